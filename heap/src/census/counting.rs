@@ -1,0 +1,303 @@
+//! Counts what each scope holds, and sums the scopes of each holder.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::paths::path_to;
+use super::scopes::{ScopeId, Scopes, SiteId};
+use super::{Gauge, GaugeKey, Heap, SessionIds, Unit};
+use crate::graph::{Content, ObjectId};
+use crate::ownership::Via;
+use crate::platform::{Role, Shape};
+
+/// How far below a weak entry its own key is looked for.
+const PIN_REACH: usize = 8;
+const MAX_SESSION_ID_BYTES: usize = 1024;
+
+pub(super) fn gauges(
+    heap: Heap,
+    scopes: &Scopes,
+    session_ids: &SessionIds,
+) -> FxHashMap<GaugeKey, Gauge> {
+    let mut counter = Counter {
+        heap,
+        scopes,
+        session_ids,
+        contents: vec![Contents::default(); scopes.all.len()],
+        sums: FxHashMap::default(),
+        seen_as_shared: vec![false; heap.graph.object_count()],
+    };
+    let owned_bytes = owned_bytes(heap);
+    for &object in &heap.tree.order {
+        counter.count(object, &owned_bytes);
+    }
+    counter.sum_scopes(&owned_bytes);
+    counter.finish()
+}
+
+/// For each object, its size and that of all it owns.
+fn owned_bytes(heap: Heap) -> Vec<u64> {
+    let mut bytes = vec![0; heap.graph.object_count()];
+    for &object in heap.tree.order.iter().rev() {
+        bytes[object as usize] += heap.graph.used_bytes(object);
+        if heap.shapes.of(object) == Shape::Buffer {
+            bytes[object as usize] = buffer_bytes(heap, object);
+        }
+        if let Some(owner) = heap.tree.ancestors(object).next() {
+            bytes[owner as usize] += bytes[object as usize];
+        }
+    }
+    bytes
+}
+
+fn buffer_length(heap: Heap, buffer: ObjectId) -> u64 {
+    heap.graph.integer(buffer, "count").unwrap_or(0).clamp(0, i32::MAX.into()) as u64
+}
+
+/// The bytes in use, without the spare capacity.
+fn buffer_bytes(heap: Heap, buffer: ObjectId) -> u64 {
+    let graph = heap.graph;
+    let array = graph.follow(buffer, "value").or_else(|| graph.follow(buffer, "buf"));
+    let is_wide = graph.integer(buffer, "coder") == Some(1)
+        || matches!(array.map(|a| graph.content(a)), Some(Content::Primitives { width: 2, .. }));
+    buffer_length(heap, buffer) << u8::from(is_wide)
+}
+
+#[derive(Clone, Default)]
+struct Contents {
+    /// Entries, or for a chain its links.
+    count: u64,
+    characters: u64,
+    element: Option<ObjectId>,
+}
+
+#[derive(Default)]
+struct Sum {
+    gauge: Gauge,
+    /// The largest instance, and something that it holds.
+    example: Option<(ObjectId, Option<ObjectId>)>,
+    shared: FxHashMap<SiteId, u64>,
+}
+
+impl Sum {
+    fn add(&mut self, size: u64, bytes: u64, top: ObjectId, element: Option<ObjectId>) {
+        self.gauge.owners += 1;
+        self.gauge.total += size;
+        self.gauge.bytes += bytes;
+        if size > self.gauge.largest {
+            (self.gauge.largest, self.example) = (size, Some((top, element)));
+        }
+    }
+}
+
+struct Counter<'a> {
+    heap: Heap<'a>,
+    scopes: &'a Scopes<'a>,
+    session_ids: &'a SessionIds,
+    contents: Vec<Contents>,
+    sums: FxHashMap<(SiteId, Unit), Sum>,
+    seen_as_shared: Vec<bool>,
+}
+
+impl Counter<'_> {
+    fn count(&mut self, object: ObjectId, owned_bytes: &[u64]) {
+        let shape = self.heap.shapes.of(object);
+        match (shape, self.scopes.of(object)) {
+            (Shape::PrimitiveArray, _) => self.measure_length(object, owned_bytes),
+            (Shape::Plain, Some(chain)) => self.count_link(object, chain),
+            (Shape::Buffer, Some(scope)) => {
+                self.contents[scope as usize].characters += buffer_length(self.heap, object);
+            }
+            (Shape::ObjectArray, Some(scope)) => self.count_slots(object, scope),
+            (Shape::Node, Some(scope)) => self.count_node(object, scope),
+            (Shape::WeakEntry, Some(scope)) => self.count_weak_entry(object, scope),
+            // A wrapper in a wrapper of its own class, as `andThen` makes them, is a link too.
+            (Shape::Container | Shape::View, Some(scope)) if self.wraps_its_kind(object, scope) => {
+                self.add_entry(scope, Some(object));
+            }
+            _ => {}
+        }
+    }
+
+    fn wraps_its_kind(&self, object: ObjectId, scope: ScopeId) -> bool {
+        let Heap { graph, tree, .. } = self.heap;
+        let is_same_class = |owner| graph.class_of(owner) == graph.class_of(object);
+        self.scopes.all[scope as usize].top != object
+            && tree.ancestors(object).next().is_some_and(is_same_class)
+    }
+
+    /// A string or an array grows by being replaced with a longer copy.
+    fn measure_length(&mut self, array: ObjectId, owned_bytes: &[u64]) {
+        let owner = self.heap.tree.ancestors(array).next();
+        let top = match owner.map(|owner| (owner, self.heap.shapes.of(owner))) {
+            Some((_, Shape::Buffer)) => return,
+            Some((string, Shape::String)) => string,
+            _ => array,
+        };
+        let length = self.heap.graph.array_length(array).unwrap_or(0) as u64;
+        let sum = self.sums.entry((self.scopes.held_at(top), Unit::Length)).or_default();
+        sum.add(length, owned_bytes[top as usize], top, None);
+    }
+
+    fn count_link(&mut self, object: ObjectId, chain: ScopeId) {
+        let scope = &self.scopes.all[chain as usize];
+        if scope.top != object {
+            self.contents[chain as usize].count += 1;
+            let sum = self.sums.entry((scope.site, Unit::Links)).or_default();
+            *sum.shared.entry(self.scopes.held_at(object)).or_default() += 1;
+        }
+    }
+
+    fn count_slots(&mut self, array: ObjectId, scope: ScopeId) {
+        let Heap { graph, shapes, .. } = self.heap;
+        graph.references(array, |_, element| match element {
+            Some(element) if shapes.of(element).is_part() || self.clears_itself(element, array) => {
+            }
+            _ => {
+                self.add_entry(scope, element);
+                self.note_sharing(scope, array, element);
+            }
+        });
+    }
+
+    fn count_node(&mut self, node: ObjectId, scope: ScopeId) {
+        let Heap { graph, shapes, .. } = self.heap;
+        let (mut element, mut clears_itself) = (None, false);
+        graph.references(node, |field, target| {
+            if let Some(target) = target.filter(|&target| !shapes.of(target).is_part())
+                && shapes.role(field) == Role::Inside
+            {
+                clears_itself |= self.clears_itself(target, node);
+                self.note_sharing(scope, node, Some(target));
+                element = Some(target);
+            }
+        });
+        if clears_itself {
+            return;
+        }
+        // A set's entries all have one placeholder for their value.
+        let value = graph.follow(node, "value").or_else(|| graph.follow(node, "val"));
+        let value = value.filter(|&value| graph.class_name(value) != "java.lang.Object");
+        let key = graph.follow(node, "key");
+        self.add_entry(scope, value.or(key).or(element));
+        if key.is_some_and(|key| self.is_session_id(key)) {
+            self.entries_at(scope).gauge.keyed_by_session += 1;
+        }
+    }
+
+    /// A weak entry stays for good only if its value keeps its key alive.
+    fn count_weak_entry(&mut self, entry: ObjectId, scope: ScopeId) {
+        let graph = self.heap.graph;
+        if self.pins_referent(entry, entry) {
+            self.add_entry(scope, graph.follow(entry, "value"));
+        }
+    }
+
+    /// Whether this is a soft or weak reference whose owner is told to drop it.
+    fn clears_itself(&self, object: ObjectId, entry: ObjectId) -> bool {
+        let Heap { graph, shapes, .. } = self.heap;
+        let is_real = |queue| !graph.class_name(queue).ends_with("ReferenceQueue$Null");
+        shapes.of(object) == Shape::Reference
+            && graph.follow(object, "queue").is_some_and(is_real)
+            && !self.pins_referent(object, entry)
+    }
+
+    fn pins_referent(&self, reference: ObjectId, entry: ObjectId) -> bool {
+        let Heap { graph, tree, .. } = self.heap;
+        let is_below_entry = |key| tree.ancestors(key).take(PIN_REACH).any(|owner| owner == entry);
+        graph.follow(reference, "referent").is_some_and(is_below_entry)
+    }
+
+    fn add_entry(&mut self, scope: ScopeId, element: Option<ObjectId>) {
+        let contents = &mut self.contents[scope as usize];
+        contents.count += 1;
+        contents.element = element.or(contents.element);
+    }
+
+    /// Two collections that gain the same objects have one cause.
+    fn note_sharing(&mut self, scope: ScopeId, from: ObjectId, element: Option<ObjectId>) {
+        let Heap { shapes, tree, .. } = self.heap;
+        if let Some(element) = element.filter(|&element| shapes.of(element) == Shape::Plain)
+            && tree.edge(element).is_some_and(|edge| edge.owner != from)
+            && !std::mem::replace(&mut self.seen_as_shared[element as usize], true)
+        {
+            let owning_site = self.scopes.held_at(element);
+            *self.entries_at(scope).shared.entry(owning_site).or_default() += 1;
+        }
+    }
+
+    fn entries_at(&mut self, scope: ScopeId) -> &mut Sum {
+        self.sums.entry((self.scopes.all[scope as usize].site, Unit::Entries)).or_default()
+    }
+
+    fn is_session_id(&self, key: ObjectId) -> bool {
+        !self.session_ids.0.is_empty()
+            && self.key_text(key).is_some_and(|text| self.session_ids.0.contains(&text))
+    }
+
+    fn key_text(&self, key: ObjectId) -> Option<String> {
+        let graph = self.heap.graph;
+        if graph.class_name(key) == "java.util.UUID" {
+            let half = |field| graph.integer(key, field);
+            let hex = format!("{:016x}{:016x}", half("mostSigBits")?, half("leastSigBits")?);
+            return Some(
+                [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"),
+            );
+        }
+        let characters = graph.follow(key, "value")?;
+        match (self.heap.shapes.of(key), graph.content(characters)) {
+            // Ids are ASCII, so the last byte of each of Java 8's characters is enough.
+            (Shape::String, Content::Primitives { bytes, width })
+                if bytes.len() <= MAX_SESSION_ID_BYTES =>
+            {
+                Some(bytes.chunks_exact(width).map(|unit| char::from(unit[width - 1])).collect())
+            }
+            _ => None,
+        }
+    }
+
+    fn sum_scopes(&mut self, owned_bytes: &[u64]) {
+        let Heap { graph, shapes, tree } = self.heap;
+        for (scope, contents) in self.scopes.all.iter().zip(&self.contents) {
+            let (top, bytes) = (scope.top, owned_bytes[scope.top as usize]);
+            let unit = if shapes.of(top) == Shape::Plain { Unit::Links } else { Unit::Entries };
+            let sum = self.sums.entry((scope.site, unit)).or_default();
+            sum.add(contents.count, bytes, top, contents.element);
+            if tree.edge(top).is_some_and(|edge| matches!(edge.via, Via::Field(_) | Via::Root(_))) {
+                sum.gauge.slots += graph.array_length(top).unwrap_or(0) as u64;
+            }
+            if contents.characters > 0 {
+                let sum = self.sums.entry((scope.site, Unit::Characters)).or_default();
+                sum.add(contents.characters, bytes, top, None);
+            }
+        }
+    }
+
+    fn finish(self) -> FxHashMap<GaugeKey, Gauge> {
+        let scopes = self.scopes;
+        let mut aliases: FxHashMap<ObjectId, Vec<_>> = FxHashMap::default();
+        for &(collection, field) in &self.heap.tree.aliases {
+            aliases.entry(collection).or_default().push(field);
+        }
+        let gauges = self.sums.into_iter().filter_map(|((site, unit), sum)| {
+            let (top, element) = sum.example?;
+            let mut gauge = sum.gauge;
+            if unit == Unit::Length {
+                // Replacing many strings by other ones is no growth, whatever their lengths.
+                (gauge.owners, gauge.total) = (1, gauge.largest);
+            }
+            gauge.path = path_to(self.heap, scopes, top, element);
+            let names = aliases.get(&top).into_iter().flatten();
+            gauge.aliases = names.map(|&field| scopes.field_name(field).into()).collect();
+            for (other, count) in sum.shared {
+                *gauge.shared.entry(Arc::clone(scopes.holder(other))).or_default() += count;
+            }
+            let holder = Arc::clone(scopes.holder(site));
+            let site = scopes.sites[site as usize];
+            let (depth, cap, per_thread) = (site.depth, site.cap, site.per_thread);
+            Some((GaugeKey { holder, depth, unit, cap, per_thread }, gauge))
+        });
+        gauges.collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! The size of everything that can grow in one dump, by the field that holds it.
+
+mod counting;
+mod paths;
+mod scopes;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxHashMap;
+
+use crate::Error;
+use crate::graph::Graph;
+use crate::ownership::Ownership;
+use crate::platform::{Cap, Shapes};
+
+/// What a size is counted in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Unit {
+    /// Entries of collections and arrays.
+    Entries,
+    /// Objects in a hand-made chain or tree.
+    Links,
+    /// Characters or bytes in a `StringBuilder` or a stream's buffer.
+    Characters,
+    /// The length of the longest string or primitive array.
+    Length,
+}
+
+/// Session ids that the app was seen to hand out. A map keyed by them is a session store.
+#[derive(Clone, Debug, Default)]
+pub struct SessionIds(HashSet<String>);
+
+impl FromIterator<String> for SessionIds {
+    fn from_iter<I: IntoIterator<Item = String>>(ids: I) -> Self {
+        Self(ids.into_iter().collect())
+    }
+}
+
+/// What is measured. It names no object and no path, since both change from dump to dump.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct GaugeKey {
+    pub(crate) holder: Arc<str>,
+    /// How many collections lie between the holder and what is counted.
+    pub(crate) depth: u8,
+    pub(crate) unit: Unit,
+    pub(crate) cap: Cap,
+    pub(crate) per_thread: bool,
+}
+
+/// The sum over all instances of one holder.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gauge {
+    /// How many collections, chains or buffers there are.
+    pub(crate) owners: u64,
+    pub(crate) total: u64,
+    pub(crate) largest: u64,
+    pub(crate) bytes: u64,
+    /// The slots, where the holder is a bare array.
+    pub(crate) slots: u64,
+    pub(crate) keyed_by_session: u64,
+    pub(crate) path: Vec<Arc<str>>,
+    /// Other fields that refer to the largest collection.
+    pub(crate) aliases: Vec<Arc<str>>,
+    /// How many of the counted objects belong to each other holder.
+    pub(crate) shared: FxHashMap<Arc<str>, u64>,
+}
+
+/// The measurements of one dump. It holds sizes and names, and none of the dump's data.
+#[derive(Clone, Debug)]
+pub struct Census {
+    pub(crate) gauges: Arc<FxHashMap<GaugeKey, Gauge>>,
+    instances: Arc<FxHashMap<String, u64>>,
+    written_at_millis: u64,
+}
+
+impl Census {
+    /// Measures the dump in a file.
+    #[allow(unsafe_code)]
+    pub fn of_file(path: impl AsRef<Path>, session_ids: &SessionIds) -> Result<Self, Error> {
+        let file = File::open(path)?;
+        if !file.metadata()?.is_file() {
+            return Err(Error::NotHprof);
+        }
+        // SAFETY: the map is only read, and every read is checked against its length. Nothing
+        // rewrites a finished dump.
+        let bytes = unsafe { memmap2::Mmap::map(&file)? };
+        Self::of_bytes(&bytes, session_ids)
+    }
+
+    /// Measures a dump in memory.
+    pub fn of_bytes(bytes: &[u8], session_ids: &SessionIds) -> Result<Self, Error> {
+        let graph = Graph::read(bytes)?;
+        let shapes = Shapes::new(&graph);
+        let tree = Ownership::new(&graph, &shapes);
+        let heap = Heap { graph: &graph, shapes: &shapes, tree: &tree };
+        Ok(Self {
+            gauges: Arc::new(counting::gauges(heap, &scopes::Scopes::new(heap), session_ids)),
+            instances: Arc::new(instances(&graph, &tree)),
+            written_at_millis: graph.written_at_millis,
+        })
+    }
+
+    /// How many instances of the class with this binary name are strongly reachable.
+    pub fn instances_of(&self, class: &str) -> u64 {
+        self.instances.get(class).copied().unwrap_or(0)
+    }
+
+    /// When the JVM began to write the dump.
+    pub fn written_at(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.written_at_millis)
+    }
+}
+
+/// The layers that a census reads.
+#[derive(Clone, Copy)]
+struct Heap<'a> {
+    graph: &'a Graph<'a>,
+    shapes: &'a Shapes,
+    tree: &'a Ownership,
+}
+
+fn instances(graph: &Graph, tree: &Ownership) -> FxHashMap<String, u64> {
+    let mut counts = vec![0; graph.classes.all.len()];
+    for &object in &tree.order {
+        counts[graph.class_of(object) as usize] += 1;
+    }
+    let mut by_name = FxHashMap::default();
+    for (class, count) in graph.classes.all.iter().zip(counts).filter(|&(_, count)| count > 0) {
+        *by_name.entry(class.name.clone()).or_default() += count;
+    }
+    by_name
+}

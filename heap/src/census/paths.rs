@@ -1,0 +1,63 @@
+//! The way from a root to an object, without collections' insides and chains' links.
+
+use std::sync::Arc;
+
+use super::Heap;
+use super::scopes::Scopes;
+use crate::graph::{ObjectId, Origin};
+use crate::ownership::{Edge, Via};
+use crate::platform::Role;
+
+/// A longer path loses its middle.
+const MAX_STEPS: usize = 64;
+
+pub(super) fn path_to(
+    heap: Heap,
+    scopes: &Scopes,
+    target: ObjectId,
+    element: Option<ObjectId>,
+) -> Vec<Arc<str>> {
+    let mut steps: Vec<Arc<str>> = Vec::new();
+    steps.extend(element.map(|element| format!("[*]: {}", type_of(heap, element)).into()));
+    let mut object = target;
+    while let Some(edge) = heap.tree.edge(object) {
+        let is_root = matches!(edge.via, Via::Root(_));
+        if steps.len() < MAX_STEPS || is_root {
+            steps.extend(describe(heap, scopes, object, edge).map(Arc::from));
+        } else if steps.len() == MAX_STEPS {
+            steps.push("...".into());
+        }
+        if is_root {
+            break;
+        }
+        object = scopes.of(edge.owner).map_or(edge.owner, |scope| scopes.all[scope as usize].top);
+    }
+    steps.reverse();
+    steps
+}
+
+fn describe(heap: Heap, scopes: &Scopes, object: ObjectId, edge: Edge) -> Option<String> {
+    let Heap { graph, shapes, .. } = heap;
+    let step = match edge.via {
+        Via::Root(index) => match &graph.roots[index as usize].0 {
+            Origin::Static(field) => format!("static {}", scopes.field_name(*field)),
+            Origin::ClassLoader => "class loader".into(),
+            Origin::Thread => "thread".into(),
+            Origin::Local { method } => format!("local variable in {method}"),
+            Origin::Native => "native reference".into(),
+        },
+        Via::Field(field) if shapes.role(Some(field)) == Role::Holder => {
+            graph.classes.field(field).name.clone()
+        }
+        Via::ThreadValue => "[each thread]".into(),
+        _ if shapes.of(edge.owner).holds_element(shapes.of(object)) => "[*]".into(),
+        Via::Field(field) => graph.classes.field(field).name.clone(),
+        Via::ArraySlot => return None,
+    };
+    Some(format!("{step}: {}", type_of(heap, object)))
+}
+
+fn type_of<'a>(heap: Heap<'a>, object: ObjectId) -> &'a str {
+    let name = heap.graph.class_name(object);
+    name.rsplit_once('.').map_or(name, |(_, simple)| simple)
+}

@@ -1,0 +1,243 @@
+//! Objects and their references, read from the dump on demand. Knows no library by name.
+
+mod classes;
+
+use rustc_hash::FxHashMap;
+
+use crate::Error;
+use crate::hprof::{
+    Cursor, INSTANCE, OBJECT_ARRAY, ObjectRecord, Records, RootKind, RootRecord, ValueType,
+};
+pub(crate) use classes::{ClassId, Classes, FieldId};
+use classes::{REFERENCE_BYTES, Slot, binary_name};
+
+const ARRAY_HEADER_BYTES: usize = 16;
+/// Ids are addresses, so a 512-byte page holds at most 32 objects.
+const PAGE_BITS: u32 = 9;
+
+pub(crate) type ObjectId = u32;
+
+/// An object's content, as the dump has it.
+#[derive(Clone, Copy)]
+pub(crate) enum Content<'a> {
+    Fields(&'a [u8]),
+    References(&'a [u8]),
+    Primitives { bytes: &'a [u8], width: usize },
+}
+
+/// Where a reference from outside the heap starts.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Origin {
+    Static(FieldId),
+    ClassLoader,
+    Thread,
+    Local { method: String },
+    Native,
+}
+
+pub(crate) struct Graph<'a> {
+    pub(crate) classes: Classes,
+    pub(crate) roots: Vec<(Origin, ObjectId)>,
+    pub(crate) written_at_millis: u64,
+    bytes: &'a [u8],
+    id_size: usize,
+    objects: Vec<ObjectRecord>,
+    class_of: Vec<ClassId>,
+    /// The range of `objects` on each page.
+    pages: FxHashMap<u64, (ObjectId, ObjectId)>,
+}
+
+impl<'a> Graph<'a> {
+    pub(crate) fn read(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut records = Records::scan(bytes)?;
+        let mut objects = std::mem::take(&mut records.objects);
+        // A dump is a few runs in address order, which the stable sort only has to merge.
+        objects.sort_by_key(|object| object.id);
+        let mut graph = Self {
+            classes: Classes::new(&records)?,
+            roots: Vec::new(),
+            written_at_millis: records.written_at_millis,
+            bytes,
+            id_size: records.id_size,
+            pages: index_pages(&objects),
+            class_of: Vec::new(),
+            objects,
+        };
+        let class_of = graph.objects.iter().map(|object| graph.read_class(object.offset));
+        graph.class_of = class_of.collect::<Result<_, _>>()?;
+        graph.add_roots(&records);
+        Ok(graph)
+    }
+
+    pub(crate) fn object_count(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub(crate) fn class_of(&self, object: ObjectId) -> ClassId {
+        self.class_of[object as usize]
+    }
+
+    pub(crate) fn class_name(&self, object: ObjectId) -> &str {
+        &self.classes.get(self.class_of(object)).name
+    }
+
+    pub(crate) fn content(&self, object: ObjectId) -> Content<'a> {
+        // The scan has checked every length, so this cannot fail.
+        self.read_content(self.objects[object as usize].offset).unwrap_or(Content::Fields(&[]))
+    }
+
+    /// Calls `visit` for each reference that is not null: with its field, unless it is in an
+    /// array, and with its target, unless that is a class.
+    pub(crate) fn references(
+        &self,
+        object: ObjectId,
+        mut visit: impl FnMut(Option<FieldId>, Option<ObjectId>),
+    ) {
+        match self.content(object) {
+            Content::Fields(bytes) => {
+                for slot in &self.classes.get(self.class_of(object)).layout {
+                    if slot.value_type == ValueType::Reference
+                        && let id @ 1.. = self.read_slot(bytes, *slot)
+                    {
+                        visit(Some(slot.field), self.find(id));
+                    }
+                }
+            }
+            Content::References(bytes) => {
+                let ids = bytes.chunks_exact(self.id_size).map(Cursor::decode);
+                ids.filter(|&id| id != 0).for_each(|id| visit(None, self.find(id)));
+            }
+            Content::Primitives { .. } => {}
+        }
+    }
+
+    /// The object that the named field refers to.
+    pub(crate) fn follow(&self, object: ObjectId, field: &str) -> Option<ObjectId> {
+        match self.read_field(object, field)? {
+            (ValueType::Reference, id) => self.find(id),
+            _ => None,
+        }
+    }
+
+    /// The value of the named field, if it is a primitive.
+    pub(crate) fn integer(&self, object: ObjectId, field: &str) -> Option<i64> {
+        match self.read_field(object, field)? {
+            (ValueType::Primitive { width: 4 }, value) => Some(i64::from(value as i32)),
+            (ValueType::Primitive { .. }, value) => Some(value as i64),
+            (ValueType::Reference, _) => None,
+        }
+    }
+
+    pub(crate) fn array_length(&self, object: ObjectId) -> Option<usize> {
+        match self.content(object) {
+            Content::Fields(_) => None,
+            Content::References(bytes) => Some(bytes.len() / self.id_size),
+            Content::Primitives { bytes, width } => Some(bytes.len() / width),
+        }
+    }
+
+    /// The size with compressed references. Empty slots are left out, so that the size of a
+    /// collection rises evenly and does not jump when its array doubles.
+    pub(crate) fn used_bytes(&self, object: ObjectId) -> u64 {
+        let bytes = match self.content(object) {
+            Content::Fields(_) => self.classes.get(self.class_of(object)).instance_bytes,
+            Content::References(bytes) => {
+                let used = bytes.chunks_exact(self.id_size).filter(|id| Cursor::decode(id) != 0);
+                ARRAY_HEADER_BYTES + used.count() * REFERENCE_BYTES
+            }
+            Content::Primitives { bytes, .. } => {
+                (ARRAY_HEADER_BYTES + bytes.len()).next_multiple_of(8)
+            }
+        };
+        bytes as u64
+    }
+
+    fn find(&self, id: u64) -> Option<ObjectId> {
+        let &(start, end) = self.pages.get(&(id >> PAGE_BITS))?;
+        let page = &self.objects[start as usize..end as usize];
+        let index = page.binary_search_by_key(&id, |object| object.id).ok()?;
+        Some(start + index as ObjectId)
+    }
+
+    fn read_field(&self, object: ObjectId, name: &str) -> Option<(ValueType, u64)> {
+        let slot = self.classes.slot(self.class_of(object), name)?;
+        let Content::Fields(bytes) = self.content(object) else { return None };
+        Some((slot.value_type, self.read_slot(bytes, slot)))
+    }
+
+    fn read_slot(&self, fields: &[u8], slot: Slot) -> u64 {
+        let end = slot.offset + slot.value_type.width(self.id_size);
+        fields.get(slot.offset..end).map_or(0, Cursor::decode)
+    }
+
+    /// The tag of the entry at `offset`, and a cursor past its id and stack trace.
+    fn entry(&self, offset: usize) -> (u8, Cursor<'a>) {
+        (self.bytes[offset], Cursor::new(self.bytes, offset + 1 + self.id_size + 4, self.id_size))
+    }
+
+    fn read_class(&self, offset: usize) -> Result<ClassId, Error> {
+        let (tag, mut entry) = self.entry(offset);
+        if tag == OBJECT_ARRAY {
+            entry.u32()?;
+        } else if tag != INSTANCE {
+            return Ok(Classes::ANY_ARRAY);
+        }
+        // Dumps of some JDKs hold archived objects whose class was never loaded.
+        Ok(self.classes.find(entry.id()?).unwrap_or(Classes::ANY_ARRAY))
+    }
+
+    fn read_content(&self, offset: usize) -> Result<Content<'a>, Error> {
+        let (tag, mut entry) = self.entry(offset);
+        Ok(match tag {
+            INSTANCE => {
+                let (_class, length) = (entry.id()?, entry.u32()?);
+                Content::Fields(entry.take(length as usize)?)
+            }
+            OBJECT_ARRAY => {
+                let (length, _class) = (entry.u32()?, entry.id()?);
+                Content::References(entry.take(length as usize * self.id_size)?)
+            }
+            _ => {
+                let (length, width) = (entry.u32()?, entry.value_type()?.width(self.id_size));
+                Content::Primitives { bytes: entry.take(length as usize * width)?, width }
+            }
+        })
+    }
+
+    fn add_roots(&mut self, records: &Records) {
+        for (class, id) in records.classes.iter().zip(1..) {
+            for &(name, value) in &class.statics {
+                let name = records.symbol(name);
+                // HotSpot lists a class's resolved constants as a field named in angle brackets.
+                if let Some(object) = self.find(value).filter(|_| !name.starts_with('<')) {
+                    let field = self.classes.add_field(id, name.into());
+                    self.roots.push((Origin::Static(field), object));
+                }
+            }
+            self.roots.extend(self.find(class.loader).map(|loader| (Origin::ClassLoader, loader)));
+        }
+        for &RootRecord { object, kind } in &records.roots {
+            let origin = match kind {
+                RootKind::Thread => Origin::Thread,
+                RootKind::Native => Origin::Native,
+                RootKind::Local { thread, depth } => match records.frame(thread, depth) {
+                    Some((class, method)) => {
+                        Origin::Local { method: format!("{}.{method}", binary_name(&class)) }
+                    }
+                    None => Origin::Native,
+                },
+            };
+            self.roots.extend(self.find(object).map(|object| (origin, object)));
+        }
+    }
+}
+
+fn index_pages(objects: &[ObjectRecord]) -> FxHashMap<u64, (ObjectId, ObjectId)> {
+    let mut end = 0;
+    let pages = objects.chunk_by(|a, b| a.id >> PAGE_BITS == b.id >> PAGE_BITS).map(|page| {
+        let start = end;
+        end += page.len() as ObjectId;
+        (page[0].id >> PAGE_BITS, (start, end))
+    });
+    pages.collect()
+}
