@@ -1,0 +1,79 @@
+package leakhound.agent;
+
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.lang.instrument.Instrumentation;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Answers leakhound over two named pipes, a line for each request.
+ *
+ * <p>The requests are {@code start PACKAGE...}, {@code read} and {@code stop}. An answer is lines
+ * of a key and a value, with a tab between them, and then an empty line. The classes are restored
+ * when the pipe closes, so also when leakhound is killed.
+ */
+public final class Agent {
+  private static final AtomicBoolean IN_USE = new AtomicBoolean();
+
+  private Agent() {}
+
+  /** Called by the JVM with the folder that holds the pipes. */
+  public static void agentmain(String folder, Instrumentation instrumentation) {
+    Thread thread = new Thread(() -> serve(new File(folder), instrumentation), "leakhound");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private static void serve(File folder, Instrumentation instrumentation) {
+    try (BufferedReader requests = open(new File(folder, "requests"));
+        PrintWriter answers = new PrintWriter(new File(folder, "answers"), "UTF-8")) {
+      String start = requests.readLine();
+      if (start == null) {
+        return;
+      }
+      if (IN_USE.compareAndSet(false, true)) {
+        List<String> words = Arrays.asList(start.split(" "));
+        AppClasses app = new AppClasses(words.subList(1, words.size()));
+        count(new Instrumenter(instrumentation, app), requests, answers);
+      } else {
+        answers.print("error\tanother leakhound is counting in this JVM\n");
+      }
+      finish(answers);
+    } catch (IOException gone) {
+      // leakhound has gone, and nobody is left to tell.
+      return;
+    }
+  }
+
+  private static void count(Instrumenter instrumenter, BufferedReader requests, PrintWriter answers)
+      throws IOException {
+    try {
+      instrumenter.start();
+      do {
+        instrumenter.report(answers);
+        Counters.report(answers);
+        finish(answers);
+      } while ("read".equals(requests.readLine()));
+    } finally {
+      instrumenter.restore();
+      IN_USE.set(false);
+    }
+  }
+
+  private static void finish(PrintWriter answers) {
+    answers.print('\n');
+    answers.flush();
+  }
+
+  private static BufferedReader open(File pipe) throws IOException {
+    return new BufferedReader(
+        new InputStreamReader(new FileInputStream(pipe), StandardCharsets.UTF_8));
+  }
+}

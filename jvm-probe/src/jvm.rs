@@ -1,0 +1,85 @@
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use supervise::Cancel;
+
+use crate::attach::AttachSocket;
+use crate::folder::PrivateFolder;
+use crate::{Counters, Error, Figures, Pid};
+
+const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
+const TIME_TO_DUMP: Duration = Duration::from_secs(30 * 60);
+const DUMP_NAME: &str = "heap.hprof";
+
+/// A JVM that has been attached to.
+pub struct Jvm {
+    socket: AttachSocket,
+    java_version: String,
+}
+
+/// A heap dump in a private folder. Dumps hold secrets, so dropping this deletes it.
+pub struct Dump {
+    path: PathBuf,
+    _folder: PrivateFolder,
+}
+
+impl Dump {
+    /// The HPROF file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Jvm {
+    /// Attaches to the process, which is not harmed if it turns out to be no JVM. `cancel` ends
+    /// this wait and later ones.
+    pub fn attach(pid: Pid, cancel: &Cancel) -> Result<Self, Error> {
+        let socket = AttachSocket::open(pid, cancel)?;
+        let properties = socket.send("properties", [""; 3], TIME_TO_ANSWER)?.text;
+        let version = properties.lines().find_map(|line| line.strip_prefix("java.version="));
+        Ok(Self { socket, java_version: version.unwrap_or("unknown").into() })
+    }
+
+    /// The JVM's process.
+    pub fn pid(&self) -> Pid {
+        self.socket.pid
+    }
+
+    /// The `java.version` property, such as `17.0.15` or `1.8.0_472`.
+    pub fn java_version(&self) -> &str {
+        &self.java_version
+    }
+
+    /// Whether the process still runs.
+    pub fn is_alive(&self) -> bool {
+        self.socket.is_alive()
+    }
+
+    /// Collects garbage and dumps the live objects. The app pauses meanwhile.
+    pub fn dump_heap(&self) -> Result<Dump, Error> {
+        let folder = self.private_folder()?;
+        let arguments = [&folder.there(DUMP_NAME), "-live", ""];
+        let reply = self.socket.send("dumpheap", arguments, TIME_TO_DUMP)?;
+        if reply.succeeded && reply.text.contains("Heap dump file created") {
+            Ok(Dump { path: folder.here(DUMP_NAME), _folder: folder })
+        } else {
+            Err(Error::Dump(reply.text.lines().last().unwrap_or_default().into()))
+        }
+    }
+
+    /// Starts counting in the classes of `packages`. With none, the app's classes are those from
+    /// a folder, `BOOT-INF/classes` or `WEB-INF/classes`, and the main class's relatives.
+    pub fn start_counters(&self, packages: &[String]) -> Result<Counters<'_>, Error> {
+        Counters::start(&self.socket, self.private_folder()?, packages)
+    }
+
+    /// The process's figures at this moment.
+    pub fn figures(&self) -> Result<Figures, Error> {
+        Figures::of(self.pid()).filter(|_| self.is_alive()).ok_or(Error::Ended(self.pid()))
+    }
+
+    fn private_folder(&self) -> Result<PrivateFolder, Error> {
+        let folder = PrivateFolder::new(self.socket.pid, self.socket.uid);
+        folder.map_err(|error| self.socket.unless_ended(error.into()))
+    }
+}

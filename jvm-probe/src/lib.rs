@@ -1,0 +1,28 @@
+//! Attaches to a running HotSpot JVM on Linux for heap dumps, counters and process figures.
+//!
+//! The JVM is neither restarted nor changed for good: dumps come over its attach socket, and the
+//! counting agent restores the classes when [`Counters`] is dropped.
+//!
+//! ```no_run
+//! use jvm_probe::{Jvm, Pid};
+//! use supervise::Cancel;
+//!
+//! let jvm = Jvm::attach(Pid::listening_on(8080)?, &Cancel::new())?;
+//! let dump = jvm.dump_heap()?;
+//! println!("Java {} wrote {}", jvm.java_version(), dump.path().display());
+//! # Ok::<(), jvm_probe::Error>(())
+//! ```
+
+mod attach;
+mod counters;
+mod error;
+mod figures;
+mod folder;
+mod jvm;
+mod pid;
+
+pub use counters::{Counters, Counts};
+pub use error::Error;
+pub use figures::Figures;
+pub use jvm::{Dump, Jvm};
+pub use pid::Pid;
