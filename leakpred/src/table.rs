@@ -1,0 +1,184 @@
+//! The features file: CSV with one row a script.
+
+use std::collections::BTreeMap;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use crate::{Error, Feature};
+
+const FORMAT_VERSION: u64 = 1;
+const SCRIPT: &str = "script";
+const LABEL: &str = "label";
+const VERSION: &str = "format_version";
+/// Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first.
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+/// No count comes near this, and sums of squares stay finite below it.
+const MAX_VALUE: f64 = 1e18;
+
+/// The features of a set of scripts.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Table {
+    /// One row for each script.
+    pub rows: Vec<Row>,
+}
+
+/// One script's measurements.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Row {
+    /// The script's name.
+    pub script: String,
+    /// What was measured; a feature may be missing.
+    pub features: BTreeMap<Feature, f64>,
+    /// The known risk; the paper's scale is 0 to 20.
+    pub label: Option<f64>,
+    /// Further columns to write, which no model reads.
+    pub extras: BTreeMap<String, f64>,
+}
+
+impl Row {
+    /// A row with no values yet.
+    pub fn new(script: impl Into<String>) -> Self {
+        let (features, extras) = (BTreeMap::new(), BTreeMap::new());
+        Self { script: script.into(), features, label: None, extras }
+    }
+}
+
+impl FromIterator<Row> for Table {
+    fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
+        Self { rows: rows.into_iter().collect() }
+    }
+}
+
+impl Table {
+    /// Reads a features file. Commas, semicolons or tabs may separate the columns, which may come
+    /// in any order and letter case. Unknown columns, empty rows and a title are passed over.
+    pub fn from_csv(text: &str) -> Result<Self, Error> {
+        let candidates = b",;\t".map(|delimiter| (delimiter, records(text, delimiter)));
+        let headers = candidates.iter().filter_map(|(delimiter, records)| {
+            let records = records.as_ref().ok()?;
+            let is_header = |record: &StringRecord| record.iter().any(|c| column_name(c) == SCRIPT);
+            Some((*delimiter, records.split_at(records.iter().position(is_header)?).1))
+        });
+        let (delimiter, records) =
+            headers.max_by_key(|(_, records)| records[0].len()).ok_or(Error::NoHeader)?;
+        let columns: Vec<String> = records[0].iter().map(column_name).collect();
+        let is_repeated =
+            |(index, name): &(usize, &String)| !name.is_empty() && columns[..*index].contains(name);
+        if let Some((_, name)) = columns.iter().enumerate().find(is_repeated) {
+            return Err(Error::RepeatedColumn(name.clone()));
+        }
+        // Files that were joined with `cat` repeat their header.
+        let is_row = |record: &&StringRecord| {
+            record.iter().any(|cell| !cell.is_empty()) && !record.iter().eq(&records[0])
+        };
+        let rows = records[1..].iter().filter(is_row);
+        let table: Self =
+            rows.map(|row| read_row(row, &columns, delimiter)).collect::<Result<_, _>>()?;
+        if table.rows.is_empty() { Err(Error::NoRows) } else { Ok(table) }
+    }
+
+    /// The table as a features file.
+    pub fn to_csv(&self) -> Result<String, Error> {
+        let mut extras: Vec<&String> = self.rows.iter().flat_map(|row| row.extras.keys()).collect();
+        extras.sort();
+        extras.dedup();
+        let labelled = self.rows.iter().any(|row| row.label.is_some());
+        let mut header = vec![SCRIPT];
+        header.extend(Feature::ALL.iter().map(|feature| feature.column()));
+        header.extend(labelled.then_some(LABEL));
+        header.extend(extras.iter().map(|name| name.as_str()).chain([VERSION]));
+        let mut lines = vec![header.iter().map(|name| as_text(name)).collect::<Vec<_>>()];
+        for row in &self.rows {
+            let features = Feature::ALL.iter().map(|feature| row.features.get(feature));
+            let numbers = features
+                .chain(labelled.then_some(row.label.as_ref()))
+                .chain(extras.iter().map(|name| row.extras.get(*name)));
+            let mut cells = vec![as_text(&row.script)];
+            cells.extend(numbers.map(|number| number.map(f64::to_string).unwrap_or_default()));
+            cells.push(FORMAT_VERSION.to_string());
+            lines.push(cells);
+        }
+        let mut bytes = Vec::new();
+        let mut writer = csv::Writer::from_writer(&mut bytes);
+        let written = lines.iter().try_for_each(|line| writer.write_record(line));
+        written.map_err(|error| Error::Csv(error.to_string()))?;
+        drop(writer);
+        Ok(String::from_utf8_lossy(&bytes).into())
+    }
+
+    pub(crate) fn column(&self, feature: Feature) -> impl Iterator<Item = f64> {
+        self.rows.iter().filter_map(move |row| row.features.get(&feature).copied())
+    }
+}
+
+fn records(text: &str, delimiter: u8) -> csv::Result<Vec<StringRecord>> {
+    let mut reader = ReaderBuilder::new();
+    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
+    reader.from_reader(text.as_bytes()).into_records().collect()
+}
+
+fn column_name(cell: &str) -> String {
+    cell.to_lowercase().replace([' ', '-'], "_")
+}
+
+fn as_text(cell: &str) -> String {
+    let needs_guard = cell.trim_start_matches('\'').starts_with(FORMULA_STARTS);
+    if needs_guard { format!("'{cell}") } else { cell.into() }
+}
+
+fn from_text(cell: &str) -> &str {
+    let is_guarded = |rest: &&str| rest.trim_start_matches('\'').starts_with(FORMULA_STARTS);
+    cell.strip_prefix('\'').filter(is_guarded).unwrap_or(cell)
+}
+
+fn read_row(record: &StringRecord, columns: &[String], delimiter: u8) -> Result<Row, Error> {
+    let line = record.position().map_or(0, csv::Position::line);
+    let bad = |problem| Error::BadRow { line, problem };
+    if record.iter().skip(columns.len()).any(|cell| !cell.is_empty()) {
+        return Err(bad(format!("{} cells, but {} columns", record.len(), columns.len())));
+    }
+    let mut row = Row::new("");
+    for (column, cell) in columns.iter().zip(record).filter(|(_, cell)| !cell.is_empty()) {
+        let number = || {
+            read_number(cell, delimiter).map_err(|why| bad(format!("`{cell}` in `{column}` {why}")))
+        };
+        match column.as_str() {
+            SCRIPT => row.script = from_text(cell).into(),
+            LABEL => row.label = Some(number()?),
+            VERSION if number()? > FORMAT_VERSION as f64 => {
+                return Err(Error::NewerFormat(number()? as u64));
+            }
+            _ => {
+                if let Some(&feature) = Feature::ALL.iter().find(|f| f.column() == column) {
+                    row.features.insert(feature, number()?);
+                }
+            }
+        }
+    }
+    if row.script.is_empty() {
+        return Err(bad("the script has no name".into()));
+    }
+    if row.features.is_empty() && record.len() < columns.len() {
+        return Err(bad(format!("`{}` has no values; remove a row that is no script", row.script)));
+    }
+    Ok(row)
+}
+
+fn read_number(cell: &str, delimiter: u8) -> Result<f64, &'static str> {
+    let separator = cell.rfind(['.', ',']);
+    let may_be_thousands = separator.is_some_and(|at| {
+        let (whole, fraction) = (&cell[..at], &cell[at + 1..]);
+        fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0')
+    });
+    if may_be_thousands {
+        return Err("may have a thousands separator; remove it, or write two or four decimals");
+    }
+    let plain = if delimiter == b',' { cell.into() } else { cell.replace(',', ".") };
+    match plain.parse::<f64>() {
+        Ok(number) if (0.0..=MAX_VALUE).contains(&number) => Ok(number),
+        Ok(_) => Err("is not between 0 and 1e18"),
+        Err(_) => Err("is not a plain number"),
+    }
+}
