@@ -1,0 +1,190 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
+
+/// One thing that happened in a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The run knows what it is to do.
+    Started(Started),
+    /// The JVM answers.
+    Attached(Attached),
+    /// Something that the user should know.
+    Notice(Notice),
+    /// The run is at work. This event is not stored.
+    Progress(Progress),
+    /// A script's features are measured.
+    Profiled(Profiled),
+    /// The order of work is set.
+    Ranked(Ranked),
+    /// The JVM was measured.
+    Checkpoint(Checkpoint),
+    /// Some growth has its verdict.
+    Found(Box<Finding>),
+    /// A script has its result.
+    Tested(Tested),
+    /// The run is over.
+    Finished(Finished),
+}
+
+/// What a run is to do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Started {
+    /// The command's name.
+    pub command: String,
+    /// The app's address.
+    pub url: Option<String>,
+    /// The scripts. One that gets no [`Tested`] event is untested.
+    pub scripts: Vec<String>,
+}
+
+/// The JVM under test.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Attached {
+    /// Its process.
+    pub pid: u32,
+    /// Its `java.version`.
+    pub java_version: String,
+}
+
+/// Something that limits the results or changes how they are to be read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Notice {
+    /// A sentence for the user.
+    pub message: String,
+}
+
+/// A part of the work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// Measuring a script's features.
+    #[default]
+    Profile,
+    /// Looping one script, or several that are joined.
+    Soak,
+    /// Reading a dump that the user took.
+    Read,
+}
+
+/// Where the work stands.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The kind of work.
+    pub stage: Stage,
+    /// What is worked on.
+    pub subject: String,
+    /// The rounds done of it.
+    pub round: u64,
+}
+
+/// What one round of a script costs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Profiled {
+    /// The script.
+    pub name: String,
+    /// The values, by their column in a features file.
+    pub features: BTreeMap<String, f64>,
+}
+
+/// The order of work.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Ranked {
+    /// Riskiest first.
+    pub scripts: Vec<Score>,
+}
+
+/// One script's risk.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Score {
+    /// The script.
+    pub name: String,
+    /// Higher is riskier.
+    pub score: f64,
+}
+
+/// The process's figures between two rounds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Checkpoint {
+    /// What is being looped.
+    pub subject: String,
+    /// The rounds done of it.
+    pub round: u64,
+    /// The processor time used so far.
+    pub cpu_ms: u64,
+    /// The memory in RAM.
+    pub resident_bytes: u64,
+    /// The threads, the JVM's own among them.
+    pub threads: u64,
+    /// The open files, sockets and pipes.
+    pub descriptors: u64,
+}
+
+/// How a script came out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It ran all its rounds, and nothing leaks.
+    Clean,
+    /// It grows a leak.
+    Leaks,
+    /// It grows something that has no verdict yet, or ran too few rounds.
+    Inconclusive,
+    /// It failed, or sent the app no request.
+    Failed,
+    /// The run ended before its turn.
+    #[default]
+    Untested,
+    /// It was measured, and no verdict was asked for.
+    Profiled,
+}
+
+/// A script's result.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Tested {
+    /// The script.
+    pub name: String,
+    /// How it came out.
+    pub status: Status,
+    /// The rounds that were measured.
+    pub rounds: u64,
+    /// Why it failed or has no verdict.
+    pub error: Option<String>,
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Finished {
+    /// How long it took.
+    pub seconds: f64,
+    /// Whether the user stopped it.
+    pub interrupted: bool,
+    /// The fault in use or set-up that ended it.
+    pub error: Option<String>,
+}

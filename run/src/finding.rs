@@ -1,0 +1,89 @@
+use serde::{Deserialize, Serialize};
+
+/// What some growth means, the gravest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It grows with the rounds and showed no bound.
+    Leak,
+    /// The rounds were too few or too noisy to tell.
+    #[default]
+    Inconclusive,
+    /// It grew and then stopped, or its limit is known.
+    Bounded,
+    /// It grows with new sessions, and not within one.
+    Session,
+    /// It is what the script asked the app to store in an in-process database.
+    Data,
+}
+
+/// What piles up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// Objects.
+    #[default]
+    Heap,
+    /// Open files.
+    File,
+    /// Open sockets.
+    Socket,
+    /// Running threads.
+    Thread,
+    /// Class loaders with their classes.
+    Classloader,
+}
+
+/// One call in a Java stack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The binary class name.
+    pub class: String,
+    /// The method's name.
+    pub method: String,
+    /// The source file's name.
+    pub file: Option<String>,
+    /// The line in that file.
+    pub line: Option<u32>,
+}
+
+/// Something that grew, with its verdict. A figure that is not known is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What the growth means.
+    pub verdict: Verdict,
+    /// What piles up.
+    pub kind: Kind,
+    /// The binary class name and the field that a developer would fix.
+    pub holder: Option<String>,
+    /// Other fields that hold the same objects.
+    pub also_held_by: Vec<String>,
+    /// The references from a root to what grows, root first.
+    pub path: Vec<String>,
+    /// The rounds that the verdict rests on.
+    pub rounds_observed: Option<u64>,
+    /// The entries gained in a round; 0 where a text or an array gets longer.
+    pub objects_per_round: Option<f64>,
+    /// The bytes gained in a round, with all that the new entries own.
+    pub bytes_per_round: Option<f64>,
+    /// The stack that made the retained objects.
+    pub allocated_at: Vec<Frame>,
+    /// The script that grows it.
+    pub scenario: Option<String>,
+    /// The same for the same cause in every run.
+    pub fingerprint: String,
+    /// Why it has this verdict, and what would settle an open one.
+    pub reason: String,
+    /// The size that a bounded holder stops at.
+    pub limit: Option<u64>,
+    /// The round and the holder's size at each checkpoint.
+    pub sizes: Vec<(u64, u64)>,
+    /// The command that tests it again.
+    pub retest: Option<String>,
+}

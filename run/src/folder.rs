@@ -1,0 +1,121 @@
+//! The run folder. `events.jsonl` has a line with the format's version, then one for each event.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, Notice};
+
+/// The version of the event log and of the result documents.
+pub const FORMAT_VERSION: u64 = 1;
+const EVENTS: &str = "events.jsonl";
+
+/// Why a run folder could not be written or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The file system refused.
+    #[error("{}: {}", .0.display(), .1)]
+    Io(PathBuf, io::Error),
+    /// A line of the log is no event.
+    #[error("{}, line {}: {}", .0.display(), .1, .2)]
+    Damaged(PathBuf, usize, String),
+    /// A later release wrote the log.
+    #[error("the run has format version {0}, which needs a newer leakhound")]
+    NewerFormat(u64),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format_version: u64,
+}
+
+type Listener = Box<dyn FnMut(&Event) + Send>;
+
+/// A run in progress: it stores each event and passes it on.
+pub struct Run {
+    folder: PathBuf,
+    /// The log, until it cannot be written any more.
+    sinks: Mutex<(Option<File>, Listener)>,
+}
+
+impl Run {
+    /// Makes a new folder under `out/runs`, named by the time.
+    pub fn create(
+        out: &Path,
+        listener: impl FnMut(&Event) + Send + 'static,
+    ) -> Result<Self, Error> {
+        let runs = out.join("runs");
+        let create = || {
+            fs::create_dir_all(&runs)?;
+            let folder = new_folder(&runs)?;
+            let mut log = File::create_new(folder.join(EVENTS))?;
+            append(&mut log, &Header { format_version: FORMAT_VERSION })?;
+            Ok(Self { folder, sinks: Mutex::new((Some(log), Box::new(listener))) })
+        };
+        create().map_err(|error| Error::Io(runs, error))
+    }
+
+    /// Where the run's files are.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Stores the event and tells the listener. A full disk ends the log and not the run.
+    pub fn emit(&self, event: Event) {
+        let (log, listener) = &mut *self.sinks.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_stored = !matches!(event, Event::Progress(_));
+        if let Some(Err(error)) = log.as_mut().filter(|_| is_stored).map(|log| append(log, &event))
+        {
+            *log = None;
+            let message = format!("{} is incomplete: {error}", self.folder.join(EVENTS).display());
+            listener(&Event::Notice(Notice { message }));
+        }
+        listener(&event);
+    }
+
+    /// Emits a [`Notice`].
+    pub fn notice(&self, message: impl Into<String>) {
+        self.emit(Event::Notice(Notice { message: message.into() }));
+    }
+}
+
+fn new_folder(runs: &Path) -> io::Result<PathBuf> {
+    let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "");
+    let mut folder = runs.join(&time);
+    for attempt in 2.. {
+        match fs::create_dir(&folder) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                folder = runs.join(format!("{time}-{attempt}"));
+            }
+            result => return result.map(|()| folder),
+        }
+    }
+    Err(io::ErrorKind::AlreadyExists.into())
+}
+
+fn append(log: &mut File, line: &impl Serialize) -> io::Result<()> {
+    log.write_all((serde_json::to_string(line)? + "\n").as_bytes())
+}
+
+/// The stored events of a run. Of a run that was killed, the unfinished last line is left out.
+pub fn read(folder: &Path) -> Result<Vec<Event>, Error> {
+    let path = folder.join(EVENTS);
+    let bytes = fs::read(&path).map_err(|error| Error::Io(path.clone(), error))?;
+    let damaged =
+        |line, error: serde_json::Error| Error::Damaged(path.clone(), line, error.to_string());
+    let mut lines =
+        bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    let header = serde_json::from_slice(lines.next().unwrap_or_default());
+    let Header { format_version } = header.map_err(|error| damaged(1, error))?;
+    if format_version > FORMAT_VERSION {
+        return Err(Error::NewerFormat(format_version));
+    }
+    let parse =
+        |(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error));
+    lines.zip(2..).map(parse).collect()
+}

@@ -1,0 +1,25 @@
+//! What a run says as it goes, and the folder that keeps it.
+//!
+//! Every reader, from the terminal to the result document, sees a run only as its [`Event`]s.
+//!
+//! ```
+//! use run::{Event, Run};
+//!
+//! let out = tempfile::tempdir()?;
+//! let run = Run::create(out.path(), |event| eprintln!("{event:?}"))?;
+//! run.notice("nothing to do");
+//! let stored = run::read(run.folder())?;
+//! assert!(matches!(stored.as_slice(), [Event::Notice(_)]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod event;
+mod finding;
+mod folder;
+
+pub use event::{
+    Attached, Checkpoint, Event, Finished, Notice, Profiled, Progress, Ranked, Score, Stage,
+    Started, Status, Tested,
+};
+pub use finding::{Finding, Frame, Kind, Verdict};
+pub use folder::{Error, FORMAT_VERSION, Run, read};
