@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+/// Why the browser could not be found, started or driven.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No browser is on `PATH`.
+    #[error("Chromium is not on PATH; install it (Debian: chromium), or name it with --chromium")]
+    NoBrowser,
+    /// No driver is on `PATH`.
+    #[error(
+        "chromedriver is not on PATH; install it (Debian: chromium-driver), \
+         or name it with --chromedriver"
+    )]
+    NoDriver,
+    /// A setting names something that cannot be run.
+    #[error("{} is set to {}, which is no program", .0, .1.display())]
+    NotAProgram(&'static str, PathBuf),
+    /// The driver ended, or never said where it listens.
+    #[error("chromedriver did not start: {0}")]
+    DriverStart(String),
+    /// The driver refused a command, or did not answer.
+    #[error("the browser failed: {0}")]
+    WebDriver(String),
+    /// The work was cancelled.
+    #[error("interrupted")]
+    Cancelled,
+    /// The operating system refused something.
+    #[error("cannot run the browser: {0}")]
+    Io(#[from] std::io::Error),
+}
+
+impl From<reqwest::Error> for Error {
+    fn from(error: reqwest::Error) -> Self {
+        let problem = if error.is_timeout() { "does not answer" } else { "has gone" };
+        Self::WebDriver(format!("chromedriver {problem}"))
+    }
+}

@@ -1,0 +1,41 @@
+//! The session ids that the app hands out.
+
+use hyper::header::SET_COOKIE;
+use hyper::{HeaderMap, Uri};
+
+/// Shorter cookies are settings, such as a language.
+const MIN_ID_LENGTH: usize = 12;
+const ID_PARAMETERS: &[&str] = &["jsessionid", "sessionid", "session_id", "sid"];
+
+pub(crate) fn ids_in<'a>(uri: &'a Uri, answer: &'a HeaderMap) -> impl Iterator<Item = &'a str> {
+    let cookies = answer.get_all(SET_COOKIE).iter().filter_map(|header| {
+        let (_, value) = header.to_str().ok()?.split(';').next()?.split_once('=')?;
+        Some(value.trim().trim_matches('"'))
+    });
+    let target = uri.path_and_query().map_or("", |target| target.as_str());
+    let parameters = target.split(['?', '&', ';']).filter_map(|pair| {
+        let (name, value) = pair.split_once('=')?;
+        ID_PARAMETERS.iter().any(|known| name.eq_ignore_ascii_case(known)).then_some(value)
+    });
+    // A server in a cluster adds its own name after a dot, and keys its store without it.
+    let with_bare_id = |id: &'a str| [Some(id), id.split_once('.').map(|(bare, _)| bare)];
+    let ids = cookies.chain(parameters).flat_map(with_bare_id).flatten();
+    ids.filter(|id| id.len() >= MIN_ID_LENGTH)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_ids_in_cookies_and_addresses() {
+        let mut answer = HeaderMap::new();
+        answer.append(SET_COOKIE, "JSESSIONID=0123456789ABCDEF.node1; Path=/".parse().unwrap());
+        answer.append(SET_COOKIE, "language=en".parse().unwrap());
+        let uri = "http://app/a;jsessionid=aaaabbbbccccdddd?q=a-long-search-text".parse().unwrap();
+
+        let ids: Vec<&str> = ids_in(&uri, &answer).collect();
+
+        assert_eq!(ids, ["0123456789ABCDEF.node1", "0123456789ABCDEF", "aaaabbbbccccdddd"]);
+    }
+}
