@@ -1,0 +1,182 @@
+//! Decides by its use which typed constant may get a new value in each round. Knows no language.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// What a typed constant is to the app.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Free text.
+    Text,
+    Password,
+    /// The name that goes with a password.
+    Login,
+    /// A host, address, path or command, on which the server might act.
+    Instruction,
+    /// A date, an amount, a key or the like, of which most variants are invalid.
+    Constrained,
+}
+
+/// A constant that a script types.
+#[derive(Clone, Debug)]
+pub(crate) struct Typed {
+    /// The field's name, as far as its locator shows it.
+    pub(crate) field: String,
+    pub(crate) text: String,
+    pub(crate) role: Role,
+    /// The expressions in the source that hold this text: typed, asserted or clicked.
+    pub(crate) places: Vec<Range<usize>>,
+}
+
+/// One constant on its way into a field.
+pub(crate) struct Keystrokes {
+    pub(crate) text: String,
+    pub(crate) place: Range<usize>,
+    /// The field's locator and the names that the constant goes by, the most telling first.
+    pub(crate) hints: Vec<String>,
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the patterns are constants")
+}
+
+static PASSWORD_HINT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"pass(word|wd|wort|phrase|code)|\b(pass|pwd?|secret|token|pin|otp|senha)\b")
+});
+static INSTRUCTION_HINT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(ur[li]|host(name)?|server|endpoint|path|file(name)?|upload|dir(ectory)?|folder|command|cmd|sql|jdbc|domain|website|ip)\b",
+    )
+});
+static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?isx) :// | ^jdbc: | ^localhost\b | ^[~.]{0,2}[/\\] | ^[a-z]:[/\\]
+        | ^[\w-]+([./\\][\w-]+)+(:\d+)?/?$
+        | ^\s*(select\s.*\bfrom\b|select\s+\d|insert\s+into|update\s.*\bset\b|delete\s+from|(drop|create|alter|truncate)\s+table)",
+    )
+});
+static CONSTRAINED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) ^\W*$ | ^.$ | [\u{e000}-\u{f8ff}] | ^\d{1,4}([-/.]\d{1,4}){2} | ^\d{1,2}:\d\d | ^[-+$€£]?\d{1,4}([.,]\d+)?%?$",
+    )
+});
+static NAME_IN_LOCATOR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?:#|\b(?:id|name)\s*=\s*['"]?)([\w:-]+)"#));
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{Lu}+\p{Ll}*|\p{Ll}+"));
+static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{L}[\w-]*"));
+
+/// Gives each constant its role, and makes one of those that are equal. `strokes` are in the order
+/// in which the script types them.
+pub(crate) fn classify(strokes: &[Keystrokes]) -> Vec<Typed> {
+    let mut roles: Vec<Role> = strokes.iter().map(role_alone).collect();
+    for index in 1..strokes.len() {
+        // A password that is typed twice is being chosen, and a new account needs a new name.
+        let is_confirmed = roles.get(index + 1) == Some(&Role::Password);
+        if roles[index] == Role::Password && roles[index - 1] != Role::Password && !is_confirmed {
+            roles[index - 1] = Role::Login;
+        }
+    }
+    let mut all: Vec<Typed> = Vec::new();
+    for (stroke, role) in strokes.iter().zip(roles) {
+        let is_same = |typed: &&mut Typed| typed.text == stroke.text && typed.role == role;
+        match all.iter_mut().find(is_same) {
+            Some(typed) if typed.places.contains(&stroke.place) => {}
+            Some(typed) => typed.places.push(stroke.place.clone()),
+            None => all.push(Typed {
+                field: field_name(&stroke.hints),
+                text: stroke.text.clone(),
+                role,
+                places: vec![stroke.place.clone()],
+            }),
+        }
+    }
+    all
+}
+
+fn role_alone(stroke: &Keystrokes) -> Role {
+    let hints = stroke.hints.join(" ");
+    let words: Vec<&str> = WORD.find_iter(&hints).map(|word| word.as_str()).collect();
+    let words = words.join(" ").to_lowercase();
+    if PASSWORD_HINT.is_match(&words) {
+        Role::Password
+    } else if CONSTRAINED.is_match(&stroke.text) {
+        Role::Constrained
+    } else if INSTRUCTION_HINT.is_match(&words) || INSTRUCTION.is_match(&stroke.text) {
+        Role::Instruction
+    } else {
+        Role::Text
+    }
+}
+
+fn field_name(hints: &[String]) -> String {
+    let name_in = |hint: &String| {
+        let named = NAME_IN_LOCATOR.captures_iter(hint).last().and_then(|found| found.get(1));
+        named.or_else(|| IDENTIFIER.find_iter(hint).last()).map(|name| name.as_str().to_owned())
+    };
+    hints.iter().find_map(name_in).unwrap_or_else(|| "value".into())
+}
+
+/// Whether `text` has `value` in it, and not as a part of a longer word.
+pub(crate) fn mentions(text: &str, value: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(value).any(|(at, _)| {
+        !text[..at].ends_with(is_word) && !text[at + value.len()..].starts_with(is_word)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn roles(strokes: &[(&str, &str)]) -> Vec<Role> {
+        let stroke = |(at, (hint, text)): (usize, &(&str, &str))| Keystrokes {
+            text: (*text).into(),
+            place: at..at + 1,
+            hints: vec![(*hint).into()],
+        };
+        let strokes: Vec<_> = strokes.iter().enumerate().map(stroke).collect();
+        classify(&strokes).iter().map(|typed| typed.role).collect()
+    }
+
+    #[test]
+    fn what_a_server_might_act_on_is_never_varied() {
+        let instructions = [
+            ("q", "http://example.com/a"),
+            ("q", "jdbc:h2:mem:test"),
+            ("q", "db.example.com:5432"),
+            ("q", "10.0.0.1"),
+            ("q", "/etc/hosts"),
+            ("q", r"C:\data\report.csv"),
+            ("q", "report.csv"),
+            ("q", "SELECT * FROM users"),
+            ("smtpHost", "mail"),
+            ("//input[@id='remote_url']", "somewhere"),
+            ("cmd", "restart now"),
+        ];
+        for stroke in instructions {
+            assert_ne!(roles(&[stroke]), [Role::Text], "{stroke:?}");
+        }
+    }
+
+    #[test]
+    fn free_text_is_varied_and_amounts_are_not() {
+        for text in
+            ["teapot", "12 Mill Lane", "a@example.com", "6085551023", "Select a size", "茶壶"]
+        {
+            assert_eq!(roles(&[("profile_passenger", text)]), [Role::Text], "{text}");
+        }
+        for text in ["", "3", "19.99", "2024-02-29", "12:30", "\n", "x", "ok\u{e007}"] {
+            assert_eq!(roles(&[("field", text)]), [Role::Constrained], "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_login_stays_and_a_new_account_gets_a_new_name() {
+        let login = [("email", "ann@example.com"), ("j_password", "secret")];
+        assert_eq!(roles(&login), [Role::Login, Role::Password]);
+        let sign_up = [("user", "ann"), ("password", "secret"), ("confirmPassword", "secret")];
+        assert_eq!(roles(&sign_up), [Role::Text, Role::Password]);
+    }
+}
