@@ -1,0 +1,96 @@
+//! Finds or starts the app under test, and attaches to its JVM.
+
+use std::net::{IpAddr, TcpStream};
+use std::process::Command;
+use std::time::Duration;
+
+use jvm_probe::{Jvm, Pid};
+use supervise::{Cancel, Process};
+use url::{Host, Url};
+
+use crate::{Error, Options};
+
+const TIME_TO_LAUNCH: Duration = Duration::from_secs(5 * 60);
+const TIME_TO_CONNECT: Duration = Duration::from_secs(5);
+
+/// The app. Dropping it stops one that was launched, and leaves any other running.
+pub(crate) struct App {
+    pub(crate) jvm: Jvm,
+    _launched: Option<Process>,
+}
+
+/// Refuses an address that must not be tested with these options.
+pub(crate) fn check_address(url: &Url, options: &Options) -> Result<(), Error> {
+    let refuse =
+        |why: &str| Err(Error::Use(format!("{} {why}", url.origin().ascii_serialization())));
+    if !matches!(url.scheme(), "http" | "https") {
+        Err(Error::Use("the app's address must start with http:// or https://".into()))
+    } else if !is_loopback(url) && !options.allow_remote {
+        refuse(
+            "is not on loopback; leakhound repeats requests and writes data, so pass --allow-remote if you may do that there",
+        )
+    } else if !is_loopback(url) && options.pid.is_none() && options.launch.is_none() {
+        refuse("is not on loopback, so its JVM cannot be found by the port; name it with --pid")
+    } else {
+        Ok(())
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => IpAddr::from(address).is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+impl App {
+    pub(crate) fn reach(url: &Url, options: &Options, cancel: &Cancel) -> Result<Self, Error> {
+        let port = url.port_or_known_default().unwrap_or_default();
+        let launched =
+            options.launch.as_deref().map(|command| launch(command, port, cancel)).transpose()?;
+        let pid = match options.pid {
+            Some(raw) => {
+                Pid::new(raw).ok_or_else(|| Error::Use(format!("{raw} is no process id")))?
+            }
+            None => Pid::listening_on(port)?,
+        };
+        let jvm = Jvm::attach(pid, cancel)?;
+        let addresses = url.socket_addrs(|| None).unwrap_or_default();
+        if !addresses
+            .iter()
+            .any(|address| TcpStream::connect_timeout(address, TIME_TO_CONNECT).is_ok())
+        {
+            let origin = url.origin().ascii_serialization();
+            return Err(Error::Use(format!(
+                "nothing answers at {origin}; is JVM {pid} still starting, or on another port?"
+            )));
+        }
+        Ok(Self { jvm, _launched: launched })
+    }
+}
+
+fn launch(command: &str, port: u16, cancel: &Cancel) -> Result<Process, Error> {
+    let is_listening = || !matches!(Pid::listening_on(port), Err(jvm_probe::Error::NoListener(_)));
+    if is_listening() {
+        return Err(Error::Launch(format!(
+            "port {port} is in use already; stop what listens there, or drop --launch"
+        )));
+    }
+    let process = Process::spawn(Command::new("sh").args(["-c", command]))?;
+    // A start script may end well and leave its JVM to come up.
+    let failure = || process.exit().filter(|exit| exit.code() != Some(0));
+    match cancel
+        .wait_for(TIME_TO_LAUNCH, || is_listening().then_some(Ok(())).or(failure().map(Err)))
+    {
+        Some(Ok(())) => Ok(process),
+        Some(Err(exit)) => {
+            Err(Error::Launch(format!("the app ended with {exit}:\n{}", process.last_output(10))))
+        }
+        None => Err(Error::Launch(format!(
+            "the app does not listen on port {port}:\n{}",
+            process.last_output(10)
+        ))),
+    }
+}

@@ -1,0 +1,69 @@
+//! Tries each thing that a hunt needs.
+
+use browser::{Browser, Programs};
+use supervise::Cancel;
+use traffic::Proxy;
+use url::Url;
+
+use crate::app::{App, check_address};
+use crate::python::Python;
+use crate::{Error, Options};
+
+/// The result of trying one thing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Check {
+    /// What was tried.
+    pub name: &'static str,
+    /// What was found, or what is wrong and what to do.
+    pub outcome: Result<String, String>,
+}
+
+/// Starts the browser and Python, and with an address or a pid in `options` probes the JVM.
+pub fn doctor(options: &Options, cancel: &Cancel) -> Vec<Check> {
+    let check = |name, outcome: Result<String, Error>| Check {
+        name,
+        outcome: outcome.map_err(|e| e.to_string()),
+    };
+    let python = Python::find(options.python.as_deref(), cancel).map(|python| {
+        format!("{} with selenium {}", python.program.display(), python.selenium_version)
+    });
+    let mut checks = vec![check("browser", try_browser(options, cancel)), check("python", python)];
+    match (&options.url, options.pid.and_then(jvm_probe::Pid::new)) {
+        (Some(url), _) => {
+            let app = check_address(url, options).and_then(|()| App::reach(url, options, cancel));
+            checks.push(check("jvm", app.and_then(|app| try_jvm(&app.jvm, options))));
+        }
+        (None, Some(pid)) => {
+            let jvm = jvm_probe::Jvm::attach(pid, cancel).map_err(Error::from);
+            checks.push(check("jvm", jvm.and_then(|jvm| try_jvm(&jvm, options))));
+        }
+        (None, None) => {}
+    }
+    checks
+}
+
+fn try_browser(options: &Options, cancel: &Cancel) -> Result<String, Error> {
+    let programs = Programs::find(options.chromium.as_deref(), options.chromedriver.as_deref())?;
+    // No page is opened, so the origin only has to be one that leads nowhere.
+    let nowhere =
+        Url::parse("http://leakhound.invalid").map_err(|error| Error::Use(error.to_string()))?;
+    let proxy = Proxy::start(&nowhere, &[])?;
+    Browser::start(&programs, proxy.address(), &[nowhere], cancel)?;
+    Ok(format!(
+        "{} starts through {}",
+        programs.chromium.display(),
+        programs.chromedriver.display()
+    ))
+}
+
+fn try_jvm(jvm: &jvm_probe::Jvm, options: &Options) -> Result<String, Error> {
+    let counters = match jvm
+        .start_counters(&options.packages)
+        .and_then(|mut counters| counters.read())
+    {
+        Ok(counts) => format!("{} of the app's classes can be counted in", counts.counting_classes),
+        Err(error) => format!("{error}, which affects only the ranking"),
+    };
+    Ok(format!("attached to {} (Java {}); {counters}", jvm.pid(), jvm.java_version()))
+}

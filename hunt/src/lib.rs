@@ -1,0 +1,37 @@
+//! Orders leakhound's stages and spends the budget. Results are the events of a [`run::Run`].
+//!
+//! ```no_run
+//! use hunt::{Options, hunt};
+//! use run::{Event, Run};
+//! use supervise::Cancel;
+//!
+//! let run = Run::create("leakhound-out".as_ref(), |event| {
+//!     if let Event::Found(finding) = event {
+//!         println!("{:?}: {:?}", finding.verdict, finding.holder);
+//!     }
+//! })?;
+//! let mut options = Options::default();
+//! options.url = Some("http://localhost:8080".parse()?);
+//! hunt(&options, &["tests".into()], &run, &Cancel::new())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod app;
+mod commands;
+mod doctor;
+mod error;
+mod features;
+mod ledger;
+mod options;
+mod plan;
+mod python;
+mod rig;
+mod suite;
+mod workload;
+
+pub use commands::{hunt, profile, read_dumps, soak};
+pub use doctor::{Check, doctor};
+pub use error::Error;
+pub use harness::Length;
+pub use options::Options;
+pub use suite::scripts_in;

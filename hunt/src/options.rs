@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use url::Url;
+
+/// Which app to test, and with what.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The app's address. Without one, it is the first that a script opens.
+    pub url: Option<Url>,
+    /// The app's JVM. Without one, it is the process that listens on the address's port.
+    pub pid: Option<u32>,
+    /// A shell command that starts the app, which is stopped at the end.
+    pub launch: Option<String>,
+    /// Whether an address that is not on loopback may be tested.
+    pub allow_remote: bool,
+    /// Other origins that the browser may reach.
+    pub allowed_origins: Vec<Url>,
+    /// The packages to count in. With none, the app's classes are recognised by their place.
+    pub packages: Vec<String>,
+    /// The Python that has selenium. Without one, it is the active environment's.
+    pub python: Option<PathBuf>,
+    /// The browser, if it is not on `PATH`.
+    pub chromium: Option<PathBuf>,
+    /// The driver, if it is not on `PATH`.
+    pub chromedriver: Option<PathBuf>,
+    /// Values to type.
+    pub pool: Option<recombine::Pool>,
+    /// The ranking model, in place of the built-in one.
+    pub model: Option<leakpred::Model>,
+    /// The time for a hunt: 10 minutes by default. Other commands have no budget.
+    pub budget: Duration,
+    /// The time after which a round counts as hung: 5 minutes by default.
+    pub round_timeout: Duration,
+    /// Whether the dumps are kept in the run's folder.
+    pub keep_dumps: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            url: None,
+            pid: None,
+            launch: None,
+            allow_remote: false,
+            allowed_origins: Vec::new(),
+            packages: Vec::new(),
+            python: None,
+            chromium: None,
+            chromedriver: None,
+            pool: None,
+            model: None,
+            budget: Duration::from_secs(10 * 60),
+            round_timeout: Duration::from_secs(5 * 60),
+            keep_dumps: false,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A recombined test in its Python process, held at its checkpoints.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use harness::{Checkpoints, Halt, Report};
+use supervise::{Cancel, Process};
+
+use super::Values;
+use crate::rig::Rig;
+
+const TIME_TO_END: Duration = Duration::from_secs(2);
+
+pub(super) struct TestProcess {
+    process: Process,
+    checkpoints: Checkpoints,
+    is_waiting: bool,
+}
+
+impl TestProcess {
+    /// Starts the test, and gives the constants that it can vary.
+    pub(super) fn start(test: &Path, rig: &Rig) -> Result<(Self, Values), Halt> {
+        let broken =
+            |error| Halt::Broken(format!("cannot run {}: {error}", rig.python.program.display()));
+        let checkpoints = Checkpoints::start().map_err(broken)?;
+        let mut command = Command::new(&rig.python.program);
+        command.arg("-B").arg("--").arg(test);
+        command.env("LEAKHOUND_CHECKPOINT", checkpoints.url());
+        command.env("LEAKHOUND_WEBDRIVER", rig.browser.borrow().endpoint());
+        // Selenium would send its commands to the environment's proxy.
+        let direct = std::env::var("no_proxy").or(std::env::var("NO_PROXY")).unwrap_or_default();
+        command.env("no_proxy", format!("127.0.0.1,localhost,{direct}").trim_end_matches(','));
+        let process = Process::spawn(&mut command).map_err(broken)?;
+        let mut started = Self { process, checkpoints, is_waiting: false };
+        let ready = started.arrival(rig)?;
+        Ok((started, ready.values))
+    }
+
+    /// Whether the test is between two rounds, and so can run another.
+    pub(super) fn is_waiting(&self) -> bool {
+        self.is_waiting
+    }
+
+    pub(super) fn run_round(&mut self, values: Values, rig: &Rig) -> Result<Report, Halt> {
+        self.is_waiting = false;
+        self.checkpoints.go_on(values);
+        self.arrival(rig)
+    }
+
+    fn arrival(&mut self, rig: &Rig) -> Result<Report, Halt> {
+        let (limit, harness) = (rig.options.round_timeout, rig.harness());
+        let ended = |exit| {
+            Halt::Failed(format!("Python ended with {exit}: {}", self.process.last_output(1)))
+        };
+        let outcome = rig.cancel.wait_for(limit, || {
+            let halt = || harness.may_go_on().err().or_else(|| self.process.exit().map(ended));
+            self.checkpoints.arrival().map(Ok).or_else(|| halt().map(Err))
+        });
+        let hung = || {
+            let seconds = limit.as_secs_f64();
+            Halt::Failed(format!("a round took more than {seconds} s; --round-timeout allows more"))
+        };
+        let report = outcome.unwrap_or_else(|| harness.may_go_on().and(Err(hung())))?;
+        self.is_waiting = true;
+        Ok(report)
+    }
+}
+
+impl Drop for TestProcess {
+    fn drop(&mut self) {
+        if self.checkpoints.stop() {
+            Cancel::new().wait_for(TIME_TO_END, || self.process.exit());
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! The command line. Its spellings are a contract with users' scripts.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+use url::Url;
+
+const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak; \
+                           3 something inconclusive, failed or untested; 0 nothing found.";
+
+/// Finds the user action and the field that leak memory in a Java web app.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_STATUS)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON document on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The folder that runs are written under [default: leakhound-out]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// The settings file [default: leakhound.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find the scripts that leak, and the fields that hold what they leak
+    Hunt(Hunt),
+    /// Measure each script's features
+    Profile(Profile),
+    /// Learn a ranking model from labelled features
+    Train(Train),
+    /// Order scripts by their risk of leaking
+    Rank(Rank),
+    /// Join scripts into one test that loops them with new values
+    Recombine(Recombine),
+    /// Loop one script and judge what grows
+    Soak(Soak),
+    /// Judge what grows over heap dumps of one JVM
+    Heap(Heap),
+    /// Check the browser, Python and, if it is named, the JVM
+    Doctor(Doctor),
+}
+
+#[derive(Args)]
+pub struct Hunt {
+    /// The app's address, such as http://localhost:8080
+    #[arg(value_parser = address)]
+    pub url: Url,
+    /// Python Selenium scripts, or folders of them
+    #[arg(value_name = "SCRIPT|DIR")]
+    pub scripts: Vec<PathBuf>,
+    /// The time to spend, such as 90s or 1h [default: 10m]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub budget: Option<Duration>,
+    /// A ranking model from `train`
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<PathBuf>,
+    #[command(flatten)]
+    pub rig: Rig,
+}
+
+#[derive(Args)]
+pub struct Profile {
+    /// The app's address
+    #[arg(value_parser = address)]
+    pub url: Url,
+    /// Python Selenium scripts, or folders of them
+    #[arg(value_name = "SCRIPT|DIR", required = true)]
+    pub scripts: Vec<PathBuf>,
+    /// Also loop each script, and label it from 0 to 20 by what it leaks
+    #[arg(long)]
+    pub label: bool,
+    /// The features file to write
+    #[arg(short, long, value_name = "FEATURES.csv")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub rig: Rig,
+}
+
+#[derive(Args)]
+pub struct Train {
+    /// A features file with a `label` column
+    #[arg(value_name = "FEATURES.csv")]
+    pub features: PathBuf,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Rank {
+    /// A features file
+    #[arg(value_name = "FEATURES.csv")]
+    pub features: PathBuf,
+    /// A model from `train`, in place of the built-in one
+    #[arg(long, value_name = "MODEL")]
+    pub model: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Recombine {
+    /// Python Selenium scripts or folders of them, in the order in which a round runs them
+    #[arg(value_name = "SCRIPT|DIR", required = true)]
+    pub scripts: Vec<PathBuf>,
+    /// The folder to write the test into
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub length: Length,
+    /// Values to type: CSV or JSON, with columns named after the fields
+    #[arg(long, value_name = "FILE")]
+    pub pool: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Soak {
+    /// A Python Selenium script, or a test from `recombine`
+    pub script: PathBuf,
+    /// The app's address [default: the first that the script opens]
+    #[arg(long, value_parser = address)]
+    pub url: Option<Url>,
+    #[command(flatten)]
+    pub length: Length,
+    #[command(flatten)]
+    pub rig: Rig,
+}
+
+#[derive(Args)]
+pub struct Heap {
+    /// Two or more dumps; five can confirm a leak
+    #[arg(value_name = "DUMP.hprof", required = true)]
+    pub dumps: Vec<PathBuf>,
+    /// How often the work was repeated between two dumps
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
+    pub rounds_between: u64,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// The app's address
+    #[arg(value_parser = address)]
+    pub url: Option<Url>,
+    #[command(flatten)]
+    pub rig: Rig,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Length {
+    /// Loop this many rounds
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub rounds: Option<u64>,
+    /// Loop for this long, such as 30m or 8h
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub duration: Option<Duration>,
+}
+
+/// How to reach the JVM, and what to drive the app with.
+#[derive(Args)]
+pub struct Rig {
+    /// The app's JVM [default: the process that listens on the address's port]
+    #[arg(long, conflicts_with = "launch", value_parser = value_parser!(u32).range(1..))]
+    pub pid: Option<u32>,
+    /// Start the app with this shell command, and stop it at the end
+    #[arg(long, value_name = "CMD")]
+    pub launch: Option<String>,
+    /// Test an address that is not on loopback
+    #[arg(long)]
+    pub allow_remote: bool,
+    /// Let the browser reach this origin too; may be repeated
+    #[arg(long, value_name = "URL", value_parser = address)]
+    pub allow_origin: Vec<Url>,
+    /// A Java package of the app's own code; may be repeated [default: recognised]
+    #[arg(long, value_name = "NAME")]
+    pub package: Vec<String>,
+    /// Values to type: CSV or JSON, with columns named after the fields
+    #[arg(long, value_name = "FILE")]
+    pub pool: Option<PathBuf>,
+    /// The Python that has selenium [default: the active environment's]
+    #[arg(long, value_name = "PROGRAM")]
+    pub python: Option<PathBuf>,
+    /// The browser [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub chromium: Option<PathBuf>,
+    /// Its driver [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub chromedriver: Option<PathBuf>,
+    /// The time after which a round counts as hung [default: 5m]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub round_timeout: Option<Duration>,
+    /// Keep the heap dumps in the run's folder; they hold the app's secrets
+    #[arg(long)]
+    pub keep_dumps: bool,
+}
+
+/// A web address. People leave out `http://` before a host with a port.
+pub fn address(text: &str) -> Result<Url, String> {
+    let text = text.trim();
+    let has_port = |url: &Url| url.port().is_some();
+    let url = match text.contains("://") {
+        true => Url::parse(text).ok(),
+        false => Url::parse(&format!("http://{text}")).ok().filter(has_port),
+    };
+    url.filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or("expected an address such as http://localhost:8080".into())
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    // humantime reads a capital M as months.
+    let parsed = humantime::parse_duration(&text.trim().to_lowercase()).ok();
+    parsed
+        .filter(|time| !time.is_zero())
+        .ok_or("expected a time with its unit, such as 90s, 10m or 8h".into())
+}

@@ -1,0 +1,49 @@
+//! The `leakhound` command: arguments, settings and wiring.
+
+mod arguments;
+mod files;
+mod output;
+mod runs;
+mod settings;
+mod tools;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use report::Outcome;
+
+use arguments::{Arguments, Command};
+use output::Output;
+use settings::Settings;
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error)
+            if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") =>
+        {
+            let message = error.render().to_string();
+            return Output { json: true }.error(message.trim_start_matches("error: ").trim_end());
+        }
+        Err(error) => error.exit(),
+    };
+    let output = Output { json: arguments.json };
+    match dispatch(arguments, output) {
+        Ok(outcome) => outcome.exit_code().into(),
+        Err(error) => output.error(&format!("{error:#}")),
+    }
+}
+
+fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
+    let settings = Settings::load(arguments.config.as_deref(), arguments.out)?;
+    match arguments.command {
+        Command::Hunt(arguments) => runs::hunt(arguments, &settings, output),
+        Command::Profile(arguments) => runs::profile(arguments, &settings, output),
+        Command::Soak(arguments) => runs::soak(arguments, &settings, output),
+        Command::Heap(arguments) => runs::heap(&arguments, &settings, output),
+        Command::Train(arguments) => tools::train(&arguments, output),
+        Command::Rank(arguments) => tools::rank(arguments, &settings, output),
+        Command::Recombine(arguments) => tools::recombine(arguments, &settings, output),
+        Command::Doctor(arguments) => tools::doctor(arguments, &settings, output),
+    }
+}

@@ -1,0 +1,91 @@
+//! The commands that make a run folder.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Context;
+use hunt::Length;
+use report::{Outcome, Terminal};
+use run::Run;
+use supervise::Cancel;
+
+use crate::arguments::{Heap, Hunt, Profile, Soak};
+use crate::files;
+use crate::output::Output;
+use crate::settings::Settings;
+
+pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
+    let mut options = settings.options(arguments.rig)?;
+    options.url = Some(arguments.url);
+    options.budget = arguments.budget.unwrap_or(options.budget);
+    options.model =
+        Some(files::read_model(arguments.model.as_deref().or(settings.model.as_deref()))?);
+    in_a_run(settings, output, |run, cancel| {
+        Ok(hunt::hunt(&options, &arguments.scripts, run, cancel)?)
+    })
+}
+
+pub fn profile(arguments: Profile, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
+    let mut options = settings.options(arguments.rig)?;
+    options.url = Some(arguments.url);
+    files::check_output(&arguments.output, &arguments.scripts)?;
+    in_a_run(settings, output, |run, cancel| {
+        let table = hunt::profile(&options, &arguments.scripts, arguments.label, run, cancel)?;
+        if !table.rows.is_empty() {
+            files::write(&arguments.output, &table.to_csv()?)?;
+            output.say("wrote", &arguments.output.display().to_string());
+        }
+        Ok(())
+    })
+}
+
+pub fn soak(arguments: Soak, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
+    let mut options = settings.options(arguments.rig)?;
+    options.url = arguments.url;
+    let length = arguments
+        .length
+        .rounds
+        .map(Length::Rounds)
+        .or(arguments.length.duration.map(Length::Duration));
+    let length = length.unwrap_or(Length::UntilDecided);
+    in_a_run(settings, output, |run, cancel| {
+        Ok(hunt::soak(&options, &arguments.script, length, run, cancel)?)
+    })
+}
+
+pub fn heap(arguments: &Heap, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
+    in_a_run(settings, output, |run, cancel| {
+        Ok(hunt::read_dumps(&arguments.dumps, arguments.rounds_between, run, cancel)?)
+    })
+}
+
+/// A flag that Ctrl-C, SIGTERM and SIGHUP set, so that the work cleans up before it ends.
+pub fn cancel_on_signals() -> anyhow::Result<Cancel> {
+    let cancel = Cancel::new();
+    let flag = cancel.clone();
+    ctrlc::set_handler(move || flag.request()).context("cannot watch for Ctrl-C")?;
+    Ok(cancel)
+}
+
+fn in_a_run(
+    settings: &Settings,
+    output: Output,
+    work: impl FnOnce(&Run, &Cancel) -> anyhow::Result<()>,
+) -> anyhow::Result<Outcome> {
+    let cancel = cancel_on_signals()?;
+    let terminal = Arc::new(Mutex::new(Terminal::new(!output.json)));
+    let shared = Arc::clone(&terminal);
+    let show =
+        move |event: &run::Event| shared.lock().unwrap_or_else(PoisonError::into_inner).show(event);
+    let run = Run::create(settings.out(), show)?;
+    work(&run, &cancel)?;
+    let terminal = terminal.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut document = terminal.summary().to_json();
+    document["run"] = run.folder().to_string_lossy().into();
+    let result = run.folder().join("result.json");
+    match files::write(&result, &format!("{document:#}\n")) {
+        Ok(()) => output.say("wrote", &result.display().to_string()),
+        Err(error) => output.say("warning", &format!("{error:#}")),
+    }
+    output.result(document, "");
+    Ok(terminal.summary().outcome())
+}

@@ -1,0 +1,106 @@
+//! `leakhound.toml`, and the flags that win over it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, bail};
+use serde::Deserialize;
+
+use crate::arguments::{Rig, address, duration};
+use crate::files;
+
+const DEFAULT_FILE: &str = "leakhound.toml";
+const FORMAT_VERSION: u64 = 1;
+
+/// The keys are the flags' names, with hyphens or underscores.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    #[serde(alias = "format-version")]
+    format_version: u64,
+    out: Option<PathBuf>,
+    budget: Option<String>,
+    #[serde(alias = "round-timeout")]
+    round_timeout: Option<String>,
+    launch: Option<String>,
+    #[serde(alias = "allow-remote")]
+    allow_remote: bool,
+    #[serde(alias = "allow-origin")]
+    allow_origin: Vec<String>,
+    package: Vec<String>,
+    #[serde(alias = "keep-dumps")]
+    keep_dumps: bool,
+    python: Option<PathBuf>,
+    chromium: Option<PathBuf>,
+    chromedriver: Option<PathBuf>,
+    pub pool: Option<PathBuf>,
+    pub model: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn load(file: Option<&Path>, out: Option<PathBuf>) -> anyhow::Result<Self> {
+        let file = file.or(Some(Path::new(DEFAULT_FILE)).filter(|default| default.exists()));
+        let mut settings = file.map(Self::read).transpose()?.unwrap_or_default();
+        settings.out = out.or(settings.out);
+        Ok(settings)
+    }
+
+    fn read(file: &Path) -> anyhow::Result<Self> {
+        let mut settings: Self = files::read(file, |text| toml::from_str(text))?;
+        if settings.format_version > FORMAT_VERSION {
+            bail!(
+                "{} has format version {}, which needs a newer leakhound",
+                file.display(),
+                settings.format_version
+            );
+        }
+        // A path is meant from the file's folder, and a program's bare name from `PATH`.
+        let programs = [&mut settings.python, &mut settings.chromium, &mut settings.chromedriver];
+        let programs =
+            programs.into_iter().flatten().filter(|program| program.components().count() > 1);
+        let files = [&mut settings.out, &mut settings.pool, &mut settings.model];
+        for path in programs.chain(files.into_iter().flatten()) {
+            *path = file.with_file_name("").join(&path);
+        }
+        Ok(settings)
+    }
+
+    pub fn out(&self) -> &Path {
+        self.out.as_deref().unwrap_or(Path::new("leakhound-out"))
+    }
+
+    pub fn options(&self, flags: Rig) -> anyhow::Result<hunt::Options> {
+        let mut options = hunt::Options::default();
+        options.pid = flags.pid;
+        options.launch = flags.launch.or(self.launch.clone().filter(|_| flags.pid.is_none()));
+        options.allow_remote = flags.allow_remote || self.allow_remote;
+        options.allowed_origins = flags.allow_origin;
+        for origin in &self.allow_origin {
+            options.allowed_origins.push(setting("allow_origin", origin, address)?);
+        }
+        options.packages =
+            if flags.package.is_empty() { self.package.clone() } else { flags.package };
+        options.python = flags.python.or(self.python.clone());
+        options.chromium = flags.chromium.or(self.chromium.clone());
+        options.chromedriver = flags.chromedriver.or(self.chromedriver.clone());
+        options.pool = flags
+            .pool
+            .as_ref()
+            .or(self.pool.as_ref())
+            .map(|pool| files::read_pool(pool))
+            .transpose()?;
+        options.keep_dumps = flags.keep_dumps || self.keep_dumps;
+        let time = |key, text: &Option<String>| {
+            text.as_ref().map(|text| setting(key, text, duration)).transpose()
+        };
+        options.budget = time("budget", &self.budget)?.unwrap_or(options.budget);
+        let round_timeout = flags.round_timeout.or(time("round_timeout", &self.round_timeout)?);
+        options.round_timeout = round_timeout.unwrap_or(options.round_timeout);
+        Ok(options)
+    }
+}
+
+fn setting<T>(key: &str, text: &str, parse: fn(&str) -> Result<T, String>) -> anyhow::Result<T> {
+    parse(text)
+        .map_err(|why| anyhow!(why))
+        .with_context(|| format!("the setting {key} is `{text}`"))
+}

@@ -1,0 +1,137 @@
+//! What a run's events add up to.
+
+use run::{Attached, Event, Finding, Finished, Profiled, Score, Started, Status, Tested, Verdict};
+use serde_json::{Value, json};
+
+/// How a command came out. The first that applies holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Wrong use or set-up.
+    Misuse,
+    /// Something leaks.
+    Leak,
+    /// Something is inconclusive, failed or was not tested.
+    Incomplete,
+    /// Nothing was found.
+    Clean,
+}
+
+impl Outcome {
+    /// The process's exit status.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Misuse => 2,
+            Self::Leak => 1,
+            Self::Incomplete => 3,
+            Self::Clean => 0,
+        }
+    }
+}
+
+/// The results of a run so far.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub(crate) started: Started,
+    jvm: Option<Attached>,
+    notices: Vec<String>,
+    profiles: Vec<Profiled>,
+    ranking: Vec<Score>,
+    /// The gravest first, and one for each fingerprint.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) scripts: Vec<Tested>,
+    pub(crate) finished: Option<Finished>,
+}
+
+impl Summary {
+    /// Takes the run's next event into account.
+    pub fn add(&mut self, event: &Event) {
+        match event {
+            Event::Started(started) => {
+                self.started = started.clone();
+                self.scripts = started.scripts.iter().map(|name| untested(name)).collect();
+            }
+            Event::Attached(jvm) => self.jvm = Some(jvm.clone()),
+            Event::Notice(notice) => self.notices.push(notice.message.clone()),
+            Event::Profiled(profile) => self.profiles.push(profile.clone()),
+            Event::Ranked(ranked) => self.ranking = ranked.scripts.clone(),
+            Event::Found(finding) => {
+                self.findings.retain(|earlier| earlier.fingerprint != finding.fingerprint);
+                self.findings.push((**finding).clone());
+                self.findings.sort_by_key(|finding| finding.verdict);
+            }
+            Event::Tested(tested) => {
+                match self.scripts.iter_mut().find(|s| s.name == tested.name) {
+                    Some(script) => *script = tested.clone(),
+                    None => self.scripts.push(tested.clone()),
+                }
+            }
+            Event::Finished(finished) => self.finished = Some(finished.clone()),
+            _ => {}
+        }
+    }
+
+    /// How the run came out. One that has not finished is never clean.
+    pub fn outcome(&self) -> Outcome {
+        let has = |verdict| self.findings.iter().any(|finding| finding.verdict == verdict);
+        let is_done = |script: &Tested| !matches!(script.status, Status::Failed | Status::Untested);
+        let is_whole = self.finished.as_ref().is_some_and(|finished| !finished.interrupted)
+            && self.scripts.iter().all(is_done);
+        // `profile` is asked for measurements, and its leaks are only their labels.
+        let judges = self.started.command != "profile";
+        let is_open = has(Verdict::Inconclusive)
+            || self.scripts.iter().any(|s| s.status == Status::Inconclusive);
+        if self.finished.as_ref().is_some_and(|finished| finished.error.is_some()) {
+            Outcome::Misuse
+        } else if judges && has(Verdict::Leak) {
+            Outcome::Leak
+        } else if !is_whole || (judges && is_open) {
+            Outcome::Incomplete
+        } else {
+            Outcome::Clean
+        }
+    }
+
+    /// The result document.
+    pub fn to_json(&self) -> Value {
+        let script = |script: &Tested| {
+            let mut row = json!(script);
+            row["score"] =
+                json!(self.ranking.iter().find(|s| s.name == script.name).map(|s| s.score));
+            row["features"] =
+                json!(self.profiles.iter().find(|p| p.name == script.name).map(|p| &p.features));
+            row
+        };
+        let finished = self.finished.as_ref();
+        let mut document = json!({
+            "format_version": run::FORMAT_VERSION,
+            "command": Some(&self.started.command).filter(|command| !command.is_empty()),
+            "exit_code": self.outcome().exit_code(),
+            "url": self.started.url,
+            "jvm": self.jvm,
+            "findings": self.findings,
+            "scripts": self.scripts.iter().map(script).collect::<Vec<_>>(),
+            "notices": self.notices,
+            "seconds": finished.map(|finished| finished.seconds),
+            "interrupted": finished.is_none_or(|finished| finished.interrupted),
+        });
+        if let Some(error) = finished.and_then(|finished| finished.error.as_ref()) {
+            document["error"] = json!(error);
+        }
+        document
+    }
+}
+
+fn untested(name: &str) -> Tested {
+    let mut script = Tested::default();
+    script.name = name.into();
+    script
+}
+
+impl<'a> FromIterator<&'a Event> for Summary {
+    fn from_iter<I: IntoIterator<Item = &'a Event>>(events: I) -> Self {
+        let mut summary = Self::default();
+        events.into_iter().for_each(|event| summary.add(event));
+        summary
+    }
+}

@@ -1,0 +1,98 @@
+//! Shows a run while it goes.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use run::{Event, Progress, Stage, Verdict};
+
+use crate::Summary;
+use crate::text::{self, counted, printable};
+
+/// Prints progress on standard error, and leaks as they are confirmed.
+pub struct Terminal {
+    summary: Summary,
+    results_go_to_stdout: bool,
+    spinner: ProgressBar,
+    activity: String,
+}
+
+impl Terminal {
+    /// Without `results_go_to_stdout`, standard output is left free for a result document.
+    pub fn new(results_go_to_stdout: bool) -> Self {
+        let spinner = ProgressBar::new_spinner();
+        Self { summary: Summary::default(), results_go_to_stdout, spinner, activity: String::new() }
+    }
+
+    /// What the events so far add up to.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// Shows the run's next event. An error that ends the run is left to the caller.
+    pub fn show(&mut self, event: &Event) {
+        self.summary.add(event);
+        match event {
+            Event::Attached(jvm) => {
+                let started = &self.summary.started;
+                self.say(&format!(
+                    "Attached to JVM {} (Java {}). Looping {} against {}, which writes data there.",
+                    jvm.pid,
+                    jvm.java_version,
+                    counted(started.scripts.len() as f64, "script", "scripts"),
+                    started.url.as_deref().unwrap_or("the app"),
+                ));
+            }
+            Event::Notice(notice) => self.say(&format!("note: {}", notice.message)),
+            Event::Progress(progress) => self.show_progress(progress),
+            Event::Found(finding) if finding.verdict == Verdict::Leak => {
+                self.result(&text::finding(finding))
+            }
+            Event::Finished(finished) => {
+                self.spinner.finish_and_clear();
+                if finished.error.is_none() {
+                    self.result(&text::closing(&self.summary));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn show_progress(&mut self, progress: &Progress) {
+        let verb = match progress.stage {
+            Stage::Profile => "profiling",
+            Stage::Read => "reading",
+            _ => "soaking",
+        };
+        let activity = printable(&format!("{verb} {}", progress.subject));
+        if !self.spinner.is_hidden() {
+            let round = if progress.round > 0 {
+                format!(", round {}", progress.round)
+            } else {
+                String::new()
+            };
+            self.spinner.set_message(format!("{activity}{round}"));
+            self.spinner.enable_steady_tick(Duration::from_millis(200));
+        } else if activity != self.activity {
+            // A log gets one line for each piece of work.
+            self.say(&activity);
+        }
+        self.activity = activity;
+    }
+
+    fn result(&self, text: &str) {
+        match self.results_go_to_stdout {
+            true => self.write(io::stdout(), text),
+            false => self.say(text),
+        }
+    }
+
+    fn say(&self, text: &str) {
+        self.write(io::stderr(), text);
+    }
+
+    fn write(&self, mut stream: impl Write, text: &str) {
+        // A reader that has gone, as `head` does, is no reason to stop or to skip the clean-up.
+        let _ = self.spinner.suspend(|| writeln!(stream, "{}", printable(text)));
+    }
+}

@@ -1,0 +1,158 @@
+//! Findings and the closing summary, as plain text.
+
+use bytesize::ByteSize;
+use run::{Finding, Frame, Kind, Status, Verdict};
+
+use crate::{Outcome, Summary};
+
+const SHOWN_FRAMES: usize = 3;
+/// The end of a path says most.
+const SHOWN_STEPS: usize = 4;
+
+pub(crate) fn finding(finding: &Finding) -> String {
+    let (title, subject) = (title(finding.verdict).to_uppercase(), subject(finding));
+    let mut lines = vec![format!("{title}  {subject}   {}, {}", rate(finding), finding.reason)];
+    let details = [
+        ("when", finding.scenario.clone().unwrap_or_default()),
+        ("held by", path(&finding.path)),
+        ("also by", finding.also_held_by.join(", ")),
+        (
+            "made at",
+            finding
+                .allocated_at
+                .iter()
+                .take(SHOWN_FRAMES)
+                .map(frame)
+                .collect::<Vec<_>>()
+                .join(" < "),
+        ),
+        ("re-test", finding.retest.clone().unwrap_or_default()),
+    ];
+    let known = details.iter().filter(|(_, text)| !text.is_empty());
+    lines.extend(known.map(|(label, text)| format!("      {label:<10} {text}")));
+    lines.join("\n") + "\n"
+}
+
+pub(crate) fn closing(summary: &Summary) -> String {
+    let mut lines = Vec::new();
+    let with = |verdict| summary.findings.iter().filter(move |finding| finding.verdict == verdict);
+    lines.extend(with(Verdict::Inconclusive).map(finding));
+    let harmless: Vec<_> =
+        summary.findings.iter().filter(|f| f.verdict > Verdict::Inconclusive).collect();
+    if !harmless.is_empty() {
+        lines.push("Grows, and is no leak:".into());
+        lines.extend(harmless.into_iter().map(harmless_line));
+        lines.push(String::new());
+    }
+    for script in summary
+        .scripts
+        .iter()
+        .filter(|script| script.error.is_some() || script.status == Status::Untested)
+    {
+        let reason = script.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
+        lines.push(format!("{}  {}{reason}", status(script.status).to_uppercase(), script.name));
+    }
+    let leaks = match (with(Verdict::Leak).count(), summary.outcome()) {
+        (0, _) if summary.started.command == "profile" => "Done".into(),
+        (0, Outcome::Clean) => "No leak found".into(),
+        (0, _) => "No leak confirmed".into(),
+        (count, _) => counted(count as f64, "leak", "leaks"),
+    };
+    let all = [
+        Status::Leaks,
+        Status::Clean,
+        Status::Profiled,
+        Status::Inconclusive,
+        Status::Failed,
+        Status::Untested,
+    ];
+    let tally = all.into_iter().filter_map(|wanted| {
+        let count = summary.scripts.iter().filter(|script| script.status == wanted).count();
+        (count > 0).then(|| format!("{count} {}", status(wanted)))
+    });
+    let tally = tally.collect::<Vec<_>>().join(", ");
+    let scripts = if tally.is_empty() { tally } else { format!(" Scripts: {tally}.") };
+    let finished = summary.finished.clone().unwrap_or_default();
+    let interrupted = if finished.interrupted { " Interrupted." } else { "" };
+    let time =
+        humantime::format_duration(std::time::Duration::from_secs(finished.seconds.ceil() as u64));
+    lines.push(format!("{leaks} in {time}.{scripts}{interrupted}"));
+    lines.join("\n")
+}
+
+fn harmless_line(finding: &Finding) -> String {
+    let limit = finding.limit.map(|limit| format!(" (at {limit})")).unwrap_or_default();
+    format!(
+        "  {:<8} {}   {}; {}{limit}",
+        title(finding.verdict),
+        subject(finding),
+        rate(finding),
+        finding.reason
+    )
+}
+
+fn title(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Leak => "leak",
+        Verdict::Bounded => "bounded",
+        Verdict::Session => "session",
+        Verdict::Data => "data",
+        _ => "inconclusive",
+    }
+}
+
+fn status(status: Status) -> &'static str {
+    match status {
+        Status::Clean => "clean",
+        Status::Leaks => "leaking",
+        Status::Inconclusive => "inconclusive",
+        Status::Failed => "failed",
+        Status::Profiled => "profiled",
+        _ => "untested",
+    }
+}
+
+fn subject(finding: &Finding) -> &str {
+    finding.holder.as_deref().unwrap_or("the process")
+}
+
+fn rate(finding: &Finding) -> String {
+    let (one, many) = match finding.kind {
+        Kind::Thread => ("thread", "threads"),
+        Kind::File | Kind::Socket => ("descriptor", "descriptors"),
+        Kind::Classloader => ("class loader", "class loaders"),
+        _ => ("entry", "entries"),
+    };
+    let objects = finding
+        .objects_per_round
+        .filter(|&count| count > 0.0)
+        .map(|count| counted(count, one, many));
+    let bytes =
+        finding.bytes_per_round.map(|bytes| ByteSize(bytes as u64).display().si().to_string());
+    let gains: Vec<String> =
+        objects.into_iter().chain(bytes).map(|gain| format!("+{gain}")).collect();
+    let period = if finding.verdict == Verdict::Session { "session" } else { "round" };
+    format!("{} a {period}", gains.join(", "))
+}
+
+pub(crate) fn counted(count: f64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1.0 { one } else { many })
+}
+
+fn path(steps: &[String]) -> String {
+    match steps.len().checked_sub(SHOWN_STEPS) {
+        Some(start @ 2..) => format!("... > {}", steps[start..].join(" > ")),
+        _ => steps.join(" > "),
+    }
+}
+
+fn frame(frame: &Frame) -> String {
+    let class = frame.class.rsplit('.').next().unwrap_or_default();
+    let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{class}.{}({}{line})", frame.method, frame.file.as_deref().unwrap_or("unknown source"))
+}
+
+/// Text from a page, a dump or a script must not steer the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
+}
