@@ -1,0 +1,42 @@
+SHOP := fixtures/shop/target/shop.jar
+LEAKHOUND := $(or $(CARGO_TARGET_DIR),target)/debug/leakhound
+PYTHON_TOOLS := .tools/venv/bin
+SHOP_RIG := --launch 'java -jar $(SHOP) --server.port=$(PORT)' --python $(PYTHON_TOOLS)/python
+PORT ?= 18080
+
+.PHONY: build demo test lint model
+
+build:
+	@tools/install build demo
+	@$(MAKE) --no-print-directory --silent $(SHOP)
+	cargo build --locked --workspace
+
+$(SHOP): fixtures/shop/pom.xml $(shell find fixtures/shop/src -type f)
+	@echo "Building the shop" >&2
+	mvn --batch-mode --quiet --file fixtures/shop/pom.xml package
+
+# Status 1 says that leaks were found, which is what the demo is for.
+demo: build
+	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) || [ $$? = 1 ]
+
+test: build
+	@tools/install test
+	$(PYTHON_TOOLS)/pytest --quiet
+	cargo test --locked --workspace
+
+lint:
+	@tools/install build demo lint
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	$(PYTHON_TOOLS)/ruff check
+	$(PYTHON_TOOLS)/ruff format --check
+	$(PYTHON_TOOLS)/mypy
+	mvn --batch-mode --quiet --file tools/lint/pom.xml checkstyle:check
+	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs fixtures
+	tools/lint/node_modules/.bin/tsc --project tools/lint
+	shellcheck .ci/run tools/install
+
+# Measures and labels the shop's scripts, and trains the built-in model on them.
+model: build
+	$(LEAKHOUND) profile http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) --label -o fixtures/shop/features.csv
+	$(LEAKHOUND) train fixtures/shop/features.csv -o leakpred/default-model.json
