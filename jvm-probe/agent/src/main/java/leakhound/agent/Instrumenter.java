@@ -1,9 +1,11 @@
 package leakhound.agent;
 
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
+import java.net.URL;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +18,7 @@ final class Instrumenter implements ClassFileTransformer {
   private final AppClasses app;
   private final Set<String> counted = ConcurrentHashMap.newKeySet();
   private final Set<String> failed = ConcurrentHashMap.newKeySet();
+  private volatile boolean isCounting = true;
 
   Instrumenter(Instrumentation instrumentation, AppClasses app) {
     this.instrumentation = instrumentation;
@@ -29,8 +32,9 @@ final class Instrumenter implements ClassFileTransformer {
   }
 
   void restore() {
-    instrumentation.removeTransformer(this);
+    isCounting = false;
     retransform(loadedAppClasses());
+    instrumentation.removeTransformer(this);
   }
 
   void report(PrintWriter out) {
@@ -44,27 +48,36 @@ final class Instrumenter implements ClassFileTransformer {
     if (name == null || loader == null || !app.contains(name.replace('/', '.'), domain)) {
       return null;
     }
+    byte[] whole = null;
     try {
+      URL file = ClassFiles.find(loader, name);
+      if (file == null) {
+        return null;
+      }
+      whole = old == null ? bytes : ClassFiles.mend(bytes, file);
+      if (!isCounting) {
+        return whole;
+      }
       // A loader that hides the counters, as OSGi's do, would break the app at the first count.
       Class.forName(Counters.class.getName(), false, loader);
-      byte[] rewritten = CountingVisitor.rewrite(bytes);
+      byte[] rewritten = CountingVisitor.rewrite(whole);
       counted.add(name);
       return rewritten;
-    } catch (ClassNotFoundException | RuntimeException | LinkageError e) {
+    } catch (ClassNotFoundException | IOException | RuntimeException | LinkageError e) {
       failed.add(name);
-      return null;
+      // A null would install the rebuilt class as it is; a broken file makes the JVM refuse.
+      return whole != null || old == null ? whole : new byte[] {0};
     }
   }
 
   private List<Class<?>> loadedAppClasses() {
     List<Class<?>> classes = new ArrayList<>();
     for (Class<?> type : instrumentation.getAllLoadedClasses()) {
-      // Java 8 calls a lambda's class modifiable, and then fails on it.
-      boolean isLambda = type.getName().contains("$$Lambda");
-      if (!isLambda
+      ClassLoader loader = type.getClassLoader();
+      if (loader != null
           && instrumentation.isModifiableClass(type)
-          && type.getClassLoader() != null
-          && app.contains(type.getName(), type.getProtectionDomain())) {
+          && app.contains(type.getName(), type.getProtectionDomain())
+          && ClassFiles.find(loader, type.getName().replace('.', '/')) != null) {
         classes.add(type);
       }
     }
