@@ -1,8 +1,8 @@
+PORT ?= 18080
 SHOP := fixtures/shop/target/shop.jar
 LEAKHOUND := $(or $(CARGO_TARGET_DIR),target)/debug/leakhound
 PYTHON_TOOLS := .tools/venv/bin
 SHOP_RIG := --launch 'java -jar $(SHOP) --server.port=$(PORT)' --python $(PYTHON_TOOLS)/python
-PORT ?= 18080
 
 .PHONY: build demo test lint model
 
