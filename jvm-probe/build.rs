@@ -1,26 +1,27 @@
-//! Builds the Java agent that the library embeds.
+//! Builds the two agents that the library embeds.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use sha2::{Digest, Sha256};
 
-const SOURCES: [&str; 2] = ["agent/pom.xml", "agent/src"];
+const JAVA_SOURCES: [&str; 2] = ["agent/pom.xml", "agent/src"];
 
 fn main() -> ExitCode {
-    match build_agent() {
+    let output = PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
+    match build_counting_agent(&output).and_then(|()| build_sampler(&output)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("cannot build leakhound's Java agent: {error}");
+            eprintln!("cannot build leakhound's agents: {error}");
             ExitCode::FAILURE
         }
     }
 }
 
-fn build_agent() -> Result<(), Box<dyn Error>> {
+fn build_counting_agent(output: &Path) -> Result<(), Box<dyn Error>> {
     let mut digest = Sha256::new();
-    for source in SOURCES {
+    for source in JAVA_SOURCES {
         println!("cargo::rerun-if-changed={source}");
         for entry in walkdir::WalkDir::new(source).sort_by_file_name() {
             let entry = entry?;
@@ -30,18 +31,33 @@ fn build_agent() -> Result<(), Box<dyn Error>> {
         }
     }
     let hash = &format!("{:x}", digest.finalize())[..12];
-    let output = PathBuf::from(std::env::var("OUT_DIR")?).join("agent");
-    let maven = Command::new("mvn")
-        .args(["--batch-mode", "--quiet", "--file", SOURCES[0], "package"])
-        .arg(format!("-Dagent.hash={hash}"))
-        .arg(format!("-Dagent.output={}", output.display()))
-        .output()
-        .map_err(|error| format!("install Maven and a JDK, 11 or later (mvn: {error})"))?;
-    if !maven.status.success() {
-        let log = String::from_utf8_lossy(&[maven.stdout, maven.stderr].concat()).into_owned();
-        return Err(format!("Maven failed; it needs a JDK, 11 or later\n{log}").into());
-    }
+    let output = output.join("agent");
+    let mut maven = Command::new("mvn");
+    maven.args(["--batch-mode", "--quiet", "--file", JAVA_SOURCES[0], "package"]);
+    maven.arg(format!("-Dagent.hash={hash}")).arg(format!("-Dagent.output={}", output.display()));
+    run(&mut maven, "Maven and a JDK, 11 or later")?;
     println!("cargo::rustc-env=AGENT_HASH={hash}");
     println!("cargo::rustc-env=AGENT_JAR={}", output.join("agent.jar").display());
     Ok(())
+}
+
+fn build_sampler(output: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=sampler/src");
+    let library = output.join("sampler.so");
+    let mut rustc = Command::new(std::env::var("RUSTC")?);
+    rustc.args(["sampler/src/lib.rs", "--crate-name=sampler", "--crate-type=cdylib"]);
+    rustc.args(["--edition=2024", "-O", "-Cstrip=symbols", "--target", &std::env::var("TARGET")?]);
+    rustc.args(std::env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    run(rustc.arg("-o").arg(&library), "a C linker")?;
+    println!("cargo::rustc-env=SAMPLER_LIBRARY={}", library.display());
+    Ok(())
+}
+
+fn run(command: &mut Command, needs: &str) -> Result<(), Box<dyn Error>> {
+    let log = match command.output() {
+        Ok(done) if done.status.success() => return Ok(()),
+        Ok(done) => String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(format!("{} failed; it needs {needs}\n{log}", command.get_program().display()).into())
 }

@@ -97,6 +97,11 @@ impl Browser {
         self.runtime.block_on(unless_cancelled(&self.cancel, forgetting))
     }
 
+    /// The texts that scripts have typed since the last call.
+    pub fn take_typed(&self) -> Vec<String> {
+        std::mem::take(&mut self.lender.loan().typed)
+    }
+
     /// While set, a script's implicit waits are cut to two seconds.
     pub fn set_impatient(&self, is_impatient: bool) {
         self.lender.loan().is_impatient = is_impatient;

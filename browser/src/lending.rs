@@ -32,6 +32,7 @@ pub(crate) struct Loan {
     /// Whether a script has had the browser since it was last tidied.
     pub(crate) is_used: bool,
     pub(crate) is_impatient: bool,
+    pub(crate) typed: Vec<String>,
     /// The first address that the script opened, which is taken for the app's.
     base: Option<Url>,
 }
@@ -62,6 +63,10 @@ impl Lender {
             }
             ("POST", ["session", _, "url"]) => self.retarget(parameters()).to_string().into(),
             ("POST", ["session", _, "timeouts"]) => self.shorten(parameters()).to_string().into(),
+            ("POST", ["session", _, "element", _, "value"]) => {
+                self.note_typing(parameters()["text"].as_str().unwrap_or_default());
+                body
+            }
             _ => body,
         };
         let asks_address = method == Method::GET && matches!(segments[..], ["session", _, "url"]);
@@ -91,6 +96,14 @@ impl Lender {
         let mut loan = self.loan();
         loan.borrowers = loan.borrowers.saturating_sub(1);
         Json(json!({ "value": value })).into_response()
+    }
+
+    fn note_typing(&self, keys: &str) {
+        // WebDriver spells Enter, Tab and the like as private-use characters.
+        let texts = keys.split(|key| matches!(key, '\u{e000}'..='\u{f8ff}' | '\n' | '\t'));
+        self.loan()
+            .typed
+            .extend(texts.map(str::trim).filter(|text| !text.is_empty()).map(Into::into));
     }
 
     fn retarget(&self, mut parameters: Value) -> Value {

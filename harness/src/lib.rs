@@ -1,9 +1,10 @@
 //! Runs a workload against a probed JVM: rounds, checkpoints, verdicts.
 //!
-//! The harness knows a workload only as [`Workload`]. A verdict rests on measured growth alone.
+//! The harness knows a workload only as [`Workload`]. [`Harness::screen`] finds what grows with its
+//! rounds, and [`Harness::decide`] drives the suspects until each has a verdict.
 //!
 //! ```no_run
-//! use harness::{Halt, Harness, Length, Sessions, Workload};
+//! use harness::{Case, Halt, Harness, Sessions, Workload};
 //! use jvm_probe::{Jvm, Pid};
 //! use supervise::Cancel;
 //!
@@ -24,22 +25,38 @@
 //! let cancel = Cancel::new();
 //! let jvm = Jvm::attach(Pid::listening_on(8080)?, &cancel)?;
 //! let run = run::Run::create("leakhound-out".as_ref(), |_| {})?;
-//! let mut print = |finding: run::Finding| println!("{:?} {:?}", finding.verdict, finding.holder);
-//! Harness::new(&jvm, &run, &cancel).soak(&mut Curl, Length::UntilDecided, &mut print);
+//! let harness = Harness::new(&jvm, &run, &cancel);
+//! let suspects = harness.screen(&mut Curl, 0.0, &[]).suspects;
+//! harness.decide(&mut [Case::new(&mut Curl, suspects)], 5_000, &mut |decision| {
+//!     println!("{:?} {}", decision.finding.verdict, decision.finding.headline);
+//! })?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod checkpoints;
+mod decide;
+mod drive;
 mod dumps;
+mod gauge;
+mod hint;
+mod measure;
+mod narrow;
 mod profile;
-mod soak;
+mod room;
+mod screen;
+mod suspect;
+mod trace;
 mod verdict;
 mod watch;
 mod workload;
 
 pub use checkpoints::{Checkpoints, Report, RoundStatus};
+pub use decide::{Case, Decision};
 pub use dumps::judge_dumps;
+pub use measure::Harness;
 pub use profile::Profile;
-pub use soak::{Length, Soaked};
-pub use watch::Harness;
-pub use workload::{Halt, Sessions, Workload};
+pub use screen::{Length, Screening};
+pub use suspect::Suspect;
+pub use trace::Tracer;
+pub use verdict::{ROUNDS_FOR_A_LEAK, blame_for};
+pub use workload::{Halt, Outline, Part, Sessions, Step, Workload};

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use jvm_probe::{Counters, Counts};
 use run::{Finding, Stage, Verdict};
 
+use crate::measure::Measurement;
 use crate::verdict::judge;
-use crate::watch::Watch;
+use crate::watch::{Rounds, Watch};
 use crate::{Halt, Harness, Sessions, Workload};
 
 /// Two, so that what grows in both can be told from what is made once.
@@ -50,9 +51,13 @@ impl Harness<'_> {
         let mut watch = Watch::new(*self, workload, Stage::Profile);
         let mut profile = Profile::default();
         profile.halt = measure(&mut watch, counters, &mut profile).err();
-        let rounds = watch.rounds_observed();
-        profile.growth =
-            watch.growth().iter().filter_map(|growth| judge(growth, rounds, false)).collect();
+        let rounds = watch.history.rounds();
+        profile.growth = watch
+            .history
+            .growth()
+            .iter()
+            .filter_map(|growth| judge(growth, rounds, false))
+            .collect();
         let open = profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
         profile.survived_bytes =
             open.filter_map(|finding| finding.bytes_per_round).fold(0.0, |a, b| a + b);
@@ -65,14 +70,15 @@ fn measure(
     mut counters: Option<&mut Counters>,
     profile: &mut Profile,
 ) -> Result<(), Halt> {
-    watch.begin(0)?;
+    watch.set_up()?;
+    watch.measure()?;
     let mut read = || counters.as_mut().map(|counters| counters.read()).transpose();
     let before = read()?;
     for _ in 0..ROUNDS {
-        let (start, cpu_before) = (Instant::now(), watch.figures_now()?.cpu_time);
-        watch.run(1, Sessions::Kept)?;
+        let (start, cpu_before) = (Instant::now(), watch.harness.jvm.figures()?.cpu_time);
+        watch.run(1, Rounds::Whole(Sessions::Kept))?;
         profile.elapsed += start.elapsed() / ROUNDS;
-        let figures = watch.figures_now()?;
+        let figures = watch.harness.jvm.figures()?;
         profile.cpu_time += figures.cpu_time.saturating_sub(cpu_before) / ROUNDS;
         profile.resident_bytes = figures.resident_bytes;
         (profile.threads, profile.descriptors) = (figures.threads, figures.descriptors);
@@ -86,13 +92,14 @@ fn measure(
 
 fn count(watch: &Watch, before: &Counts, after: &Counts, profile: &mut Profile) {
     let a_round = |total: u64| Some(total as f64 / f64::from(ROUNDS));
-    let live =
-        |at: Option<&heap::Checkpoint>, class| at.map_or(0, |at| at.census.instances_of(class));
+    let live = |at: Option<&(u64, Measurement)>, class| {
+        at.map_or(0, |(_, at)| at.census.instances_of(class))
+    };
     let (mut made, mut freed) = (0, 0);
     for (class, count) in &after.objects {
         let new = count.saturating_sub(before.objects.get(class).copied().unwrap_or(0));
-        let kept =
-            live(watch.history.last(), class).saturating_sub(live(watch.history.first(), class));
+        let kept = live(watch.history.0.last(), class)
+            .saturating_sub(live(watch.history.0.first(), class));
         made += new;
         freed += new.saturating_sub(kept);
     }

@@ -1,173 +1,145 @@
-//! Alternates rounds and measurements.
+//! Alternates one workload's rounds and measurements.
 
-use std::fs::{self, DirBuilder};
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use heap::{Census, Checkpoint, Growth};
-use jvm_probe::{Figures, Jvm};
-use run::{Event, Run, Stage};
-use supervise::Cancel;
+use heap::{Checkpoint, Growth};
+use run::Stage;
 
-use crate::{Halt, Sessions, Workload};
+use crate::measure::Measurement;
+use crate::{Halt, Harness, Part, Sessions, Workload};
 
-/// A JVM to measure, and the run to tell.
+/// Which rounds to run.
 #[derive(Clone, Copy)]
-pub struct Harness<'a> {
-    jvm: &'a Jvm,
-    run: &'a Run,
-    cancel: &'a Cancel,
-    deadline: Option<Instant>,
-    keeps_dumps: bool,
+pub(crate) enum Rounds<'p> {
+    Whole(Sessions),
+    Of(&'p Part),
 }
 
-impl<'a> Harness<'a> {
-    /// A harness with no limit of time.
-    pub fn new(jvm: &'a Jvm, run: &'a Run, cancel: &'a Cancel) -> Self {
-        Self { jvm, run, cancel, deadline: None, keeps_dumps: false }
-    }
-
-    /// The same harness, which starts no round after `deadline`.
-    #[must_use]
-    pub fn until(self, deadline: Option<Instant>) -> Self {
-        Self { deadline, ..self }
-    }
-
-    /// The same harness, which copies each dump into the run's folder if `keeps_dumps` is set.
-    #[must_use]
-    pub fn keeping_dumps(self, keeps_dumps: bool) -> Self {
-        Self { keeps_dumps, ..self }
-    }
-
-    fn keep(&self, dump: &Path) -> io::Result<()> {
-        let folder = self.run.folder().join("dumps");
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let number = fs::read_dir(&folder)?.count();
-        fs::copy(dump, folder.join(format!("{number:04}.hprof"))).map(drop)
-    }
-
-    /// Whether there is time for more, and the user has not stopped the run.
-    pub fn may_go_on(&self) -> Result<(), Halt> {
-        if self.cancel.is_requested() {
-            Err(Halt::Cancelled)
-        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            Err(Halt::OutOfTime)
-        } else {
-            Ok(())
+impl Rounds<'_> {
+    pub(crate) fn run_one(self, workload: &mut dyn Workload) -> Result<(), Halt> {
+        match self {
+            Self::Whole(sessions) => workload.run_rounds(1, sessions),
+            Self::Of(part) => workload.run_part(1, part),
         }
     }
 }
 
-/// One workload's rounds and measurements. Dropping it tears the workload down.
+/// Measurements in a row, each with the rounds since the first.
+#[derive(Clone, Default)]
+pub(crate) struct History(pub(crate) Vec<(u64, Measurement)>);
+
+impl History {
+    pub(crate) fn rounds(&self) -> u64 {
+        self.0.last().map_or(0, |&(round, _)| round)
+    }
+
+    pub(crate) fn growth(&self) -> Vec<Growth> {
+        let at = |(round, at): &(u64, Measurement)| Checkpoint::new(*round, at.census.clone());
+        heap::growth(&self.0.iter().map(at).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn intervals(&self) -> Vec<Interval<'_>> {
+        let pairs = self.0.windows(2);
+        pairs
+            .map(|pair| Interval {
+                before: &pair[0].1,
+                after: &pair[1].1,
+                rounds: pair[1].0 - pair[0].0,
+            })
+            .collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Interval<'m> {
+    pub(crate) before: &'m Measurement,
+    pub(crate) after: &'m Measurement,
+    pub(crate) rounds: u64,
+}
+
+/// Dropping it tears the workload down.
 pub(crate) struct Watch<'a> {
-    harness: Harness<'a>,
-    workload: &'a mut dyn Workload,
+    pub(crate) harness: Harness<'a>,
+    pub(crate) workload: &'a mut dyn Workload,
     stage: Stage,
-    /// The rounds since the first measurement.
-    pub(crate) round: u64,
-    pub(crate) history: Vec<Checkpoint>,
-    pub(crate) figures: Vec<Figures>,
+    /// Since the last fresh start.
+    pub(crate) history: History,
+    /// The rounds since the last measurement.
+    pub(crate) unmeasured: u64,
+    pub(crate) all_rounds: u64,
+    pub(crate) round_time: Duration,
+    max_heap_bytes: u64,
 }
 
 impl<'a> Watch<'a> {
     pub(crate) fn new(harness: Harness<'a>, workload: &'a mut dyn Workload, stage: Stage) -> Self {
-        Self { harness, workload, stage, round: 0, history: Vec::new(), figures: Vec::new() }
+        Self {
+            harness,
+            workload,
+            stage,
+            history: History::default(),
+            unmeasured: 0,
+            all_rounds: 0,
+            round_time: Duration::ZERO,
+            max_heap_bytes: u64::MAX,
+        }
     }
 
-    /// Sets the workload up, warms the app, and takes the first measurement.
-    pub(crate) fn begin(&mut self, warm_up_rounds: u64) -> Result<(), Halt> {
+    pub(crate) fn set_up(&mut self) -> Result<(), Halt> {
         self.harness.may_go_on()?;
-        self.show_progress();
-        self.workload.set_up().map_err(|halt| self.explain(halt))?;
-        self.run(warm_up_rounds, Sessions::Kept)?;
-        self.measure()
+        self.harness.show_progress(self.stage, self.workload.name(), 0);
+        self.max_heap_bytes = self.harness.jvm.limits()?.heap_bytes;
+        self.workload.set_up().map_err(|halt| self.explain(halt))
     }
 
-    pub(crate) fn run(&mut self, rounds: u64, sessions: Sessions) -> Result<(), Halt> {
-        for _ in 0..rounds {
+    pub(crate) fn run(&mut self, count: u64, rounds: Rounds) -> Result<(), Halt> {
+        let start = Instant::now();
+        for done in 1..=count {
             self.harness.may_go_on()?;
-            self.workload.run_rounds(1, sessions).map_err(|halt| self.explain(halt))?;
-            self.round += u64::from(!self.history.is_empty());
-            self.show_progress();
+            rounds.run_one(self.workload).map_err(|halt| self.explain(halt))?;
+            (self.unmeasured, self.all_rounds) = (self.unmeasured + 1, self.all_rounds + 1);
+            self.round_time = start.elapsed().div_f64(done as f64);
+            self.harness.show_progress(self.stage, self.workload.name(), self.all_rounds);
         }
         Ok(())
-    }
-
-    pub(crate) fn figures_now(&self) -> Result<Figures, Halt> {
-        Ok(self.harness.jvm.figures()?)
     }
 
     pub(crate) fn measure(&mut self) -> Result<(), Halt> {
-        let dump = self.harness.jvm.dump_heap()?;
-        if self.harness.keeps_dumps {
-            let kept = self.harness.keep(dump.path());
-            kept.map_err(|error| Halt::Broken(format!("cannot keep a dump: {error}")))?;
-        }
-        // After the dump's collection, only what is reachable holds a descriptor.
-        let figures = self.figures_now()?;
-        let census =
-            Census::of_file(dump.path(), &self.workload.session_ids().into_iter().collect());
-        let census = census.map_err(|error| Halt::Broken(error.to_string()))?;
-        self.history.push(Checkpoint::new(self.round, census));
-        self.figures.push(figures);
-        let mut event = run::Checkpoint::default();
-        event.subject = self.workload.name().into();
-        event.round = self.round;
-        event.cpu_ms = figures.cpu_time.as_millis() as u64;
-        event.resident_bytes = figures.resident_bytes;
-        event.threads = figures.threads;
-        event.descriptors = figures.descriptors;
-        self.harness.run.emit(Event::Checkpoint(event));
+        let measured = self.harness.measure(
+            self.workload.name(),
+            self.all_rounds,
+            self.workload.session_ids(),
+        );
+        let measurement = measured.map_err(|halt| self.explain(halt))?;
+        let round = self.history.0.last().map_or(0, |(round, _)| round + self.unmeasured);
+        self.history.0.push((round, measurement));
+        self.unmeasured = 0;
         Ok(())
     }
 
-    /// Measures the rounds that a halt has cut off from their checkpoint.
-    pub(crate) fn measure_the_rest(&mut self, halt: &Halt) {
-        let is_due = self.history.last().is_some_and(|last| last.round < self.round);
-        if is_due && matches!(halt, Halt::Failed(_)) {
-            let _ = self.measure();
+    pub(crate) fn advance(&mut self, count: u64, rounds: Rounds) -> Result<(), Halt> {
+        self.run(count, rounds)?;
+        self.measure()
+    }
+
+    /// Begins a new history at the last measurement, and gives the old one.
+    pub(crate) fn restart(&mut self) -> Result<History, Halt> {
+        if self.unmeasured > 0 || self.history.0.is_empty() {
+            self.measure()?;
         }
+        let last = self.history.0.last().map(|(_, measurement)| (0, measurement.clone()));
+        Ok(std::mem::replace(&mut self.history, History(last.into_iter().collect())))
     }
 
-    pub(crate) fn intervals(&self) -> usize {
-        self.history.len().saturating_sub(1)
-    }
-
-    /// The rounds from the first checkpoint that is kept to the last.
-    pub(crate) fn rounds_observed(&self) -> u64 {
-        self.history
-            .first()
-            .zip(self.history.last())
-            .map_or(0, |(first, last)| last.round - first.round)
-    }
-
-    /// Keeps the checkpoints whose index is wanted.
-    pub(crate) fn retain(&mut self, is_wanted: impl Fn(usize) -> bool) {
-        let (mut censuses, mut figures) = (0.., 0..);
-        self.history.retain(|_| censuses.next().is_some_and(&is_wanted));
-        self.figures.retain(|_| figures.next().is_some_and(&is_wanted));
-    }
-
-    pub(crate) fn growth(&self) -> Vec<Growth> {
-        heap::growth(&self.history)
-    }
-
-    /// A script fails when the JVM dies, but that is not the script's fault.
     fn explain(&self, halt: Halt) -> Halt {
-        match (halt, self.figures_now()) {
-            (Halt::Failed(_), Err(ended)) => ended,
-            (halt, _) => halt,
-        }
-    }
-
-    fn show_progress(&self) {
-        let mut progress = run::Progress::default();
-        progress.stage = self.stage;
-        progress.subject = self.workload.name().into();
-        progress.round = self.round;
-        self.harness.run.emit(Event::Progress(progress));
+        let live = |measurement: &Measurement| measurement.census.live_bytes() as f64;
+        let expected = self.history.intervals().last().map_or(0.0, |last| {
+            let rate = (live(last.after) - live(last.before)) / last.rounds.max(1) as f64;
+            let gain = rate * (self.unmeasured + 1) as f64;
+            // A heap that was nearly full all along explains no failure.
+            if gain > self.max_heap_bytes as f64 / 50.0 { live(last.after) + gain } else { 0.0 }
+        });
+        self.harness.explain(halt, expected, self.max_heap_bytes)
     }
 }
 

@@ -1,3 +1,6 @@
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 /// Anything that uses the app in rounds that are alike.
 pub trait Workload {
     /// What the user calls it.
@@ -18,6 +21,56 @@ pub trait Workload {
     fn session_ids(&self) -> Vec<String> {
         Vec::new()
     }
+
+    /// What a round consists of. Without steps, it is always run whole.
+    fn outline(&self) -> Outline {
+        Outline::default()
+    }
+
+    /// Repeats a part of the round within one session, after the steps before it have run once.
+    fn run_part(&mut self, rounds: u64, part: &Part) -> Result<(), Halt> {
+        let _ = part;
+        self.run_rounds(rounds, Sessions::Kept)
+    }
+}
+
+/// What a round consists of.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outline {
+    /// In their order.
+    pub steps: Vec<Step>,
+    /// If each round begins a session of its own: the steps that can be repeated inside it.
+    pub within_session: Option<Range<usize>>,
+}
+
+/// One step of a round.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Step {
+    /// What the user calls it.
+    pub name: String,
+    /// The names of what is new in it in each round.
+    pub inputs: Vec<String>,
+}
+
+/// Some consecutive steps of a round, and what is varied in them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Part {
+    /// Positions in [`Outline::steps`].
+    pub steps: Range<usize>,
+    /// The other inputs keep one value.
+    pub inputs: BTreeSet<String>,
+}
+
+impl Outline {
+    /// These steps, with all their inputs.
+    pub(crate) fn part(&self, steps: Range<usize>) -> Part {
+        let inputs =
+            self.steps[steps.clone()].iter().flat_map(|step| step.inputs.clone()).collect();
+        Part { steps, inputs }
+    }
 }
 
 /// Who the app takes a round's visitor for.
@@ -37,6 +90,12 @@ pub enum Halt {
     /// This workload failed; others may still run.
     #[error("{0}")]
     Failed(String),
+    /// The app answers this workload with 5xx, which it did not before.
+    #[error("{0}")]
+    ServerError(String),
+    /// The app's heap is used up.
+    #[error("the JVM ran out of memory: {0}")]
+    OutOfMemory(String),
     /// The JVM or the browser cannot be used any more.
     #[error("{0}")]
     Broken(String),
@@ -46,6 +105,13 @@ pub enum Halt {
     /// The user stopped the run.
     #[error("interrupted")]
     Cancelled,
+}
+
+impl Halt {
+    /// Whether no other workload can run either.
+    pub fn ends_the_run(&self) -> bool {
+        !matches!(self, Self::Failed(_) | Self::ServerError(_))
+    }
 }
 
 impl From<jvm_probe::Error> for Halt {

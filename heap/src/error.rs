@@ -8,9 +8,6 @@ pub enum Error {
     /// The file does not start like a heap dump.
     #[error("this is not an HPROF heap dump; take one with `jcmd PID GC.heap_dump FILE`")]
     NotHprof,
-    /// The file is a gzip archive.
-    #[error("this dump is compressed; unpack it with gunzip first")]
-    Compressed,
     /// The file ends before the dump does.
     #[error("the dump is cut off after {0} bytes; was the disk full, or the copy interrupted?")]
     CutOff(usize),

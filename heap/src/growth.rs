@@ -48,6 +48,47 @@ pub struct Growth {
     pub per_round: f64,
     /// The gain in bytes for each round, with all that the new entries own.
     pub bytes_per_round: f64,
+    /// What is measured, and then what else adds bytes to the same cause.
+    keys: Vec<GaugeKey>,
+}
+
+impl Growth {
+    /// Whether each thread has a collection of its own, through a `ThreadLocal`.
+    pub fn is_per_thread(&self) -> bool {
+        self.keys[0].per_thread
+    }
+
+    /// What the holder gained between two censuses that are `rounds` apart.
+    pub fn gain(&self, before: &Census, after: &Census, rounds: u64) -> i64 {
+        let (before, after) = (self.reading(before), self.reading(after));
+        // Where the rounds make new instances of the holder, their content is no growth of its own.
+        if !self.is_per_thread() && after.owners.abs_diff(before.owners) > rounds.div_ceil(4) {
+            after.largest as i64 - before.largest as i64
+        } else {
+            after.total as i64 - before.total as i64
+        }
+    }
+
+    /// The size of its largest instance, or of all threads' together.
+    pub fn size_in(&self, census: &Census) -> u64 {
+        let reading = self.reading(census);
+        if self.is_per_thread() { reading.total } else { reading.largest }
+    }
+
+    /// The bytes that it holds.
+    pub fn bytes_in(&self, census: &Census) -> u64 {
+        self.keys.iter().filter_map(|key| census.gauges.get(key)).map(|gauge| gauge.bytes).sum()
+    }
+
+    fn reading(&self, census: &Census) -> Reading {
+        let gauge = census.gauges.get(&self.keys[0]);
+        gauge.map_or_else(Reading::default, |&Gauge { owners, total, largest, .. }| Reading {
+            round: 0,
+            owners,
+            total,
+            largest,
+        })
+    }
 }
 
 /// The holders that grew by themselves over `history`, fastest first. The checkpoints are of one
@@ -105,6 +146,7 @@ impl<'a> Candidate<'a> {
             per_round: rate(&sizes),
             bytes_per_round: rate(&bytes),
             sizes,
+            keys: vec![key.clone()],
         };
         Some(Self { key, first, last, growth })
     }
@@ -169,6 +211,7 @@ fn merge(cause: &[Candidate]) -> Growth {
     for other in cause.iter().filter(|other| other.key.unit != Unit::Links) {
         if holders.insert(&other.growth.holder) && growth.nature != Nature::Database {
             others.insert(&other.growth.holder);
+            growth.keys.push(other.key.clone());
             growth.bytes_per_round += other.growth.bytes_per_round;
         }
     }

@@ -19,6 +19,7 @@
 
 mod census;
 mod error;
+mod file;
 mod graph;
 mod growth;
 mod hprof;
@@ -26,7 +27,7 @@ mod ownership;
 mod platform;
 mod trend;
 
-pub use census::{Census, SessionIds, Unit};
+pub use census::{Allocation, Census, Keeper, Nearness, SessionIds, Unit};
 pub use error::Error;
 pub use growth::{Checkpoint, Growth, growth};
 pub use platform::Nature;

@@ -1,33 +1,46 @@
 //! The commands that make a run. Each ends it with a `Finished` event, also after an error.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use harness::{Halt, Length, Workload};
 use heap::{Census, SessionIds};
 use leakpred::{Model, Table};
-use run::{Event, Run, Stage, Status};
+use run::{Event, Run, Stage, Status, Verdict};
 use supervise::Cancel;
+use url::Url;
 
+use crate::booth::{Booth, Tools};
+use crate::docket::Docket;
 use crate::features::label_of;
 use crate::plan::Plan;
+use crate::regression::RegressionTest;
+use crate::requests::RequestWorkload;
 use crate::rig::Rig;
+use crate::runner::Runner;
 use crate::suite::{Suite, name_of};
 use crate::{Error, Options};
 
-/// Profiles and ranks the scripts in `paths`, and soaks them, riskiest first, within the budget.
+type Context<'a> = (&'a Options, &'a Run, &'a Cancel);
+
+/// Profiles and ranks the scripts in `paths`, and tests them, riskiest first, within the budget.
 pub fn hunt(options: &Options, paths: &[PathBuf], run: &Run, cancel: &Cancel) -> Result<(), Error> {
     finishing(run, cancel, || {
         let model = options.model.clone().map_or_else(Model::built_in, Ok)?;
         let suite = Suite::collect(paths)?;
-        let mut rig = Rig::start("hunt", &suite, options, run, cancel)?;
-        rig.deadline = Instant::now().checked_add(options.budget);
-        with_plan(&rig, &suite, |plan| plan.hunt(&model))
+        with_plan("hunt", &suite, Some(options.budget), (options, run, cancel), |plan| {
+            if options.rank {
+                let mut table = Table::default();
+                plan.profile(&mut table.rows, true)?;
+                plan.rank(&model, &table);
+            }
+            plan.test()
+        })
     })
 }
 
-/// Measures the features of the scripts in `paths`, and with `label` soaks each to label it. A
-/// script that fails has no row.
+/// Measures the features of the scripts in `paths`, and with `label` tests each to label it. A
+/// script that fails, or that has no verdict within the budget, has no row.
 pub fn profile(
     options: &Options,
     paths: &[PathBuf],
@@ -38,42 +51,75 @@ pub fn profile(
     let mut table = Table::default();
     finishing(run, cancel, || {
         let suite = Suite::collect(paths)?;
-        let rig = Rig::start("profile", &suite, options, run, cancel)?;
-        with_plan(&rig, &suite, |plan| {
-            let profiled = plan.profile();
-            for candidate in &mut plan.candidates {
-                let Some(mut row) = candidate.row.clone() else { continue };
-                if label {
-                    let leaks =
-                        plan.ledger.soak(&mut candidate.workload, Length::UntilDecided, &[])?;
-                    let Some(leaks) = leaks else { continue };
-                    row.label = Some(label_of(&leaks));
-                } else {
-                    plan.ledger.conclude(candidate.workload.name(), Status::Profiled, 0, None);
-                }
-                table.rows.push(row);
-            }
-            profiled
-        })
+        with_plan(
+            "profile",
+            &suite,
+            label.then_some(options.budget),
+            (options, run, cancel),
+            |plan| {
+                let outcome = plan
+                    .profile(&mut table.rows, false)
+                    .and_then(|()| if label { plan.test() } else { Ok(()) });
+                table.rows.retain_mut(|row| {
+                    if !label {
+                        plan.docket.ledger.conclude_as(&row.script, Status::Profiled, 0, None);
+                        return true;
+                    }
+                    let record = plan.docket.ledger.record(&row.script);
+                    row.label =
+                        Some(label_of(record.gravest == Some(Verdict::Leak), record.leaked_bytes));
+                    record.rounds > 0
+                        && record.halt.is_none()
+                        && record.gravest != Some(Verdict::Inconclusive)
+                });
+                outcome
+            },
+        )
     })?;
     Ok(table)
 }
 
-/// Loops one script, or a test that `recombine` wrote, and judges what grows.
+/// Loops one script, a test that `recombine` wrote, or a regression test, and judges what grows.
 pub fn soak(
     options: &Options,
-    script: &Path,
+    file: &Path,
     length: Length,
     run: &Run,
     cancel: &Cancel,
 ) -> Result<(), Error> {
     finishing(run, cancel, || {
-        let suite = Suite::collect(&[script.into()])?;
-        let rig = Rig::start("soak", &suite, options, run, cancel)?;
-        with_plan(&rig, &suite, |plan| {
-            let mut workloads = plan.candidates.iter_mut().map(|candidate| &mut candidate.workload);
-            workloads.try_for_each(|workload| plan.ledger.soak(workload, length, &[]).map(drop))
-        })
+        let mut options = options.clone();
+        let budget = match length {
+            Length::Rounds(rounds) => {
+                options.rounds = Some(rounds);
+                None
+            }
+            Length::Duration(duration) => Some(duration),
+            _ => Some(options.budget),
+        };
+        let mut test =
+            RegressionTest::is_one(file).then(|| RegressionTest::read(file)).transpose()?;
+        options.url = options.url.or(test.as_ref().map(|test| test.url.clone()));
+        let running_test = test.as_ref().map(|test| (name_of(file), test.ignore.clone()));
+        let Some(requests) = test.as_mut().and_then(|test| test.requests.take()) else {
+            let suite = Suite::collect(&[test.map_or_else(|| file.into(), |test| test.script)])?;
+            return with_plan("soak", &suite, budget, (&options, run, cancel), |plan| {
+                plan.docket.ledger.running_test = running_test;
+                plan.test().and_then(|()| plan.loop_on(length))
+            });
+        };
+        let (rig, ()) =
+            start("soak", vec![name_of(file)], None, budget, (&options, run, cancel), || Ok(()))?;
+        let tracer = rig.tracer();
+        let mut docket = Docket::new(&rig, tracer.as_ref());
+        docket.ledger.running_test = running_test;
+        let mut runner =
+            Runner::of_requests(RequestWorkload::stored(&name_of(file), requests, &rig)?);
+        let screening = docket.screen(&mut runner, 0.0);
+        let outcome = docket.file(&runner, screening, &[]).and(docket.decide(rig.deadline));
+        docket.ledger.conclude(runner.name());
+        explain_end(outcome.and_then(|()| docket.loop_on(&runner, length)), run);
+        Ok(())
     })
 }
 
@@ -106,29 +152,53 @@ pub fn read_dumps(
     })
 }
 
-fn with_plan<'a>(
-    rig: &'a Rig<'a>,
-    suite: &'a Suite,
-    work: impl FnOnce(&mut Plan<'a>) -> Result<(), Halt>,
+fn start<'a, T>(
+    command: &str,
+    scripts: Vec<String>,
+    url: Option<&Url>,
+    budget: Option<Duration>,
+    context: Context<'a>,
+    find_tools: impl FnOnce() -> Result<T, Error>,
+) -> Result<(Rig<'a>, T), Error> {
+    let mut started = run::Started::default();
+    (started.command, started.scripts) = (command.into(), scripts);
+    let (mut rig, tools) = Rig::start(started, url, context, find_tools)?;
+    rig.deadline = budget.and_then(|budget| Instant::now().checked_add(budget));
+    Ok((rig, tools))
+}
+
+fn with_plan(
+    command: &str,
+    suite: &Suite,
+    budget: Option<Duration>,
+    context @ (options, run, cancel): Context,
+    work: impl FnOnce(&mut Plan) -> Result<(), Halt>,
 ) -> Result<(), Error> {
+    let url = suite.scripts.iter().find_map(|script| script.first_url());
+    let (rig, tools) =
+        start(command, suite.names(), url, budget, context, || Tools::find(options, cancel))?;
+    let booth = Booth::start(&rig, tools)?;
     if !suite.helpers.is_empty() {
-        rig.run.notice(format!(
+        run.notice(format!(
             "not run, since they test nothing by themselves: {}",
             suite.helpers.join(", ")
         ));
     }
-    let mut plan = Plan::new(rig, &suite.scripts)?;
+    let tracer = rig.tracer();
+    let mut plan = Plan::new(&booth, Docket::new(&rig, tracer.as_ref()), &suite.scripts)?;
     for (name, error) in &suite.broken {
-        plan.ledger.conclude(name, Status::Failed, 0, Some(error.clone()));
+        plan.docket.ledger.conclude_as(name, Status::Failed, 0, Some(error.clone()));
     }
-    match work(&mut plan) {
-        Ok(()) | Err(Halt::Cancelled) => {}
-        Err(Halt::OutOfTime) => {
-            rig.run.notice("the budget ran out; a larger --budget tests the rest")
-        }
-        Err(halt) => rig.run.notice(format!("the run ended early: {halt}")),
-    }
+    explain_end(work(&mut plan), run);
     Ok(())
+}
+
+fn explain_end(outcome: Result<(), Halt>, run: &Run) {
+    match outcome {
+        Ok(()) | Err(Halt::Cancelled) => {}
+        Err(Halt::OutOfTime) => run.notice("the budget ran out; a larger --budget tests the rest"),
+        Err(halt) => run.notice(format!("the run ended early: {halt}")),
+    }
 }
 
 fn finishing(

@@ -3,7 +3,7 @@
 use harness::Profile;
 use jvm_probe::Counters;
 use leakpred::{Feature, Row};
-use run::{Event, Finding};
+use run::Event;
 
 use crate::rig::Rig;
 
@@ -66,7 +66,6 @@ pub(crate) fn row_of(name: &str, profile: &Profile, rig: &Rig) -> Row {
 
 /// The paper's scale of 0 to 20: 0 for no leak, and one more for each doubling of the bytes that
 /// a round leaks.
-pub(crate) fn label_of(leaks: &[Finding]) -> f64 {
-    let bytes: f64 = leaks.iter().filter_map(|leak| leak.bytes_per_round).sum();
-    if leaks.is_empty() { 0.0 } else { bytes.log2().round().clamp(1.0, MAX_LABEL) }
+pub(crate) fn label_of(leaks: bool, bytes: f64) -> f64 {
+    if leaks { bytes.log2().round().clamp(1.0, MAX_LABEL) } else { 0.0 }
 }

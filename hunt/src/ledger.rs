@@ -1,67 +1,133 @@
 //! Tells the run each finding once, and each script's result.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use harness::{Halt, Length, Soaked, Workload};
+use harness::Halt;
 use run::{Event, Finding, Status, Tested, Verdict};
 
+use crate::regression::{RegressionTest, Requests};
 use crate::rig::Rig;
+
+/// What is known of one script.
+#[derive(Clone, Default)]
+pub(crate) struct Record {
+    pub(crate) rounds: u64,
+    pub(crate) gravest: Option<Verdict>,
+    pub(crate) leaked_bytes: f64,
+    /// What failed, or cut its test short.
+    pub(crate) halt: Option<Halt>,
+    /// The headlines of its suspects.
+    pub(crate) suspects: BTreeSet<String>,
+}
 
 pub(crate) struct Ledger<'a> {
     rig: &'a Rig<'a>,
-    /// The gravest verdict told for each fingerprint.
-    told: HashMap<String, Verdict>,
+    /// The gravest finding told for each fingerprint.
+    told: HashMap<String, Finding>,
+    records: HashMap<String, Record>,
+    /// The regression test that is being run, which is every finding's test.
+    pub(crate) running_test: Option<(String, BTreeSet<String>)>,
 }
 
 impl<'a> Ledger<'a> {
     pub(crate) fn new(rig: &'a Rig<'a>) -> Self {
-        Self { rig, told: HashMap::new() }
+        Self { rig, told: HashMap::new(), records: HashMap::new(), running_test: None }
     }
 
-    /// Whether the finding adds something, or bears on its script's result.
-    pub(crate) fn matters(&self, finding: &Finding) -> bool {
-        finding.verdict <= Verdict::Inconclusive || !self.told.contains_key(&finding.fingerprint)
+    pub(crate) fn record(&mut self, script: &str) -> &mut Record {
+        self.records.entry(script.into()).or_default()
     }
 
-    /// Soaks one script. `earlier` is its growth in the profile, which is all that is known if it
-    /// fails before the soak has measured anything. Gives its leaks, unless the run must end.
-    pub(crate) fn soak(
+    /// Whether the running regression test leaves this to another.
+    pub(crate) fn ignores(&self, finding: &Finding) -> bool {
+        self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(&finding.headline))
+    }
+
+    /// The leak or the open question that this holder is part of, if one has been told.
+    pub(crate) fn verdict_against(&self, holder: &str) -> Option<Finding> {
+        let names = |finding: &&Finding| {
+            finding.holder.iter().chain(&finding.also_held_by).any(|own| own == holder)
+        };
+        self.told
+            .values()
+            .filter(names)
+            .find(|finding| finding.verdict <= Verdict::Inconclusive)
+            .cloned()
+    }
+
+    pub(crate) fn tell(&mut self, script: &str, finding: Finding) {
+        self.tell_with_test(script, finding, || None);
+    }
+
+    /// `requests` gives the fewest requests that show a leak, if they can be stored.
+    pub(crate) fn tell_with_test(
         &mut self,
-        workload: &mut dyn Workload,
-        length: Length,
-        earlier: &[Finding],
-    ) -> Result<Option<Vec<Finding>>, Halt> {
-        let (name, mut findings) = (workload.name().to_owned(), Vec::new());
-        let soaked = self.rig.harness().soak(workload, length, &mut |finding| {
-            findings.push(finding.clone());
-            self.tell(&name, finding);
-        });
-        if matches!(soaked.halt, Some(Halt::Failed(_))) && soaked.rounds == 0 {
-            earlier.iter().for_each(|finding| self.tell(&name, finding.clone()));
-        }
-        let (status, error) =
-            status_of(&soaked, findings.iter().map(|finding| finding.verdict).min());
-        self.conclude(&name, status, soaked.rounds, error);
-        findings.retain(|finding| finding.verdict == Verdict::Leak);
-        match soaked.halt {
-            None => Ok(Some(findings)),
-            Some(Halt::Failed(_)) => Ok(None),
-            Some(halt) => Err(halt),
-        }
-    }
-
-    pub(crate) fn tell(&mut self, script: &str, mut finding: Finding) {
-        if self.told.get(&finding.fingerprint).is_some_and(|&told| told <= finding.verdict) {
+        script: &str,
+        mut finding: Finding,
+        requests: impl FnOnce() -> Option<Requests>,
+    ) {
+        if self.ignores(&finding) {
             return;
         }
-        self.told.insert(finding.fingerprint.clone(), finding.verdict);
-        let origin = self.rig.url.origin().ascii_serialization();
-        finding.retest = shlex::try_join(["leakhound", "soak", script, "--url", &origin]).ok();
-        finding.scenario = Some(script.into());
+        let record = self.record(script);
+        record.gravest = record.gravest.into_iter().chain([finding.verdict]).min();
+        if finding.verdict == Verdict::Leak {
+            record.leaked_bytes += finding.bytes_per_round.unwrap_or(0.0);
+        }
+        if self.told.get(&finding.fingerprint).is_some_and(|told| told.verdict <= finding.verdict) {
+            return;
+        }
+        let scenario = match &self.running_test {
+            Some((test, _)) => Some(test.clone()),
+            None if finding.verdict == Verdict::Leak => {
+                self.write_test(script, &finding, requests())
+            }
+            None => None,
+        };
+        let (scenario, origin) = (
+            scenario.unwrap_or_else(|| script.into()),
+            self.rig.url.origin().ascii_serialization(),
+        );
+        let mut retest = vec!["leakhound", "soak", &scenario, "--url", &origin];
+        if finding.verdict == Verdict::Inconclusive {
+            retest.extend(["--budget", "1h"]);
+        }
+        finding.retest = shlex::try_join(retest).ok();
+        (finding.scenario, finding.script) = (Some(scenario), Some(script.into()));
+        self.told.insert(finding.fingerprint.clone(), finding.clone());
         self.rig.run.emit(Event::Found(Box::new(finding)));
     }
 
-    pub(crate) fn conclude(
+    fn write_test(
+        &mut self,
+        script: &str,
+        finding: &Finding,
+        requests: Option<Requests>,
+    ) -> Option<String> {
+        let mut ignore = self.record(script).suspects.clone();
+        ignore.retain(|other| *other != finding.headline && !finding.also_held_by.contains(other));
+        let test = RegressionTest::new(finding, &self.rig.url, script, ignore, requests);
+        let written = test
+            .and_then(|test| test.write(&self.rig.run.out().join("tests"), &finding.fingerprint));
+        let complain =
+            |error: &_| self.rig.run.notice(format!("cannot write a regression test: {error}"));
+        written.inspect_err(complain).ok().map(|path| path.display().to_string())
+    }
+
+    /// Tells the script's result, from its record.
+    pub(crate) fn conclude(&mut self, script: &str) {
+        let record = self.record(script).clone();
+        let status = match (&record.halt, record.gravest) {
+            (Some(Halt::Failed(_) | Halt::ServerError(_) | Halt::Broken(_)), _) => Status::Failed,
+            (_, Some(Verdict::Leak)) => Status::Leaks,
+            (Some(_), None) if record.rounds == 0 => Status::Untested,
+            (Some(_), _) | (_, Some(Verdict::Inconclusive)) => Status::Inconclusive,
+            _ => Status::Clean,
+        };
+        self.conclude_as(script, status, record.rounds, record.halt.map(|halt| halt.to_string()));
+    }
+
+    pub(crate) fn conclude_as(
         &self,
         script: &str,
         status: Status,
@@ -73,20 +139,4 @@ impl<'a> Ledger<'a> {
             (script.into(), status, rounds, error);
         self.rig.run.emit(Event::Tested(tested));
     }
-}
-
-fn status_of(soaked: &Soaked, gravest: Option<Verdict>) -> (Status, Option<String>) {
-    let error = soaked.halt.as_ref().map(Halt::to_string);
-    let status = match (&soaked.halt, gravest) {
-        (Some(Halt::Failed(_) | Halt::Broken(_)), _) => Status::Failed,
-        (_, Some(Verdict::Leak)) => Status::Leaks,
-        (Some(_), _) if soaked.rounds == 0 => Status::Untested,
-        (_, Some(Verdict::Inconclusive)) => Status::Inconclusive,
-        _ if soaked.is_complete => Status::Clean,
-        (Some(_), _) => Status::Inconclusive,
-        (None, _) => {
-            return (Status::Inconclusive, Some("it takes 3 rounds to clear a script".into()));
-        }
-    };
-    (status, error)
 }

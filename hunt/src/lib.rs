@@ -17,7 +17,10 @@
 //! ```
 
 mod app;
+mod booth;
+mod candidate;
 mod commands;
+mod docket;
 mod doctor;
 mod error;
 mod features;
@@ -25,9 +28,12 @@ mod ledger;
 mod options;
 mod plan;
 mod python;
+mod regression;
+mod requests;
 mod rig;
+mod runner;
+mod script;
 mod suite;
-mod workload;
 
 pub use commands::{hunt, profile, read_dumps, soak};
 pub use doctor::{Check, doctor};

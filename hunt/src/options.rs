@@ -29,8 +29,20 @@ pub struct Options {
     pub pool: Option<recombine::Pool>,
     /// The ranking model, in place of the built-in one.
     pub model: Option<leakpred::Model>,
-    /// The time for a hunt: 10 minutes by default. Other commands have no budget.
+    /// The time for a run that has no length of its own: 10 minutes by default.
     pub budget: Duration,
+    /// The most rounds for a suspect. Without it: 50,000, or 200 in the browser.
+    pub rounds: Option<u64>,
+    /// Whether a hunt takes the riskiest scripts first, as by default, or keeps their order.
+    pub rank: bool,
+    /// Whether requests are repeated without the browser. They are by default.
+    pub amplify: bool,
+    /// Whether requests that only read are also sent with new ids and query values, as by default.
+    pub vary_addresses: bool,
+    /// Whether `Accept-Language` and `User-Agent` get new values, as by default.
+    pub vary_headers: bool,
+    /// The rate for which a leak's time to exhaustion is given: 1 by default.
+    pub rounds_per_second: f64,
     /// The time after which a round counts as hung: 5 minutes by default.
     pub round_timeout: Duration,
     /// Whether the dumps are kept in the run's folder.
@@ -52,6 +64,12 @@ impl Default for Options {
             pool: None,
             model: None,
             budget: Duration::from_secs(10 * 60),
+            rounds: None,
+            rank: true,
+            amplify: true,
+            vary_addresses: true,
+            vary_headers: true,
+            rounds_per_second: 1.0,
             round_timeout: Duration::from_secs(5 * 60),
             keep_dumps: false,
         }

@@ -1,135 +1,164 @@
-//! The order of a hunt: profile, rank, soak the suspects alone, and screen the rest together.
+//! The order of a hunt: profile, rank, screen the riskiest first, and decide the suspects together.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Instant;
 
-use harness::{Halt, Length, Workload};
+use harness::{Halt, Length};
 use leakpred::{Model, Row, Table};
 use recombine::Script;
-use run::{Event, Finding, Status};
+use run::Event;
 
 use crate::Error;
+use crate::booth::Booth;
+use crate::candidate::Candidate;
+use crate::docket::Docket;
 use crate::features::{row_of, start_counters};
-use crate::ledger::Ledger;
-use crate::rig::Rig;
-use crate::workload::ScriptWorkload;
+use crate::runner::Runner;
+use crate::script::ScriptWorkload;
 
-/// Profiles confirm nothing, so most of the budget is kept for soaking.
-const SHARE_FOR_PROFILES: f64 = 0.4;
+/// Profiles confirm nothing, so most of the budget is kept for the rest.
+const SHARE_FOR_PROFILES: f64 = 0.3;
+/// Of the time that is left: how long suspects wait for more scripts to be screened, and how much
+/// their verdicts get while scripts are waiting.
+const SHARE_FOR_SCREENING: f64 = 0.55;
+const SHARE_FOR_VERDICTS: f64 = 0.7;
 const MAX_JOINED: usize = 4;
 
-pub(crate) struct Candidate<'a> {
-    script: &'a Script,
-    pub(crate) workload: ScriptWorkload<'a>,
-    /// `None` if there was no time to profile it.
-    pub(crate) row: Option<Row>,
-    pub(crate) growth: Vec<Finding>,
-}
-
 pub(crate) struct Plan<'a> {
-    rig: &'a Rig<'a>,
-    pub(crate) ledger: Ledger<'a>,
+    booth: &'a Booth<'a>,
+    pub(crate) docket: Docket<'a>,
     pub(crate) candidates: Vec<Candidate<'a>>,
 }
 
 impl<'a> Plan<'a> {
-    pub(crate) fn new(rig: &'a Rig<'a>, scripts: &'a [Script]) -> Result<Self, Error> {
-        let candidate = |script| {
-            let workload = ScriptWorkload::new(rig, vec![script])?;
-            Ok(Candidate { script, workload, row: None, growth: Vec::new() })
-        };
-        let candidates = scripts.iter().map(candidate).collect::<Result<_, Error>>()?;
-        Ok(Self { rig, ledger: Ledger::new(rig), candidates })
+    pub(crate) fn new(
+        booth: &'a Booth<'a>,
+        docket: Docket<'a>,
+        scripts: &'a [Script],
+    ) -> Result<Self, Error> {
+        let candidates = scripts.iter().map(|script| Candidate::new(booth, script));
+        Ok(Self { booth, docket, candidates: candidates.collect::<Result<_, _>>()? })
     }
 
-    pub(crate) fn hunt(&mut self, model: &Model) -> Result<(), Halt> {
-        self.profile()?;
-        self.rank(model);
-        let mut quiet = Vec::new();
-        for mut candidate in std::mem::take(&mut self.candidates) {
-            let is_suspect = candidate.growth.iter().any(|finding| self.ledger.matters(finding));
-            if is_suspect || !candidate.workload.is_joinable() {
-                self.soak(&mut candidate)?;
-            } else {
-                quiet.push(candidate);
-            }
-        }
-        quiet.chunks_mut(MAX_JOINED).try_for_each(|group| self.screen(group))
+    /// The time at which this share of what is left of the budget is spent.
+    fn after(&self, share: f64) -> Option<Instant> {
+        let now = Instant::now();
+        self.booth.rig.deadline.map(|deadline| now + (deadline - now).mul_f64(share))
     }
 
-    /// Profiles as many candidates as there is time for, and drops those that fail.
-    pub(crate) fn profile(&mut self) -> Result<(), Halt> {
-        let mut counters = start_counters(self.rig);
-        let share = |deadline: Instant| (deadline - Instant::now()).mul_f64(SHARE_FOR_PROFILES);
-        let (start, limit) = (Instant::now(), self.rig.deadline.map(share));
+    /// Profiles as many candidates as there is time for, into `rows`, and drops those that fail.
+    pub(crate) fn profile(&mut self, rows: &mut Vec<Row>, is_limited: bool) -> Result<(), Halt> {
+        let (rig, limit) = (self.booth.rig, self.after(SHARE_FOR_PROFILES).filter(|_| is_limited));
+        let mut counters = start_counters(rig);
         for mut candidate in std::mem::take(&mut self.candidates) {
-            if limit.is_none_or(|limit| start.elapsed() < limit) {
-                let profile =
-                    self.rig.harness().profile(&mut candidate.workload, counters.as_mut());
-                let name = candidate.workload.name();
-                match &profile.halt {
-                    None => candidate.row = Some(row_of(name, &profile, self.rig)),
-                    Some(Halt::Failed(error)) => {
-                        profile
-                            .growth
-                            .iter()
-                            .for_each(|finding| self.ledger.tell(name, finding.clone()));
-                        self.ledger.conclude(name, Status::Failed, 0, Some(error.clone()));
-                        continue;
-                    }
-                    Some(halt) => return Err(halt.clone()),
+            if limit.is_none_or(|limit| Instant::now() < limit) {
+                let passed = candidate.measure(&mut self.docket, counters.as_mut());
+                if passed != Ok(true) {
+                    self.docket.ledger.conclude(candidate.name());
+                    passed?;
+                    continue;
                 }
-                candidate.growth = profile.growth;
+                rows.extend(
+                    candidate.profile.iter().map(|profile| row_of(candidate.name(), profile, rig)),
+                );
             }
             self.candidates.push(candidate);
         }
         Ok(())
     }
 
-    fn rank(&mut self, model: &Model) {
-        let table: Table =
-            self.candidates.iter().filter_map(|candidate| candidate.row.clone()).collect();
-        let ranking = match model.rank(&table) {
+    pub(crate) fn rank(&mut self, model: &Model, table: &Table) {
+        let run = self.booth.rig.run;
+        let ranking = match model.rank(table) {
             Ok(ranking) => ranking,
             Err(_) if table.rows.is_empty() => return,
-            Err(error) => {
-                return self.rig.run.notice(format!("the scripts are not ranked: {error}"));
-            }
+            Err(error) => return run.notice(format!("the scripts are not ranked: {error}")),
         };
         let place = |name: &str| ranking.scripts.iter().position(|score| score.name == name);
         self.candidates
-            .sort_by_cached_key(|candidate| place(candidate.workload.name()).unwrap_or(usize::MAX));
+            .sort_by_cached_key(|candidate| place(candidate.name()).unwrap_or(usize::MAX));
         let mut ranked = run::Ranked::default();
         for script in ranking.scripts {
             let mut score = run::Score::default();
             (score.name, score.score) = (script.name, script.score);
             ranked.scripts.push(score);
         }
-        self.rig.run.emit(Event::Ranked(ranked));
+        run.emit(Event::Ranked(ranked));
     }
 
-    fn soak(&mut self, candidate: &mut Candidate) -> Result<(), Halt> {
-        self.ledger.soak(&mut candidate.workload, Length::UntilDecided, &candidate.growth).map(drop)
+    /// Gives each candidate its result, in their order.
+    pub(crate) fn test(&mut self) -> Result<(), Halt> {
+        let mut done = 0;
+        while done < self.candidates.len() {
+            let (start, limit) = (done, self.after(SHARE_FOR_SCREENING));
+            let screened = self.screen(&mut done, limit);
+            let share = if done < self.candidates.len() { SHARE_FOR_VERDICTS } else { 1.0 };
+            let decided = self.docket.decide(self.after(share));
+            self.candidates[start..done].iter().for_each(|c| self.docket.ledger.conclude(c.name()));
+            screened.and(decided)?;
+        }
+        Ok(())
     }
 
-    /// Clears the group together. If anything grows or fails, only a soak of each says whose it is.
-    fn screen(&mut self, group: &mut [Candidate<'a>]) -> Result<(), Halt> {
-        let scripts = group.iter().map(|candidate| candidate.script).collect();
-        if let (2.., Ok(mut joined)) = (group.len(), ScriptWorkload::new(self.rig, scripts)) {
-            let mut is_quiet = true;
-            let mut note = |finding| is_quiet &= !self.ledger.matters(&finding);
-            let soaked = self.rig.harness().soak(&mut joined, Length::UntilDecided, &mut note);
-            if is_quiet && soaked.is_complete && soaked.halt.is_none() {
-                for candidate in group {
-                    self.ledger.conclude(
-                        candidate.workload.name(),
-                        Status::Clean,
-                        soaked.rounds,
-                        None,
-                    );
+    /// Screens from `done` on, until `limit` if suspects are waiting.
+    fn screen(&mut self, done: &mut usize, limit: Option<Instant>) -> Result<(), Halt> {
+        let (mut quiet, mut outcome) = (Vec::new(), Ok(()));
+        while let Some(candidate) = self.candidates.get_mut(*done).filter(|_| outcome.is_ok()) {
+            if !self.docket.is_empty() && limit.is_some_and(|limit| Instant::now() > limit) {
+                break;
+            }
+            outcome = self.booth.rig.harness().may_go_on().and_then(|()| {
+                *done += 1;
+                if candidate.measure(&mut self.docket, None)?
+                    && !candidate.screen_amplified(&mut self.docket)?
+                {
+                    match candidate.is_quiet() {
+                        true => quiet.push(*done - 1),
+                        false => candidate.screen_in_browser(&mut self.docket)?,
+                    }
                 }
-                return Ok(());
+                Ok(())
+            });
+        }
+        for group in quiet.chunks(MAX_JOINED) {
+            outcome = outcome.and_then(|()| self.screen_joined(group));
+        }
+        // A script that was cut off before its turn must not pass for clean.
+        for candidate in self.candidates[..*done].iter().filter(|_| outcome.is_err()) {
+            let record = self.docket.ledger.record(candidate.name());
+            if record.rounds == 0 && record.halt.is_none() {
+                record.halt = outcome.clone().err();
             }
         }
-        group.iter_mut().try_for_each(|candidate| self.soak(candidate))
+        outcome
+    }
+
+    /// Clears the group together. If anything grows or fails, only each alone says whose it is.
+    fn screen_joined(&mut self, group: &[usize]) -> Result<(), Halt> {
+        let scripts = group.iter().map(|&index| self.candidates[index].script).collect();
+        if let (2.., Ok(joined)) = (group.len(), ScriptWorkload::new(self.booth, scripts)) {
+            let screening =
+                self.docket.screen(&mut Runner::of_script(&Rc::new(RefCell::new(joined))), 0.0);
+            if screening.suspects.is_empty() && screening.halt.is_none() {
+                let mut runners = group.iter().map(|&index| &self.candidates[index].in_browser);
+                return runners
+                    .try_for_each(|runner| self.docket.file(runner, screening.clone(), &[]));
+            }
+        }
+        group
+            .iter()
+            .try_for_each(|&index| self.candidates[index].screen_in_browser(&mut self.docket))
+    }
+
+    /// Loops each candidate that has shown nothing for the rest of `length`.
+    pub(crate) fn loop_on(&mut self, length: Length) -> Result<(), Halt> {
+        for candidate in &self.candidates {
+            // Hours of amplified rounds would be millions of requests.
+            let amplified =
+                candidate.amplified.as_ref().filter(|_| matches!(length, Length::Rounds(_)));
+            self.docket.loop_on(amplified.unwrap_or(&candidate.in_browser), length)?;
+        }
+        Ok(())
     }
 }

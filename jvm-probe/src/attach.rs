@@ -75,6 +75,17 @@ impl AttachSocket {
         Ok(Reply { succeeded: status == "0", text: text.trim().into() })
     }
 
+    /// Loads an agent. The inner error is the JVM's refusal, which has the status of a success.
+    pub(crate) fn load(
+        &self,
+        arguments: [&str; 3],
+        limit: Duration,
+    ) -> Result<Result<(), String>, Error> {
+        let Reply { succeeded, text } = self.send("load", arguments, limit)?;
+        let is_loaded = succeeded && matches!(text.as_str(), "0" | "return code: 0");
+        Ok(is_loaded.then_some(()).ok_or(format!("the JVM refused the agent ({text})")))
+    }
+
     /// Whatever failed, the JVM's end is the better explanation.
     pub(crate) fn unless_ended(&self, error: Error) -> Error {
         if self.is_alive() { error } else { Error::Ended(self.pid) }

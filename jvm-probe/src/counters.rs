@@ -1,6 +1,6 @@
 //! Loads the counting agent and talks to it; `Agent.java` describes the lines.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::time::Duration;
@@ -51,22 +51,21 @@ impl<'a> Counters<'a> {
         folder: PrivateFolder,
         packages: &[String],
     ) -> Result<Self, Error> {
+        let mut counters = Self::connect(socket, folder)?;
+        counters.counts(&request("start", packages))?;
+        counters.running = true;
+        Ok(counters)
+    }
+
+    fn connect(socket: &'a AttachSocket, folder: PrivateFolder) -> Result<Self, Error> {
         File::create_new(folder.here(JAR_NAME))?.write_all(JAR)?;
         folder.hand_over(JAR_NAME)?;
         // Named pipes reach a JVM in another network namespace, and nobody else.
         let (requests, answers) = (open_pipe(&folder, "requests")?, open_pipe(&folder, "answers")?);
         let jar_and_options = format!("{}={}", folder.there(JAR_NAME), folder.there(""));
-        let reply =
-            socket.send("load", ["instrument", "false", &jar_and_options], TIME_TO_ANSWER)?;
-        // A refusal comes with the status of a success.
-        if !reply.succeeded || !matches!(reply.text.as_str(), "0" | "return code: 0") {
-            return Err(Error::Agent(format!("the JVM refused it ({})", reply.text)));
-        }
-        let mut counters = Self { socket, requests, answers, running: false, _folder: folder };
-        let words = packages.iter().flat_map(|package| package.split_whitespace());
-        counters.counts(&std::iter::once("start").chain(words).collect::<Vec<_>>().join(" "))?;
-        counters.running = true;
-        Ok(counters)
+        let loaded = socket.load(["instrument", "false", &jar_and_options], TIME_TO_ANSWER)?;
+        loaded.map_err(Error::Agent)?;
+        Ok(Self { socket, requests, answers, running: false, _folder: folder })
     }
 
     /// The counts so far.
@@ -92,10 +91,10 @@ impl<'a> Counters<'a> {
         Ok(counts)
     }
 
-    fn ask(&mut self, request: &str, cancel: &Cancel, limit: Duration) -> Result<String, Error> {
-        writeln!(self.requests, "{request}")?;
+    fn ask(&self, request: &str, cancel: &Cancel, limit: Duration) -> Result<String, Error> {
+        writeln!(&self.requests, "{request}")?;
         let mut answer = Vec::new();
-        let outcome = cancel.wait_for(limit, || match self.answers.read_to_end(&mut answer) {
+        let outcome = cancel.wait_for(limit, || match (&self.answers).read_to_end(&mut answer) {
             Err(error) if error.kind() != ErrorKind::WouldBlock => Some(Err(error.into())),
             _ if answer == b"\n" || answer.ends_with(b"\n\n") => Some(Ok(())),
             _ if !self.socket.is_alive() => Some(Err(Error::Ended(self.socket.pid))),
@@ -109,12 +108,42 @@ impl<'a> Counters<'a> {
     }
 }
 
+/// Tells the app's own classes from its libraries', as [`Counters`] does. It changes none.
+pub struct AppClasses<'a> {
+    agent: Counters<'a>,
+    request: String,
+}
+
+impl<'a> AppClasses<'a> {
+    pub(crate) fn connect(
+        socket: &'a AttachSocket,
+        folder: PrivateFolder,
+        packages: &[String],
+    ) -> Result<Self, Error> {
+        let agent = Counters::connect(socket, folder)?;
+        let classes = Self { agent, request: request("list", packages) };
+        // The agent must have opened the pipes before they can be removed.
+        classes.loaded().map(|_| classes)
+    }
+
+    /// The binary names of those that are loaded now.
+    pub fn loaded(&self) -> Result<HashSet<String>, Error> {
+        let answer = self.agent.ask(&self.request, &self.agent.socket.cancel, TIME_TO_ANSWER)?;
+        Ok(answer.lines().filter_map(|line| line.strip_prefix("class\t")).map(Into::into).collect())
+    }
+}
+
 impl Drop for Counters<'_> {
     fn drop(&mut self) {
         if self.running {
             let _ = self.ask("stop", &Cancel::new(), TIME_TO_RESTORE);
         }
     }
+}
+
+fn request(verb: &str, packages: &[String]) -> String {
+    let words = packages.iter().flat_map(|package| package.split_whitespace());
+    std::iter::once(verb).chain(words).collect::<Vec<_>>().join(" ")
 }
 
 fn open_pipe(folder: &PrivateFolder, name: &str) -> io::Result<File> {

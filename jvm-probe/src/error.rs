@@ -42,6 +42,9 @@ pub enum Error {
     /// The JVM does not load the agent, or the agent does not work.
     #[error("the counting agent is not running: {0}")]
     Agent(String),
+    /// The JVM does not load the sampling library.
+    #[error("allocations cannot be traced: {0}")]
+    Sampler(String),
     /// The work was cancelled.
     #[error("interrupted")]
     Cancelled,

@@ -1,3 +1,4 @@
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -5,7 +6,7 @@ use supervise::Cancel;
 
 use crate::attach::AttachSocket;
 use crate::folder::PrivateFolder;
-use crate::{Counters, Error, Figures, Pid};
+use crate::{AppClasses, Counters, Error, Figures, Limits, Pid, Sampler};
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 const TIME_TO_DUMP: Duration = Duration::from_secs(30 * 60);
@@ -73,9 +74,33 @@ impl Jvm {
         Counters::start(&self.socket, self.private_folder()?, packages)
     }
 
+    /// Loads the agent that knows which classes [`Self::start_counters`] would count in.
+    pub fn app_classes(&self, packages: &[String]) -> Result<AppClasses<'_>, Error> {
+        AppClasses::connect(&self.socket, self.private_folder()?, packages)
+    }
+
+    /// Loads the library that traces allocations.
+    pub fn sampler(&self) -> Result<Sampler<'_>, Error> {
+        Sampler::new(self, self.private_folder()?)
+    }
+
+    /// What the process may use.
+    pub fn limits(&self) -> Result<Limits, Error> {
+        let flag = self.socket.send("printflag", ["MaxHeapSize", "", ""], TIME_TO_ANSWER)?.text;
+        let heap_bytes = flag.rsplit('=').next().and_then(|bytes| bytes.parse().ok());
+        let disk = rustix::fs::statvfs(self.private_folder()?.here("")).map_err(io::Error::from)?;
+        let disk_bytes = disk.f_bavail.saturating_mul(disk.f_frsize);
+        let limits = Limits::of(self.pid(), heap_bytes.unwrap_or(u64::MAX), disk_bytes);
+        limits.ok_or(Error::Ended(self.pid()))
+    }
+
     /// The process's figures at this moment.
     pub fn figures(&self) -> Result<Figures, Error> {
         Figures::of(self.pid()).filter(|_| self.is_alive()).ok_or(Error::Ended(self.pid()))
+    }
+
+    pub(crate) fn socket(&self) -> &AttachSocket {
+        &self.socket
     }
 
     fn private_folder(&self) -> Result<PrivateFolder, Error> {

@@ -1,4 +1,5 @@
-//! Attaches to a running HotSpot JVM on Linux for heap dumps, counters and process figures.
+//! Attaches to a running HotSpot JVM on Linux for heap dumps, counters, allocation stacks and
+//! process figures.
 //!
 //! The JVM is neither restarted nor changed for good: dumps come over its attach socket, and the
 //! counting agent restores the classes when [`Counters`] is dropped.
@@ -20,9 +21,12 @@ mod figures;
 mod folder;
 mod jvm;
 mod pid;
+mod sampler;
+mod source_map;
 
-pub use counters::{Counters, Counts};
+pub use counters::{AppClasses, Counters, Counts};
 pub use error::Error;
-pub use figures::Figures;
+pub use figures::{Figures, Limits};
 pub use jvm::{Dump, Jvm};
 pub use pid::Pid;
+pub use sampler::{Sampler, Sampling, Survivors};

@@ -54,9 +54,12 @@ pub struct Hunt {
     /// Python Selenium scripts, or folders of them
     #[arg(value_name = "SCRIPT|DIR")]
     pub scripts: Vec<PathBuf>,
-    /// The time to spend, such as 90s or 1h [default: 10m]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    pub budget: Option<Duration>,
+    /// The most rounds for a suspect [default: 50000, or 200 in the browser]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub rounds: Option<u64>,
+    /// Test the scripts in the order given, and not the riskiest first
+    #[arg(long, conflicts_with = "model")]
+    pub no_rank: bool,
     /// A ranking model from `train`
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
@@ -119,7 +122,7 @@ pub struct Recombine {
 
 #[derive(Args)]
 pub struct Soak {
-    /// A Python Selenium script, or a test from `recombine`
+    /// A Python Selenium script, a test from `recombine`, or a regression test from `hunt`
     pub script: PathBuf,
     /// The app's address [default: the first that the script opens]
     #[arg(long, value_parser = address)]
@@ -132,7 +135,7 @@ pub struct Soak {
 
 #[derive(Args)]
 pub struct Heap {
-    /// Two or more dumps; five can confirm a leak
+    /// Two or more dumps, plain or gzipped; five can confirm a leak
     #[arg(value_name = "DUMP.hprof", required = true)]
     pub dumps: Vec<PathBuf>,
     /// How often the work was repeated between two dumps
@@ -169,6 +172,21 @@ pub struct Rig {
     /// Start the app with this shell command, and stop it at the end
     #[arg(long, value_name = "CMD")]
     pub launch: Option<String>,
+    /// The time to spend, such as 90s or 1h [default: 10m]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub budget: Option<Duration>,
+    /// Run every round in the browser; do not repeat its requests without it
+    #[arg(long)]
+    pub no_amplify: bool,
+    /// Send only the ids and query values that the browser sent
+    #[arg(long)]
+    pub no_vary_addresses: bool,
+    /// Send only the browser's own headers
+    #[arg(long)]
+    pub no_vary_headers: bool,
+    /// The rounds in production, for the time to exhaustion: 5/s, 20/m, 300/h or 1000/d [default: 1/s]
+    #[arg(long, value_parser = rate)]
+    pub rate: Option<f64>,
     /// Test an address that is not on loopback
     #[arg(long)]
     pub allow_remote: bool,
@@ -216,4 +234,14 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     parsed
         .filter(|time| !time.is_zero())
         .ok_or("expected a time with its unit, such as 90s, 10m or 8h".into())
+}
+
+/// Rounds a second.
+pub fn rate(text: &str) -> Result<f64, String> {
+    let rate = text.split_once('/').and_then(|(rounds, unit)| {
+        let period = duration(&format!("1{}", unit.trim())).ok()?;
+        Some(rounds.trim().parse::<f64>().ok()? / period.as_secs_f64())
+    });
+    rate.filter(|rate| rate.is_normal() && *rate > 0.0)
+        .ok_or("expected a rate such as 5/s or 300/h".into())
 }

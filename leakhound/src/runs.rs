@@ -16,7 +16,7 @@ use crate::settings::Settings;
 pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
     let mut options = settings.options(arguments.rig)?;
     options.url = Some(arguments.url);
-    options.budget = arguments.budget.unwrap_or(options.budget);
+    (options.rounds, options.rank) = (arguments.rounds, !arguments.no_rank);
     options.model =
         Some(files::read_model(arguments.model.as_deref().or(settings.model.as_deref()))?);
     in_a_run(settings, output, |run, cancel| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use serde::Deserialize;
 
-use crate::arguments::{Rig, address, duration};
+use crate::arguments::{Rig, address, duration, rate};
 use crate::files;
 
 const DEFAULT_FILE: &str = "leakhound.toml";
@@ -22,6 +22,13 @@ pub struct Settings {
     #[serde(alias = "round-timeout")]
     round_timeout: Option<String>,
     launch: Option<String>,
+    rate: Option<String>,
+    #[serde(alias = "no-amplify")]
+    no_amplify: bool,
+    #[serde(alias = "no-vary-addresses")]
+    no_vary_addresses: bool,
+    #[serde(alias = "no-vary-headers")]
+    no_vary_headers: bool,
     #[serde(alias = "allow-remote")]
     allow_remote: bool,
     #[serde(alias = "allow-origin")]
@@ -92,7 +99,12 @@ impl Settings {
         let time = |key, text: &Option<String>| {
             text.as_ref().map(|text| setting(key, text, duration)).transpose()
         };
-        options.budget = time("budget", &self.budget)?.unwrap_or(options.budget);
+        options.budget = flags.budget.or(time("budget", &self.budget)?).unwrap_or(options.budget);
+        options.amplify = !(flags.no_amplify || self.no_amplify);
+        options.vary_addresses = !(flags.no_vary_addresses || self.no_vary_addresses);
+        options.vary_headers = !(flags.no_vary_headers || self.no_vary_headers);
+        let own_rate = self.rate.as_ref().map(|text| setting("rate", text, rate)).transpose()?;
+        options.rounds_per_second = flags.rate.or(own_rate).unwrap_or(options.rounds_per_second);
         let round_timeout = flags.round_timeout.or(time("round_timeout", &self.round_timeout)?);
         options.round_timeout = round_timeout.unwrap_or(options.round_timeout);
         Ok(options)

@@ -25,3 +25,4 @@ pub use error::Error;
 pub use generate::{Length, Options, Written, recombine};
 pub use pool::Pool;
 pub use script::Script;
+pub use typed::{Role, roles};

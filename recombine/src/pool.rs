@@ -81,6 +81,12 @@ impl Pool {
         }
     }
 
+    /// The values of the column that has `text` among them.
+    pub fn column_with(&self, text: &str) -> Option<Vec<String>> {
+        let mut columns = self.columns.iter().map(|(_, cells)| cells.iter().flatten());
+        Some(columns.find(|cells| cells.clone().any(|cell| cell == text))?.cloned().collect())
+    }
+
     /// The column that is named after the field, or after the constant that it replaces.
     pub(crate) fn column_for(&self, field: &str, constant: &str) -> Option<usize> {
         let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");

@@ -7,9 +7,11 @@ use regex::Regex;
 
 /// What a typed constant is to the app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+#[non_exhaustive]
+pub enum Role {
     /// Free text.
     Text,
+    /// A password, a key or the like.
     Password,
     /// The name that goes with a password.
     Login,
@@ -43,7 +45,9 @@ fn pattern(source: &str) -> Regex {
 }
 
 static PASSWORD_HINT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"pass(word|wd|wort|phrase|code)|\b(pass|pwd?|secret|token|pin|otp|senha)\b")
+    pattern(
+        r"pass(word|wd|wort|phrase|code)|authorization|api ?key|\b(pass|pwd?|secret|token|pin|otp|senha)\b",
+    )
 });
 static INSTRUCTION_HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -67,17 +71,26 @@ static NAME_IN_LOCATOR: LazyLock<Regex> =
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{Lu}+\p{Ll}*|\p{Ll}+"));
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{L}[\w-]*"));
 
-/// Gives each constant its role, and makes one of those that are equal. `strokes` are in the order
-/// in which the script types them.
-pub(crate) fn classify(strokes: &[Keystrokes]) -> Vec<Typed> {
-    let mut roles: Vec<Role> = strokes.iter().map(role_alone).collect();
-    for index in 1..strokes.len() {
+/// The role of each text, given with its field's name in the order in which they are typed.
+pub fn roles(fields: &[(&str, &str)]) -> Vec<Role> {
+    let mut roles: Vec<Role> = fields.iter().map(|(hints, text)| role_alone(hints, text)).collect();
+    for index in 1..roles.len() {
         // A password that is typed twice is being chosen, and a new account needs a new name.
         let is_confirmed = roles.get(index + 1) == Some(&Role::Password);
         if roles[index] == Role::Password && roles[index - 1] != Role::Password && !is_confirmed {
             roles[index - 1] = Role::Login;
         }
     }
+    roles
+}
+
+/// Gives each constant its role, and makes one of those that are equal. `strokes` are in the order
+/// in which the script types them.
+pub(crate) fn classify(strokes: &[Keystrokes]) -> Vec<Typed> {
+    let hints: Vec<String> = strokes.iter().map(|stroke| stroke.hints.join(" ")).collect();
+    let fields =
+        hints.iter().zip(strokes).map(|(hints, stroke)| (hints.as_str(), stroke.text.as_str()));
+    let roles = roles(&fields.collect::<Vec<_>>());
     let mut all: Vec<Typed> = Vec::new();
     for (stroke, role) in strokes.iter().zip(roles) {
         let is_same = |typed: &&mut Typed| typed.text == stroke.text && typed.role == role;
@@ -95,15 +108,14 @@ pub(crate) fn classify(strokes: &[Keystrokes]) -> Vec<Typed> {
     all
 }
 
-fn role_alone(stroke: &Keystrokes) -> Role {
-    let hints = stroke.hints.join(" ");
-    let words: Vec<&str> = WORD.find_iter(&hints).map(|word| word.as_str()).collect();
+fn role_alone(hints: &str, text: &str) -> Role {
+    let words: Vec<&str> = WORD.find_iter(hints).map(|word| word.as_str()).collect();
     let words = words.join(" ").to_lowercase();
     if PASSWORD_HINT.is_match(&words) {
         Role::Password
-    } else if CONSTRAINED.is_match(&stroke.text) {
+    } else if CONSTRAINED.is_match(text) {
         Role::Constrained
-    } else if INSTRUCTION_HINT.is_match(&words) || INSTRUCTION.is_match(&stroke.text) {
+    } else if INSTRUCTION_HINT.is_match(&words) || INSTRUCTION.is_match(text) {
         Role::Instruction
     } else {
         Role::Text
@@ -129,16 +141,6 @@ pub(crate) fn mentions(text: &str, value: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn roles(strokes: &[(&str, &str)]) -> Vec<Role> {
-        let stroke = |(at, (hint, text)): (usize, &(&str, &str))| Keystrokes {
-            text: (*text).into(),
-            place: at..at + 1,
-            hints: vec![(*hint).into()],
-        };
-        let strokes: Vec<_> = strokes.iter().enumerate().map(stroke).collect();
-        classify(&strokes).iter().map(|typed| typed.role).collect()
-    }
 
     #[test]
     fn what_a_server_might_act_on_is_never_varied() {
@@ -177,6 +179,6 @@ mod tests {
         let login = [("email", "ann@example.com"), ("j_password", "secret")];
         assert_eq!(roles(&login), [Role::Login, Role::Password]);
         let sign_up = [("user", "ann"), ("password", "secret"), ("confirmPassword", "secret")];
-        assert_eq!(roles(&sign_up), [Role::Text, Role::Password]);
+        assert_eq!(roles(&sign_up), [Role::Text, Role::Password, Role::Password]);
     }
 }

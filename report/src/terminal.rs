@@ -44,6 +44,7 @@ impl Terminal {
                 ));
             }
             Event::Notice(notice) => self.say(&format!("note: {}", notice.message)),
+            Event::Suspected(finding) => self.say(&text::suspect(finding)),
             Event::Progress(progress) => self.show_progress(progress),
             Event::Found(finding) if finding.verdict == Verdict::Leak => {
                 self.result(&text::finding(finding))
@@ -62,7 +63,8 @@ impl Terminal {
         let verb = match progress.stage {
             Stage::Profile => "profiling",
             Stage::Read => "reading",
-            _ => "soaking",
+            Stage::Decide => "driving",
+            _ => "screening",
         };
         let activity = printable(&format!("{verb} {}", progress.subject));
         if !self.spinner.is_hidden() {

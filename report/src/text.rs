@@ -8,14 +8,22 @@ use crate::{Outcome, Summary};
 const SHOWN_FRAMES: usize = 3;
 /// The end of a path says most.
 const SHOWN_STEPS: usize = 4;
+const SHOWN_HOLDERS: usize = 3;
+const TIME_UNITS: [(f64, &str, &str); 5] = [
+    (31_536_000.0, "year", "years"),
+    (86_400.0, "day", "days"),
+    (3_600.0, "hour", "hours"),
+    (60.0, "minute", "minutes"),
+    (1.0, "second", "seconds"),
+];
 
 pub(crate) fn finding(finding: &Finding) -> String {
-    let (title, subject) = (title(finding.verdict).to_uppercase(), subject(finding));
+    let (title, subject) = (title(finding.verdict).to_uppercase(), &finding.headline);
     let mut lines = vec![format!("{title}  {subject}   {}, {}", rate(finding), finding.reason)];
     let details = [
-        ("when", finding.scenario.clone().unwrap_or_default()),
+        ("when", when(finding)),
         ("held by", path(&finding.path)),
-        ("also by", finding.also_held_by.join(", ")),
+        ("also by", first_few(&finding.also_held_by)),
         (
             "made at",
             finding
@@ -26,6 +34,8 @@ pub(crate) fn finding(finding: &Finding) -> String {
                 .collect::<Vec<_>>()
                 .join(" < "),
         ),
+        ("impact", impact(finding)),
+        ("hint", finding.hint.clone().unwrap_or_default()),
         ("re-test", finding.retest.clone().unwrap_or_default()),
     ];
     let known = details.iter().filter(|(_, text)| !text.is_empty());
@@ -85,7 +95,7 @@ fn harmless_line(finding: &Finding) -> String {
     format!(
         "  {:<8} {}   {}; {}{limit}",
         title(finding.verdict),
-        subject(finding),
+        finding.headline,
         rate(finding),
         finding.reason
     )
@@ -112,23 +122,62 @@ fn status(status: Status) -> &'static str {
     }
 }
 
-fn subject(finding: &Finding) -> &str {
-    finding.holder.as_deref().unwrap_or("the process")
+fn when(finding: &Finding) -> String {
+    let place: Vec<&str> = finding.script.iter().chain(&finding.step).map(String::as_str).collect();
+    match finding.inputs.as_slice() {
+        [] => place.join(" > "),
+        inputs => format!("{}   (only with a new {})", place.join(" > "), inputs.join(", ")),
+    }
+}
+
+fn first_few(names: &[String]) -> String {
+    match names.split_at_checked(SHOWN_HOLDERS) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+fn impact(finding: &Finding) -> String {
+    let held = finding.retained_bytes.map(|bytes| format!("holds {} now", size(bytes)));
+    let end = finding.exhaustion.as_ref().map(|exhaustion| {
+        let what =
+            if finding.kind == Kind::Heap { "the heap is full" } else { "no descriptor is left" };
+        let is_enough = |&&(seconds, ..): &&(f64, _, _)| exhaustion.seconds >= seconds;
+        let &(seconds, one, many) = TIME_UNITS.iter().find(is_enough).unwrap_or(&TIME_UNITS[4]);
+        let time = counted((exhaustion.seconds / seconds).round(), one, many);
+        let is_whole =
+            |&&(seconds, ..): &&(f64, _, _)| exhaustion.rounds_per_second * seconds > 0.999;
+        let &(seconds, unit, _) = TIME_UNITS.iter().rfind(is_whole).unwrap_or(&TIME_UNITS[0]);
+        let rate = counted(
+            (exhaustion.rounds_per_second * seconds * 10.0).round() / 10.0,
+            "round",
+            "rounds",
+        );
+        format!("{what} after {time} at {rate} per {unit}")
+    });
+    held.into_iter().chain(end).collect::<Vec<_>>().join("; ")
+}
+
+fn size(bytes: u64) -> String {
+    ByteSize(bytes).display().si().to_string()
+}
+
+pub(crate) fn suspect(finding: &Finding) -> String {
+    format!("suspect: {}   {}", finding.headline, rate(finding))
 }
 
 fn rate(finding: &Finding) -> String {
     let (one, many) = match finding.kind {
         Kind::Thread => ("thread", "threads"),
         Kind::File | Kind::Socket => ("descriptor", "descriptors"),
-        Kind::Classloader => ("class loader", "class loaders"),
+        Kind::Classloader => ("class", "classes"),
         _ => ("entry", "entries"),
     };
     let objects = finding
         .objects_per_round
         .filter(|&count| count > 0.0)
         .map(|count| counted(count, one, many));
-    let bytes =
-        finding.bytes_per_round.map(|bytes| ByteSize(bytes as u64).display().si().to_string());
+    let bytes = finding.bytes_per_round.map(|bytes| size(bytes as u64));
     let gains: Vec<String> =
         objects.into_iter().chain(bytes).map(|gain| format!("+{gain}")).collect();
     let period = if finding.verdict == Verdict::Session { "session" } else { "round" };

@@ -23,6 +23,8 @@ pub enum Event {
     Ranked(Ranked),
     /// The JVM was measured.
     Checkpoint(Checkpoint),
+    /// Something grows with the rounds, and is yet to be decided. The verdict is `inconclusive`.
+    Suspected(Box<Finding>),
     /// Some growth has its verdict.
     Found(Box<Finding>),
     /// A script has its result.
@@ -74,6 +76,8 @@ pub enum Stage {
     Profile,
     /// Looping one script, or several that are joined.
     Soak,
+    /// Driving the suspects until they level off or are leaks.
+    Decide,
     /// Reading a dump that the user took.
     Read,
 }
@@ -131,6 +135,8 @@ pub struct Checkpoint {
     pub subject: String,
     /// The rounds done of it.
     pub round: u64,
+    /// What is strongly reachable.
+    pub heap_bytes: u64,
     /// The processor time used so far.
     pub cpu_ms: u64,
     /// The memory in RAM.

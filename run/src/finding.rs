@@ -51,6 +51,19 @@ pub struct Frame {
     pub line: Option<u32>,
 }
 
+/// When a leak uses up the heap or the descriptors that were free before it was driven.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Exhaustion {
+    /// After this many rounds.
+    pub rounds: u64,
+    /// The rate that the user gave.
+    pub rounds_per_second: f64,
+    /// After this long, at that rate.
+    pub seconds: f64,
+}
+
 /// Something that grew, with its verdict. A figure that is not known is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -74,8 +87,22 @@ pub struct Finding {
     pub bytes_per_round: Option<f64>,
     /// The stack that made the retained objects.
     pub allocated_at: Vec<Frame>,
-    /// The script that grows it.
+    /// The file that `leakhound soak` shows it with: its regression test, or else its script.
     pub scenario: Option<String>,
+    /// The script that grows it.
+    pub script: Option<String>,
+    /// The request of that script that grows it.
+    pub step: Option<String>,
+    /// What has to be new in each round for it to grow.
+    pub inputs: Vec<String>,
+    /// What to call it: the holder, or the app's allocating frame where the holder is the JDK's.
+    pub headline: String,
+    /// The bytes that it held at the end.
+    pub retained_bytes: Option<u64>,
+    /// How long the JVM would last.
+    pub exhaustion: Option<Exhaustion>,
+    /// How a leak of this shape is usually mended.
+    pub hint: Option<String>,
     /// The same for the same cause in every run.
     pub fingerprint: String,
     /// Why it has this verdict, and what would settle an open one.

@@ -65,6 +65,11 @@ impl Run {
         &self.folder
     }
 
+    /// The folder that was given, for what outlasts one run.
+    pub fn out(&self) -> &Path {
+        self.folder.ancestors().nth(2).unwrap_or(&self.folder)
+    }
+
     /// Stores the event and tells the listener. A full disk ends the log and not the run.
     pub fn emit(&self, event: Event) {
         let (log, listener) = &mut *self.sinks.lock().unwrap_or_else(PoisonError::into_inner);

@@ -21,5 +21,5 @@ pub use event::{
     Attached, Checkpoint, Event, Finished, Notice, Profiled, Progress, Ranked, Score, Stage,
     Started, Status, Tested,
 };
-pub use finding::{Finding, Frame, Kind, Verdict};
+pub use finding::{Exhaustion, Finding, Frame, Kind, Verdict};
 pub use folder::{Error, FORMAT_VERSION, Run, read};

@@ -1,18 +1,32 @@
-//! The proxy between the browser and the app. It records each round's requests and refuses every
-//! origin that the user did not name.
+//! Records, correlates and repeats HTTP.
+//!
+//! The [`Proxy`] between the browser and the app records each [`Round`], and refuses every origin
+//! that the user did not name. A [`Routine`] is learned from a few rounds, and a [`Player`] repeats
+//! it without the browser.
 //!
 //! ```
-//! use traffic::Proxy;
+//! use traffic::{Proxy, Routine, Use};
 //!
 //! let proxy = Proxy::start(&"http://localhost:8080".parse()?, &[])?;
-//! println!("--proxy-server={}", proxy.address());
-//! assert!(!proxy.take_round().reached_app());
+//! println!("chromium --proxy-server={}", proxy.address());
+//! let rounds = [proxy.take_round(), proxy.take_round()];
+//! let routine = Routine::learn(&rounds, &|fields| vec![Use::Fixed; fields.len()]);
+//! assert!(routine.is_err(), "no browser has sent anything");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod expectation;
+mod learn;
+mod play;
 mod proxy;
+mod recording;
 mod round;
+mod routine;
 mod sessions;
+mod text;
 
+pub use learn::{Policy, Unrepeatable, Use};
+pub use play::{Miss, Player, Visitor};
 pub use proxy::Proxy;
 pub use round::Round;
+pub use routine::{InputKind, Routine};

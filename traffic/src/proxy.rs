@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
-use hyper::{Method, Request, Response, StatusCode, Uri};
+use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -17,12 +17,10 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use url::Url;
 
-use crate::round::{Exchange, Round};
-use crate::sessions;
+use crate::recording::{Recording, Recordings};
+use crate::round::Round;
+use crate::sessions::{self, MAX_SESSION_IDS};
 
-/// A page that polls cannot fill the memory.
-const MAX_EXCHANGES: usize = 10_000;
-const MAX_SESSION_IDS: usize = 500_000;
 /// Chromium calls these by itself, whatever its flags say.
 const BROWSER_HOSTS: &[&str] = &[
     ".google.com",
@@ -32,7 +30,7 @@ const BROWSER_HOSTS: &[&str] = &[
     "update.googleapis.com",
 ];
 
-type Body = BoxBody<Bytes, hyper::Error>;
+pub(crate) type Body = BoxBody<Bytes, hyper::Error>;
 
 /// An HTTP proxy on a loopback port. Dropping it closes every connection.
 pub struct Proxy {
@@ -44,12 +42,13 @@ pub struct Proxy {
 struct Shared {
     /// Hosts with their ports, the app's first.
     allowed: Vec<String>,
-    client: Client<HttpConnector, Incoming>,
+    client: Client<HttpConnector, Body>,
     seen: Mutex<Seen>,
 }
 
 struct Seen {
     round: Round,
+    recordings: Recordings,
     session_ids: HashSet<String>,
     in_flight: usize,
     last_activity: Instant,
@@ -73,6 +72,7 @@ impl Proxy {
                 .build(connector),
             seen: Mutex::new(Seen {
                 round: Round::default(),
+                recordings: Recordings::default(),
                 session_ids: HashSet::new(),
                 in_flight: 0,
                 last_activity: Instant::now(),
@@ -95,7 +95,8 @@ impl Proxy {
 
     /// What was sent since the last call.
     pub fn take_round(&self) -> Round {
-        std::mem::take(&mut self.shared.seen().round)
+        let mut seen = self.shared.seen();
+        Round { exchanges: seen.recordings.take(), ..std::mem::take(&mut seen.round) }
     }
 
     /// The session ids that the app has handed out so far.
@@ -151,34 +152,33 @@ impl Shared {
 
     async fn forward(
         self: Arc<Self>,
-        mut request: Request<Incoming>,
+        request: Request<Incoming>,
         is_app: bool,
     ) -> io::Result<Response<Body>> {
         let flight = Flight::new(Arc::clone(&self));
-        request.headers_mut().remove("proxy-connection");
-        let (method, uri) = (request.method().clone(), request.uri().clone());
+        let (mut head, body) = request.into_parts();
+        head.headers.remove("proxy-connection");
+        let (uri, recording) = (head.uri.clone(), Recording::of(&head));
         // The browser asks for an icon by itself, and only now and then.
-        let is_the_scripts = uri.path() != "/favicon.ico";
-        let response = self.client.request(request).await.map_err(|error| root_cause(&error))?;
-        if is_app && is_the_scripts {
-            self.record(&uri, method, &response);
+        let is_recorded = is_app && uri.path() != "/favicon.ico";
+        if is_recorded {
+            self.seen().recordings.add(&recording);
         }
+        let request = Request::from_parts(head, recording.request_body(body));
+        let response = self.client.request(request).await.map_err(|error| root_cause(&error))?;
+        if is_app && self.seen().session_ids.len() < MAX_SESSION_IDS {
+            self.seen()
+                .session_ids
+                .extend(sessions::ids_in(&uri, response.headers()).map(String::from));
+        }
+        let (head, body) = response.into_parts();
+        let body = recording.answer(&head, body);
         // The request is under way until its body has gone through.
         let hold = move |frame| {
             let _ = &flight;
             frame
         };
-        Ok(response.map(|body| body.map_frame(hold).boxed()))
-    }
-
-    fn record(&self, uri: &Uri, method: Method, response: &Response<Incoming>) {
-        let mut seen = self.seen();
-        if seen.session_ids.len() < MAX_SESSION_IDS {
-            seen.session_ids.extend(sessions::ids_in(uri, response.headers()).map(String::from));
-        }
-        if seen.round.exchanges.len() < MAX_EXCHANGES {
-            seen.round.exchanges.push(Exchange { method, status: response.status() });
-        }
+        Ok(Response::from_parts(head, body.map_frame(hold).boxed()))
     }
 
     async fn open_tunnel(

@@ -1,18 +1,37 @@
 use std::collections::BTreeSet;
 
-use hyper::{Method, StatusCode};
+use hyper::header::COOKIE;
+use hyper::{HeaderMap, Method, StatusCode};
+
+pub(crate) const MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 
 /// One request to the app, and its answer.
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub(crate) struct Exchange {
     pub(crate) method: Method,
+    /// The path and the query.
+    pub(crate) target: String,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Vec<u8>,
     pub(crate) status: StatusCode,
+    pub(crate) answer_headers: HeaderMap,
+    pub(crate) answer: Vec<u8>,
+    /// Whether both bodies have ended, within the limits.
+    pub(crate) is_whole: bool,
 }
 
-/// What the browser sent in one round.
-#[derive(Clone, Debug, Default)]
+impl Exchange {
+    pub(crate) fn cookies(&self) -> impl Iterator<Item = (&str, &str)> {
+        let headers = self.headers.get_all(COOKIE).iter().filter_map(|header| header.to_str().ok());
+        headers.flat_map(|header| header.split("; ")).filter_map(|cookie| cookie.split_once('='))
+    }
+}
+
+/// What the browser sent in one round. It holds passwords and session ids.
+#[derive(Clone, Default)]
 pub struct Round {
     pub(crate) exchanges: Vec<Exchange>,
+    pub(crate) typed: Vec<String>,
     /// Whether anything went to the app through a tunnel, as HTTPS and WebSockets do.
     pub(crate) tunnelled: bool,
     pub(crate) refused: BTreeSet<String>,
@@ -20,6 +39,21 @@ pub struct Round {
 }
 
 impl Round {
+    /// The same round, knowing the texts that were typed in it.
+    #[must_use]
+    pub fn with_typed(self, typed: Vec<String>) -> Self {
+        Self { typed, ..self }
+    }
+
+    /// The last request that got a 5xx answer, as a sentence.
+    pub fn server_error(&self) -> Option<String> {
+        let failed = self.exchanges.iter().rfind(|exchange| exchange.status.is_server_error())?;
+        let path = failed.target.split(['?', ';']).next().unwrap_or_default();
+        let is_out_of_memory = String::from_utf8_lossy(&failed.answer).contains("OutOfMemoryError");
+        let cause = if is_out_of_memory { ", an OutOfMemoryError" } else { "" };
+        Some(format!("{} {path} got status {}{cause}", failed.method, failed.status.as_u16()))
+    }
+
     /// Whether the app was sent anything.
     pub fn reached_app(&self) -> bool {
         self.tunnelled || !self.exchanges.is_empty()

@@ -1,11 +1,30 @@
 //! The session ids that the app hands out.
 
+use std::sync::LazyLock;
+
 use hyper::header::SET_COOKIE;
 use hyper::{HeaderMap, Uri};
+use regex::Regex;
 
+use crate::routine::Step;
+use crate::text::pattern;
+
+pub(crate) const MAX_SESSION_IDS: usize = 500_000;
 /// Shorter cookies are settings, such as a language.
 const MIN_ID_LENGTH: usize = 12;
 const ID_PARAMETERS: &[&str] = &["jsessionid", "sessionid", "session_id", "sid"];
+
+static SESSION_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)sess|\bsid\b|authoriz|jwt"));
+static SIGNS_OUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(log|sign).?(out|off)"));
+
+/// Whether a cookie, a parameter or a header of this name identifies a session.
+pub(crate) fn is_session_name(name: &str) -> bool {
+    SESSION_NAME.is_match(name)
+}
+
+pub(crate) fn signs_in_or_out(step: &Step) -> bool {
+    (step.is_secret && !step.body.is_empty()) || SIGNS_OUT.is_match(&step.name())
+}
 
 pub(crate) fn ids_in<'a>(uri: &'a Uri, answer: &'a HeaderMap) -> impl Iterator<Item = &'a str> {
     let cookies = answer.get_all(SET_COOKIE).iter().filter_map(|header| {

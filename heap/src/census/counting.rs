@@ -18,6 +18,7 @@ const MAX_SESSION_ID_BYTES: usize = 1024;
 pub(super) fn gauges(
     heap: Heap,
     scopes: &Scopes,
+    owned_bytes: &[u64],
     session_ids: &SessionIds,
 ) -> FxHashMap<GaugeKey, Gauge> {
     let mut counter = Counter {
@@ -28,21 +29,30 @@ pub(super) fn gauges(
         sums: FxHashMap::default(),
         seen_as_shared: vec![false; heap.graph.object_count()],
     };
-    let owned_bytes = owned_bytes(heap);
     for &object in &heap.tree.order {
-        counter.count(object, &owned_bytes);
+        counter.count(object, owned_bytes);
     }
-    counter.sum_scopes(&owned_bytes);
+    counter.sum_scopes(owned_bytes);
     counter.finish()
 }
 
 /// For each object, its size and that of all it owns.
-fn owned_bytes(heap: Heap) -> Vec<u64> {
+pub(super) fn owned_bytes(heap: Heap) -> Vec<u64> {
+    let direct_buffer =
+        heap.graph.classes.all.iter().position(|c| c.name == "java.nio.DirectByteBuffer");
     let mut bytes = vec![0; heap.graph.object_count()];
     for &object in heap.tree.order.iter().rev() {
         bytes[object as usize] += heap.graph.used_bytes(object);
         if heap.shapes.of(object) == Shape::Buffer {
             bytes[object as usize] = buffer_bytes(heap, object);
+        }
+        // A slice has no cleaner, and no memory of its own.
+        if Some(heap.graph.class_of(object) as usize) == direct_buffer
+            && heap.graph.follow(object, "cleaner").is_some()
+        {
+            bytes[object as usize] +=
+                heap.graph.integer(object, "capacity").unwrap_or(0).clamp(0, i32::MAX.into())
+                    as u64;
         }
         if let Some(owner) = heap.tree.ancestors(object).next() {
             bytes[owner as usize] += bytes[object as usize];
@@ -290,6 +300,9 @@ impl Counter<'_> {
             gauge.path = path_to(self.heap, scopes, top, element);
             let names = aliases.get(&top).into_iter().flatten();
             gauge.aliases = names.map(|&field| scopes.field_name(field).into()).collect();
+            if unit == Unit::Links {
+                gauge.aliases.extend(other_ends(self.heap, scopes, top));
+            }
             for (other, count) in sum.shared {
                 *gauge.shared.entry(Arc::clone(scopes.holder(other))).or_default() += count;
             }
@@ -300,4 +313,17 @@ impl Counter<'_> {
         });
         gauges.collect()
     }
+}
+
+/// The fields beside a chain's holder that lead into the same chain.
+fn other_ends(heap: Heap, scopes: &Scopes, first: ObjectId) -> Vec<Arc<str>> {
+    let mut ends = Vec::new();
+    if let Some(owner) = heap.tree.ancestors(first).next() {
+        heap.graph.references(owner, |field, target| {
+            let is_end = target.is_some_and(|target| scopes.of(target) == scopes.of(first));
+            let field = field.filter(|_| is_end && heap.shapes.role(field) == Role::Holder);
+            ends.extend(field.map(|field| scopes.field_name(field).into()));
+        });
+    }
+    ends
 }

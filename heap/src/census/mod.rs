@@ -1,11 +1,11 @@
 //! The size of everything that can grow in one dump, by the field that holds it.
 
+mod allocations;
 mod counting;
 mod paths;
 mod scopes;
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -13,9 +13,10 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
-use crate::graph::Graph;
+use crate::graph::{Graph, Origin};
 use crate::ownership::Ownership;
 use crate::platform::{Cap, Shapes};
+pub use allocations::{Allocation, Keeper, Nearness};
 
 /// What a size is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,7 +65,7 @@ pub(crate) struct Gauge {
     pub(crate) slots: u64,
     pub(crate) keyed_by_session: u64,
     pub(crate) path: Vec<Arc<str>>,
-    /// Other fields that refer to the largest collection.
+    /// Other fields that refer to the largest collection, or into the longest chain.
     pub(crate) aliases: Vec<Arc<str>>,
     /// How many of the counted objects belong to each other holder.
     pub(crate) shared: FxHashMap<Arc<str>, u64>,
@@ -75,21 +76,17 @@ pub(crate) struct Gauge {
 pub struct Census {
     pub(crate) gauges: Arc<FxHashMap<GaugeKey, Gauge>>,
     instances: Arc<FxHashMap<String, u64>>,
+    allocations: Arc<FxHashMap<Keeper, Vec<Allocation>>>,
+    live_bytes: u64,
+    threads: u64,
+    classes: u64,
     written_at_millis: u64,
 }
 
 impl Census {
-    /// Measures the dump in a file.
-    #[allow(unsafe_code)]
+    /// Measures the dump in a file, which may be packed with gzip. The limit is 64 GiB, unpacked.
     pub fn of_file(path: impl AsRef<Path>, session_ids: &SessionIds) -> Result<Self, Error> {
-        let file = File::open(path)?;
-        if !file.metadata()?.is_file() {
-            return Err(Error::NotHprof);
-        }
-        // SAFETY: the map is only read, and every read is checked against its length. Nothing
-        // rewrites a finished dump.
-        let bytes = unsafe { memmap2::Mmap::map(&file)? };
-        Self::of_bytes(&bytes, session_ids)
+        Self::of_bytes(&crate::file::open(path.as_ref())?, session_ids)
     }
 
     /// Measures a dump in memory.
@@ -98,11 +95,38 @@ impl Census {
         let shapes = Shapes::new(&graph);
         let tree = Ownership::new(&graph, &shapes);
         let heap = Heap { graph: &graph, shapes: &shapes, tree: &tree };
+        let (scopes, owned_bytes) = (scopes::Scopes::new(heap), counting::owned_bytes(heap));
+        let tops = tree.order.iter().filter(|&&object| tree.ancestors(object).next().is_none());
+        let threads = graph.roots.iter().filter(|(origin, _)| *origin == Origin::Thread);
         Ok(Self {
-            gauges: Arc::new(counting::gauges(heap, &scopes::Scopes::new(heap), session_ids)),
+            gauges: Arc::new(counting::gauges(heap, &scopes, &owned_bytes, session_ids)),
             instances: Arc::new(instances(&graph, &tree)),
+            allocations: Arc::new(allocations::by_keeper(heap, &scopes)),
+            live_bytes: tops.map(|&object| owned_bytes[object as usize]).sum(),
+            threads: threads.count() as u64,
+            classes: graph.classes.all.len() as u64 - 1,
             written_at_millis: graph.written_at_millis,
         })
+    }
+
+    /// The size of all that is strongly reachable, direct buffers included.
+    pub fn live_bytes(&self) -> u64 {
+        self.live_bytes
+    }
+
+    /// How many Java threads run.
+    pub fn threads(&self) -> u64 {
+        self.threads
+    }
+
+    /// How many classes are loaded.
+    pub fn classes(&self) -> u64 {
+        self.classes
+    }
+
+    /// Where the objects of `keeper` were made. Only a dump that ends a sampling tells.
+    pub fn allocations(&self, keeper: &Keeper) -> &[Allocation] {
+        self.allocations.get(keeper).map_or(&[], Vec::as_slice)
     }
 
     /// How many instances of the class with this binary name are strongly reachable.

@@ -16,7 +16,7 @@ pub(crate) type FieldId = u32;
 pub(crate) struct Class {
     pub(crate) name: String,
     pub(crate) superclass: Option<ClassId>,
-    /// Every instance field, this class's own first.
+    /// Every instance field, by name; of namesakes, this class's own first.
     pub(crate) layout: Vec<Slot>,
     pub(super) instance_bytes: usize,
 }
@@ -114,6 +114,8 @@ impl Classes {
             offset += value_type.width(id_size);
             bytes += value_type.width(REFERENCE_BYTES);
         }
+        // JVMs list fields in different orders, and the order decides between two ends of a chain.
+        layout.sort_by_key(|slot| &self.field(slot.field).name);
         let class = &mut self.all[class as usize];
         (class.layout, class.instance_bytes) = (layout, bytes.next_multiple_of(8));
         Ok(class.layout.len())

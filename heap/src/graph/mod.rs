@@ -15,6 +15,9 @@ const ARRAY_HEADER_BYTES: usize = 16;
 /// Ids are addresses, so a 512-byte page holds at most 32 objects.
 const PAGE_BITS: u32 = 9;
 
+/// Starts the `long[]` in which leakhound's sampler lists the stacks of the objects after it.
+const SAMPLER_MARK: &[u8] = b"leakhnd1";
+
 pub(crate) type ObjectId = u32;
 
 /// An object's content, as the dump has it.
@@ -35,7 +38,16 @@ pub(crate) enum Origin {
     Native,
 }
 
+/// Something that the sampler saw being made.
+#[derive(Clone, Copy)]
+pub(crate) enum Marked {
+    Object(ObjectId),
+    Class,
+}
+
 pub(crate) struct Graph<'a> {
+    /// With the id of the stack that made each.
+    pub(crate) marked: Vec<(Marked, u32)>,
     pub(crate) classes: Classes,
     pub(crate) roots: Vec<(Origin, ObjectId)>,
     pub(crate) written_at_millis: u64,
@@ -55,6 +67,7 @@ impl<'a> Graph<'a> {
         objects.sort_by_key(|object| object.id);
         let mut graph = Self {
             classes: Classes::new(&records)?,
+            marked: Vec::new(),
             roots: Vec::new(),
             written_at_millis: records.written_at_millis,
             bytes,
@@ -204,6 +217,21 @@ impl<'a> Graph<'a> {
         })
     }
 
+    /// The content of the sampler's array, which must not count as a root.
+    fn read_marked(&self, array: u64) -> Option<Vec<(Marked, u32)>> {
+        let Content::References(slots) = self.content(self.find(array)?) else { return None };
+        let mut ids = slots.chunks_exact(self.id_size).map(Cursor::decode);
+        let Content::Primitives { bytes, width: 8 } = self.content(self.find(ids.next()?)?) else {
+            return None;
+        };
+        let stacks = bytes.strip_prefix(SAMPLER_MARK)?.chunks_exact(8).map(Cursor::decode);
+        let marked = ids.zip(stacks).filter_map(|(id, stack)| {
+            let class = || self.classes.find(id).map(|_| Marked::Class);
+            Some((self.find(id).map(Marked::Object).or_else(class)?, stack as u32))
+        });
+        Some(marked.collect())
+    }
+
     fn add_roots(&mut self, records: &Records) {
         for (class, id) in records.classes.iter().zip(1..) {
             for &(name, value) in &class.statics {
@@ -217,6 +245,12 @@ impl<'a> Graph<'a> {
             self.roots.extend(self.find(class.loader).map(|loader| (Origin::ClassLoader, loader)));
         }
         for &RootRecord { object, kind } in &records.roots {
+            if matches!(kind, RootKind::Native)
+                && let Some(marked) = self.read_marked(object)
+            {
+                self.marked.extend(marked);
+                continue;
+            }
             let origin = match kind {
                 RootKind::Thread => Origin::Thread,
                 RootKind::Native => Origin::Native,

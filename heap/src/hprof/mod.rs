@@ -5,5 +5,5 @@ mod records;
 
 pub(crate) use cursor::{Cursor, ValueType};
 pub(crate) use records::{
-    ClassRecord, INSTANCE, OBJECT_ARRAY, ObjectRecord, Records, RootKind, RootRecord,
+    ClassRecord, INSTANCE, OBJECT_ARRAY, ObjectRecord, Records, RootKind, RootRecord, check_header,
 };

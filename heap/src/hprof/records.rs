@@ -6,7 +6,6 @@ use super::{Cursor, ValueType};
 use crate::Error;
 
 const HEADERS: [&[u8]; 2] = [b"JAVA PROFILE 1.0.2\0", b"JAVA PROFILE 1.0.1\0"];
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const MAX_OBJECTS: usize = 500_000_000;
 
 const UTF8: u8 = 0x01;
@@ -80,7 +79,7 @@ pub(crate) struct Records<'a> {
 impl<'a> Records<'a> {
     pub(crate) fn scan(bytes: &'a [u8]) -> Result<Self, Error> {
         let cut_off = |_| Error::CutOff(bytes.len());
-        let mut file = Cursor::new(bytes, header_length(bytes)?, 0);
+        let mut file = Cursor::new(bytes, check_header(bytes)?, 0);
         file.id_size = file.u32().map_err(cut_off)? as usize;
         if !matches!(file.id_size, 4 | 8) {
             return Err(file.damaged("identifiers are neither 4 nor 8 bytes long"));
@@ -177,10 +176,10 @@ impl<'a> Records<'a> {
     }
 }
 
-fn header_length(bytes: &[u8]) -> Result<usize, Error> {
+/// The length of the header, if the bytes start with one.
+pub(crate) fn check_header(bytes: &[u8]) -> Result<usize, Error> {
     match HEADERS.iter().find(|header| bytes.starts_with(header)) {
         Some(header) => Ok(header.len()),
-        None if bytes.starts_with(GZIP_MAGIC) => Err(Error::Compressed),
         None if HEADERS[0].starts_with(bytes) => Err(Error::CutOff(bytes.len())),
         None => Err(Error::NotHprof),
     }

@@ -15,9 +15,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /**
  * Answers leakhound over two named pipes, a line for each request.
  *
- * <p>The requests are {@code start PACKAGE...}, {@code read} and {@code stop}. An answer is lines
- * of a key and a value, with a tab between them, and then an empty line. The classes are restored
- * when the pipe closes, so also when leakhound is killed.
+ * <p>The requests are {@code start PACKAGE...}, then {@code read} and {@code stop}; or only {@code
+ * list PACKAGE...}. An answer is lines of a key and a value, with a tab between them, and then an
+ * empty line. The classes are restored when the pipe closes, so also when leakhound is killed.
  */
 public final class Agent {
   private static final AtomicBoolean IN_USE = new AtomicBoolean();
@@ -38,10 +38,14 @@ public final class Agent {
       if (start == null) {
         return;
       }
-      if (IN_USE.compareAndSet(false, true)) {
-        List<String> words = Arrays.asList(start.split(" "));
-        AppClasses app = new AppClasses(words.subList(1, words.size()));
-        count(new Instrumenter(instrumentation, app), requests, answers);
+      List<String> words = Arrays.asList(start.split(" "));
+      AppClasses app = new AppClasses(words.subList(1, words.size()));
+      Instrumenter instrumenter = new Instrumenter(instrumentation, app);
+      if ("list".equals(words.get(0))) {
+        list(instrumenter, requests, answers);
+        return;
+      } else if (IN_USE.compareAndSet(false, true)) {
+        count(instrumenter, requests, answers);
       } else {
         answers.print("error\tanother leakhound is counting in this JVM\n");
       }
@@ -50,6 +54,16 @@ public final class Agent {
       // leakhound has gone, and nobody is left to tell.
       return;
     }
+  }
+
+  private static void list(Instrumenter instrumenter, BufferedReader requests, PrintWriter answers)
+      throws IOException {
+    do {
+      for (Class<?> type : instrumenter.loadedAppClasses()) {
+        answers.print("class\t" + type.getName() + "\n");
+      }
+      finish(answers);
+    } while (requests.readLine() != null);
   }
 
   private static void count(Instrumenter instrumenter, BufferedReader requests, PrintWriter answers)

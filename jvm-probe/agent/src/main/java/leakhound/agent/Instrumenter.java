@@ -70,7 +70,7 @@ final class Instrumenter implements ClassFileTransformer {
     }
   }
 
-  private List<Class<?>> loadedAppClasses() {
+  List<Class<?>> loadedAppClasses() {
     List<Class<?>> classes = new ArrayList<>();
     for (Class<?> type : instrumentation.getAllLoadedClasses()) {
       ClassLoader loader = type.getClassLoader();

@@ -1,6 +1,6 @@
 //! Finds out which typed values the app lets vary.
 
-use harness::{Halt, Sessions, Workload};
+use harness::{Halt, Sessions};
 
 use super::{ScriptWorkload, Values};
 
@@ -14,36 +14,40 @@ impl ScriptWorkload<'_> {
         let baseline = match self.round(originals, Sessions::Fresh) {
             // The script's own value may be taken by now, as a user's name is after one run.
             Err(Halt::Failed(error)) if !originals.is_empty() => {
-                let varied = self.trial(&Values::new(), Sessions::Fresh);
-                let error = self.redacted(Halt::Failed(error));
-                return varied.ok().flatten().map(|_| Values::new()).ok_or(error);
+                let varied = self.trial(&Values::new(), Sessions::Fresh).ok().flatten();
+                let varied = varied.ok_or(Halt::Failed(error))?;
+                self.keep(varied, Sessions::Fresh);
+                return self
+                    .recorded_round(&Values::new(), Sessions::Fresh)
+                    .map(|()| Values::new());
             }
-            other => other.map_err(|halt| self.redacted(halt))?,
+            other => other?,
         };
+        // What the server hands out shows only where two sessions differ.
+        self.keep(baseline.clone(), Sessions::Fresh);
         if originals.is_empty() {
-            self.run_rounds(1, Sessions::Kept)?;
-            return Ok(Values::new());
+            return self.recorded_round(originals, Sessions::Fresh).map(|()| Values::new());
         }
-        let mut works_with = |pinned: &Values| -> Result<bool, Halt> {
-            Ok(self
-                .trial(pinned, Sessions::Fresh)?
-                .is_some_and(|round| round.is_accepted_like(&baseline)))
+        let mut accepted_with = |pinned: &Values| {
+            let round = self.trial(pinned, Sessions::Fresh);
+            round.map(|round| round.filter(|round| round.is_accepted_like(&baseline)))
         };
-        if works_with(&Values::new())? {
+        if let Some(round) = accepted_with(&Values::new())? {
+            self.keep(round, Sessions::Fresh);
             return Ok(Values::new());
         }
         let mut pinned = originals.clone();
         for name in originals.keys().take(MAX_SINGLE_TRIALS).filter(|_| originals.len() > 1) {
             let mut others = pinned.clone();
             others.remove(name);
-            if works_with(&others)? {
+            if accepted_with(&others)?.is_some() {
                 pinned = others;
             }
         }
-        self.round(&pinned, Sessions::Fresh)?;
+        self.recorded_round(&pinned, Sessions::Fresh)?;
         if !pinned.is_empty() {
             let names: Vec<&str> = pinned.keys().map(String::as_str).collect();
-            self.rig.run.notice(format!(
+            self.booth.rig.run.notice(format!(
                 "{} does not work with other values for {}, so a leak that needs new input there is missed; --pool can give valid ones",
                 self.name,
                 names.join(", ")

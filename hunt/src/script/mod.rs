@@ -1,4 +1,4 @@
-//! Python scripts as a workload, in the rig's browser.
+//! Python scripts as a workload, in the booth's browser.
 
 mod calibration;
 mod test_process;
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use traffic::Round;
 
 use crate::Error;
-use crate::rig::Rig;
+use crate::booth::Booth;
 use crate::suite::name_of;
 use test_process::TestProcess;
 
@@ -21,11 +21,12 @@ use test_process::TestProcess;
 const QUIET_PERIOD: Duration = Duration::from_millis(30);
 /// A page that polls or streams is never quiet.
 const TIME_TO_SETTLE: Duration = Duration::from_secs(3);
+const MAX_RECORDINGS: usize = 4;
 
 type Values = BTreeMap<String, String>;
 
 pub(crate) struct ScriptWorkload<'a> {
-    rig: &'a Rig<'a>,
+    booth: &'a Booth<'a>,
     scripts: Vec<&'a Script>,
     name: String,
     test: PathBuf,
@@ -36,18 +37,19 @@ pub(crate) struct ScriptWorkload<'a> {
     /// Whether a round has passed in the session that an earlier round left.
     has_kept_session: bool,
     has_session: bool,
+    recordings: Option<Vec<Round>>,
     /// The copies hold the script's passwords, so they are private and short-lived.
     _folder: TempDir,
 }
 
 impl<'a> ScriptWorkload<'a> {
-    pub(crate) fn new(rig: &'a Rig<'a>, scripts: Vec<&'a Script>) -> Result<Self, Error> {
+    pub(crate) fn new(booth: &'a Booth<'a>, scripts: Vec<&'a Script>) -> Result<Self, Error> {
         let folder = tempfile::Builder::new().prefix("leakhound-").tempdir()?;
         let test = match scripts.as_slice() {
             [script] if script.is_recombined() => script.path().into(),
             _ => {
                 let mut options = recombine::Options::default();
-                options.pool = rig.options.pool.clone();
+                options.pool = booth.rig.options.pool.clone();
                 // A pool for a whole suite has columns that most of its scripts do not use.
                 options.pool_by_position = false;
                 let owned: Vec<Script> = scripts.iter().map(|&script| script.clone()).collect();
@@ -56,7 +58,7 @@ impl<'a> ScriptWorkload<'a> {
         };
         let names: Vec<String> = scripts.iter().map(|script| name_of(script.path())).collect();
         Ok(Self {
-            rig,
+            booth,
             scripts,
             name: names.join(" + "),
             test,
@@ -65,6 +67,7 @@ impl<'a> ScriptWorkload<'a> {
             needs_new_session: false,
             has_kept_session: false,
             has_session: false,
+            recordings: Some(Vec::new()),
             _folder: folder,
         })
     }
@@ -78,17 +81,20 @@ impl<'a> ScriptWorkload<'a> {
 
     /// Runs one round with these values fixed, and gives its traffic.
     fn round(&mut self, fixed: &Values, sessions: Sessions) -> Result<Round, Halt> {
-        let rig = self.rig;
+        let booth = self.booth;
         if sessions == Sessions::Fresh {
             self.with_browser(|browser| browser.forget_session())?;
         }
         self.with_browser(|browser| browser.leave_pages())?;
-        rig.proxy.take_round();
+        booth.proxy.take_round();
         let process =
             self.process.as_mut().ok_or(Halt::Failed("the script is not running".into()))?;
-        let report = process.run_round(fixed.clone(), rig)?;
-        rig.cancel.wait_for(TIME_TO_SETTLE, || rig.proxy.is_quiet_for(QUIET_PERIOD).then_some(()));
-        let traffic = rig.proxy.take_round();
+        let report = process.run_round(fixed.clone(), booth.rig)?;
+        booth
+            .rig
+            .cancel
+            .wait_for(TIME_TO_SETTLE, || booth.proxy.is_quiet_for(QUIET_PERIOD).then_some(()));
+        let traffic = booth.proxy.take_round().with_typed(booth.browser.borrow().take_typed());
         self.has_session = true;
         let problem = match report.status {
             RoundStatus::Failed => Some(report.error.unwrap_or_else(|| "the round failed".into())),
@@ -98,13 +104,36 @@ impl<'a> ScriptWorkload<'a> {
             }
             _ => None,
         };
-        problem.map_or(Ok(traffic.clone()), |problem| Err(self.failure(problem, &traffic)))
+        match problem {
+            Some(problem) => Err(self.failure(problem, &traffic)),
+            None => Ok(traffic),
+        }
+    }
+
+    /// Runs one round that counts, and keeps its traffic.
+    fn recorded_round(&mut self, fixed: &Values, sessions: Sessions) -> Result<(), Halt> {
+        self.round(fixed, sessions).map(|traffic| self.keep(traffic, sessions))
+    }
+
+    fn keep(&mut self, traffic: Round, sessions: Sessions) {
+        let Some(recordings) = self.recordings.as_mut().filter(|all| all.len() < MAX_RECORDINGS)
+        else {
+            return;
+        };
+        recordings.insert(if sessions == Sessions::Fresh { 0 } else { recordings.len() }, traffic);
+    }
+
+    /// The traffic of its first rounds, one that began with no session first. No more is kept.
+    pub(crate) fn take_recordings(&mut self) -> Vec<Round> {
+        self.recordings.take().unwrap_or_default()
     }
 
     fn failure(&self, mut message: String, traffic: &Round) -> Halt {
         let refused: Vec<&str> = traffic.refused().collect();
         if let Some(reason) = traffic.unreachable() {
             message += &format!(" ({reason})");
+        } else if let Some(error) = traffic.server_error() {
+            message += &format!(" ({error})");
         } else if !refused.is_empty() {
             message += &format!(
                 " (refused: {}; --allow-origin lets the browser go there)",
@@ -127,7 +156,7 @@ impl<'a> ScriptWorkload<'a> {
         &self,
         action: impl Fn(&browser::Browser) -> Result<(), browser::Error>,
     ) -> Result<(), Halt> {
-        action(&self.rig.browser.borrow()).map_err(|error| match error {
+        action(&self.booth.browser.borrow()).map_err(|error| match error {
             browser::Error::Cancelled => Halt::Cancelled,
             other => Halt::Failed(other.to_string()),
         })
@@ -136,12 +165,13 @@ impl<'a> ScriptWorkload<'a> {
     /// A script that signs in may find no form in a session that is signed in already.
     fn round_in_kept_session(&mut self, fixed: &Values) -> Result<(), Halt> {
         if self.needs_new_session || !self.has_session {
-            return self.round(fixed, Sessions::Fresh).map(drop);
+            return self.recorded_round(fixed, Sessions::Fresh);
         }
         if self.has_kept_session {
-            return self.round(fixed, Sessions::Kept).map(drop);
+            return self.recorded_round(fixed, Sessions::Kept);
         }
-        if self.trial(fixed, Sessions::Kept)?.is_some() {
+        if let Some(traffic) = self.trial(fixed, Sessions::Kept)? {
+            self.keep(traffic, Sessions::Kept);
             self.has_kept_session = true;
         } else {
             self.round(fixed, Sessions::Fresh)?;
@@ -155,18 +185,18 @@ impl<'a> ScriptWorkload<'a> {
             return Err(Halt::Failed("it fails in some rounds and passes in others".into()));
         }
         self.needs_new_session = true;
-        self.rig.run.notice(format!(
-            "{} passes only in a new session, so growth within one session is not tested",
-            self.name
-        ));
+        if !self.booth.rig.options.amplify {
+            let notice = "passes only in a new session, so growth within one session is not tested";
+            self.booth.rig.run.notice(format!("{} {notice}", self.name));
+        }
         self.round(fixed, Sessions::Fresh).map(drop)
     }
 
     /// A round that may well fail, and so does not wait long for elements. `None` if it did.
     fn trial(&mut self, fixed: &Values, sessions: Sessions) -> Result<Option<Round>, Halt> {
-        self.rig.browser.borrow().set_impatient(true);
+        self.booth.browser.borrow().set_impatient(true);
         let outcome = self.round(fixed, sessions);
-        self.rig.browser.borrow().set_impatient(false);
+        self.booth.browser.borrow().set_impatient(false);
         match outcome {
             Err(Halt::Failed(_)) if self.process.as_ref().is_some_and(TestProcess::is_waiting) => {
                 Ok(None)
@@ -183,13 +213,15 @@ impl Workload for ScriptWorkload<'_> {
 
     fn set_up(&mut self) -> Result<(), Halt> {
         if let Err(Halt::Failed(_)) = self.with_browser(|browser| browser.leave_pages()) {
-            self.rig.restart_browser().map_err(|error| Halt::Broken(error.to_string()))?;
+            self.booth.restart_browser().map_err(|error| Halt::Broken(error.to_string()))?;
         }
         let (process, originals) =
-            TestProcess::start(&self.test, self.rig).map_err(|halt| self.redacted(halt))?;
+            TestProcess::start(&self.test, self.booth).map_err(|halt| self.redacted(halt))?;
         (self.process, self.has_session) = (Some(process), false);
         match (&self.pinned, self.scripts.len()) {
-            (None, 1) => self.pinned = Some(self.calibrate(&originals)?),
+            (None, 1) => {
+                self.pinned = Some(self.calibrate(&originals).map_err(|halt| self.redacted(halt))?)
+            }
             _ => self.run_rounds(1, Sessions::Kept)?,
         }
         Ok(())
@@ -207,12 +239,12 @@ impl Workload for ScriptWorkload<'_> {
     fn tear_down(&mut self) {
         let is_hung = self.process.take().is_some_and(|process| !process.is_waiting());
         // The driver may still be busy with the command that the script hung in.
-        if is_hung && self.rig.harness().may_go_on().is_ok() {
-            let _ = self.rig.restart_browser();
+        if is_hung && self.booth.rig.harness().may_go_on().is_ok() {
+            let _ = self.booth.restart_browser();
         }
     }
 
     fn session_ids(&self) -> Vec<String> {
-        self.rig.proxy.session_ids()
+        self.booth.proxy.session_ids()
     }
 }

@@ -1,0 +1,135 @@
+//! Finds the fewest steps and inputs that grow each suspect, by repeating parts of the round.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use heap::{Growth, Nature};
+use run::Finding;
+
+use crate::gauge::Gauge;
+use crate::room::Amounts;
+use crate::screen::Pace;
+use crate::watch::{History, Rounds, Watch};
+use crate::{Halt, Outline, Part, Suspect, verdict};
+
+/// The steps before a part run once, and must not pass for its growth.
+const SHARE_OF_RATE: f64 = 0.45;
+const MAX_INPUT_TRIALS: usize = 8;
+
+/// Sets each suspect's part. Those that turn out to grow only with sessions become findings.
+pub(crate) fn narrow(
+    watch: &mut Watch,
+    suspects: &mut Vec<Suspect>,
+    growing: &[Growth],
+    pace: Pace,
+) -> Result<Vec<Finding>, Halt> {
+    let outline = watch.workload.outline();
+    if outline.steps.is_empty() || pace.trial == 0 {
+        return Ok(Vec::new());
+    }
+    // A rare gain must still show in a trial.
+    let slowest = suspects.iter().map(|suspect| suspect.per_round).fold(1.0, f64::min);
+    let rounds = (pace.trial as f64 / slowest.max(0.125)).round() as u64;
+    let mut trials = Trials { watch, outline: &outline, rounds, done: HashMap::new() };
+    let (mut findings, mut index) = (Vec::new(), 0);
+    while let Some(suspect) = suspects.get_mut(index) {
+        let part = trials.smallest_part(suspect)?;
+        let Some(trial) = trials.run(&part)?.map(|history| history.intervals()[0]) else {
+            index += 1;
+            continue;
+        };
+        let is_store = |growth: &&Growth| growth.nature == Nature::Sessions;
+        let mut stores =
+            growing.iter().filter(is_store).map(|store| Gauge::Holder(store.clone().into()));
+        if stores.any(|store| store.rate(trial) >= 0.5)
+            && let Some(growth) = suspect.gauge.growth()
+        {
+            findings.extend(verdict::judge_as_session(growth, suspect.rounds()));
+            suspects.remove(index);
+            continue;
+        }
+        if suspect.gauge.rate(trial) >= suspect.per_round * SHARE_OF_RATE {
+            suspect.part_rate = suspect.gauge.rate(trial).min(suspect.per_round);
+            suspect.step = Some(outline.steps[part.steps.end - 1].name.clone());
+            suspect.inputs = part.inputs.iter().cloned().collect();
+            (suspect.cost, suspect.part) = (Amounts::cost(trial, growing), Some(part));
+        }
+        index += 1;
+    }
+    Ok(findings)
+}
+
+struct Trials<'t, 'a> {
+    watch: &'t mut Watch<'a>,
+    outline: &'t Outline,
+    rounds: u64,
+    /// `None` for a part that the app does not take by itself. One trial serves all suspects.
+    done: HashMap<Part, Option<History>>,
+}
+
+impl Trials<'_, '_> {
+    fn smallest_part(&mut self, suspect: &Suspect) -> Result<Part, Halt> {
+        let all =
+            suspect.part.as_ref().map_or(0..self.outline.steps.len(), |part| part.steps.clone());
+        if suspect.gauge.jumps() && suspect.sizes.windows(2).any(|pair| pair[0].1 == pair[1].1) {
+            return Ok(self.outline.part(all));
+        }
+        let end = all.start
+            + 1
+            + self.least(all.len() - 1, suspect, |more| all.start..all.start + 1 + more)?;
+        // Mostly the step needs none before it.
+        let start = match self.grows(suspect, &self.outline.part(end - 1..end))? {
+            true => end - 1,
+            false => {
+                end - 1 - self.least(end - 1 - all.start, suspect, |more| end - 1 - more..end)?
+            }
+        };
+        let part = self.outline.part(start..end);
+        let alone =
+            part.inputs.iter().take(MAX_INPUT_TRIALS).map(|input| BTreeSet::from([input.clone()]));
+        for inputs in std::iter::once(BTreeSet::new()).chain(alone) {
+            let fewer = Part { inputs, ..part.clone() };
+            if self.grows(suspect, &fewer)? {
+                return Ok(fewer);
+            }
+        }
+        Ok(part)
+    }
+
+    /// The least number up to `most` whose steps grow the suspect; those of `most` are known to.
+    fn least(
+        &mut self,
+        most: usize,
+        suspect: &Suspect,
+        steps: impl Fn(usize) -> Range<usize>,
+    ) -> Result<usize, Halt> {
+        let (mut low, mut high) = (0, most);
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.grows(suspect, &self.outline.part(steps(middle)))? {
+                true => high = middle,
+                false => low = middle + 1,
+            }
+        }
+        Ok(high)
+    }
+
+    fn grows(&mut self, suspect: &Suspect, part: &Part) -> Result<bool, Halt> {
+        let rate =
+            self.run(part)?.map_or(0.0, |history| suspect.gauge.rate(history.intervals()[0]));
+        Ok(rate >= suspect.per_round * SHARE_OF_RATE)
+    }
+
+    fn run(&mut self, part: &Part) -> Result<Option<&History>, Halt> {
+        if !self.done.contains_key(part) {
+            self.watch.restart()?;
+            let history = match self.watch.advance(self.rounds, Rounds::Of(part)) {
+                Ok(()) => Some(self.watch.restart()?),
+                Err(halt) if halt.ends_the_run() => return Err(halt),
+                Err(_) => None,
+            };
+            self.done.insert(part.clone(), history);
+        }
+        Ok(self.done[part].as_ref())
+    }
+}

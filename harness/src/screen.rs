@@ -1,0 +1,303 @@
+//! Finds what grows with a workload's rounds, and tells the harmless from the suspects.
+
+use std::time::{Duration, Instant};
+
+use heap::{Growth, Trend};
+use run::{Finding, Stage, Verdict};
+
+use crate::gauge::{COUNTS, Gauge};
+use crate::room::Amounts;
+use crate::watch::{History, Interval, Rounds, Watch};
+use crate::{Halt, Harness, Part, Sessions, Suspect, Workload, narrow, verdict};
+
+/// A slower round makes the rounds of [`FAST`] take too long.
+const SLOW_ROUND: Duration = Duration::from_millis(150);
+/// Timers and lazy set-up grow things more slowly than this, for each round.
+const LEAST_RATE: f64 = 1.0 / 16.0;
+const LONG_INTERVALS: u32 = 8;
+
+/// How many rounds each stage takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    warm_up: u64,
+    intervals: [u64; 3],
+    sessions: u64,
+    /// 0 if there is no room for trials.
+    pub(crate) trial: u64,
+}
+
+/// The warm-up reaches each thread of a usual pool, and the 16th call that makes reflection load a
+/// class.
+const FAST: Pace = Pace { warm_up: 18, intervals: [8, 16, 32], sessions: 6, trial: 12 };
+const SLOW: Pace = Pace { warm_up: 0, intervals: [2, 2, 4], sessions: 2, trial: 4 };
+const CRAMPED: Pace = Pace { warm_up: 0, intervals: [1, 1, 1], sessions: 0, trial: 0 };
+
+/// How long to loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Length {
+    /// Until everything that grows has its verdict.
+    UntilDecided,
+    /// This many rounds.
+    Rounds(u64),
+    /// For this long.
+    Duration(Duration),
+}
+
+/// What a workload grows.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Screening {
+    /// What [`Harness::decide`] has to settle.
+    pub suspects: Vec<Suspect>,
+    /// What needs no more rounds; after a halt, the growth so far.
+    pub findings: Vec<Finding>,
+    /// The holders whose growth is a finding, a suspect or a timer's.
+    pub accounted_for: Vec<String>,
+    /// The rounds that were measured.
+    pub rounds: u64,
+    /// Why it stopped early, if it did.
+    pub halt: Option<Halt>,
+}
+
+impl Harness<'_> {
+    /// Loops the workload within one session and with new ones, and finds each suspect's step,
+    /// input and line. `bytes_per_round` is what a round is known to keep, or 0. Suspects whose
+    /// fingerprint is `known` are only named.
+    pub fn screen(
+        &self,
+        workload: &mut dyn Workload,
+        bytes_per_round: f64,
+        known: &[String],
+    ) -> Screening {
+        self.screening(workload, |screen| screen.briefly(bytes_per_round, known))
+    }
+
+    /// Loops a workload that has no suspects, to see whether anything grows slowly.
+    pub fn watch(&self, workload: &mut dyn Workload, length: Length) -> Screening {
+        self.screening(workload, |screen| screen.at_length(length))
+    }
+
+    fn screening(
+        &self,
+        workload: &mut dyn Workload,
+        work: impl FnOnce(&mut Screen) -> Result<(), Halt>,
+    ) -> Screening {
+        let watch = Watch::new(*self, workload, Stage::Soak);
+        let mut screen =
+            Screen { watch, result: Screening::default(), growing: Vec::new(), pace: SLOW };
+        if let Err(halt) = screen.watch.set_up().and_then(|()| work(&mut screen)) {
+            screen.after_halt(&halt);
+            screen.result.halt = Some(halt);
+        }
+        let result = &mut screen.result;
+        let findings =
+            result.findings.iter().cloned().chain(result.suspects.iter().map(Suspect::to_finding));
+        result.accounted_for.extend(
+            findings.flat_map(|finding| finding.also_held_by.into_iter().chain(finding.holder)),
+        );
+        result.accounted_for.extend(result.suspects.iter().map(|suspect| suspect.name().into()));
+        screen.result
+    }
+}
+
+struct Screen<'a> {
+    watch: Watch<'a>,
+    result: Screening,
+    growing: Vec<Growth>,
+    pace: Pace,
+}
+
+impl Screen<'_> {
+    fn briefly(&mut self, bytes_per_round: f64, known: &[String]) -> Result<(), Halt> {
+        self.warm_up(bytes_per_round)?;
+        self.within_a_session(None)?;
+        let outline = self.watch.workload.outline();
+        if let Some(steps) = outline.within_session.clone().filter(|_| self.pace.trial > 0) {
+            self.within_a_session(Some(&outline.part(steps)))?;
+        }
+        let is_known = |suspect: &mut Suspect| known.contains(&suspect.to_finding().fingerprint);
+        let known: Vec<Suspect> = self.result.suspects.extract_if(.., is_known).collect();
+        let examined =
+            if self.result.suspects.is_empty() { Ok(()) } else { self.examine_suspects() };
+        self.result.suspects.extend(known);
+        examined?;
+        // New sessions can add no leak, so the result stands if there is no time for them.
+        self.with_new_sessions()
+            .or_else(|halt| if halt == Halt::OutOfTime { Ok(()) } else { Err(halt) })
+    }
+
+    fn examine_suspects(&mut self) -> Result<(), Halt> {
+        self.subtract_idle_growth()?;
+        let suspects = &mut self.result.suspects;
+        self.result.findings.extend(narrow::narrow(
+            &mut self.watch,
+            suspects,
+            &self.growing,
+            self.pace,
+        )?);
+        let tracer = self.watch.harness.tracer;
+        tracer.map_or(Ok(()), |tracer| tracer.trace(&mut self.watch, suspects, self.pace))
+    }
+
+    fn warm_up(&mut self, bytes_per_round: f64) -> Result<(), Halt> {
+        self.watch.run(1, Rounds::Whole(Sessions::Kept))?;
+        let limits = self.watch.harness.jvm.limits()?;
+        // Nothing is measured yet, so the heap is taken to be half full.
+        let rounds_that_fit = limits.heap_bytes as f64 / 8.0 / bytes_per_round.max(1.0);
+        self.pace = match rounds_that_fit {
+            ..40.0 => CRAMPED,
+            ..300.0 => SLOW,
+            _ => {
+                self.watch.run(1, Rounds::Whole(Sessions::Kept))?;
+                let is_slow = self.watch.round_time > SLOW_ROUND
+                    || self.watch.workload.outline().steps.is_empty();
+                if is_slow { SLOW } else { FAST }
+            }
+        };
+        self.watch.run(self.pace.warm_up, Rounds::Whole(Sessions::Kept))
+    }
+
+    fn within_a_session(&mut self, part: Option<&Part>) -> Result<(), Halt> {
+        self.watch.restart()?;
+        for rounds in self.pace.intervals {
+            self.watch.advance(rounds, part.map_or(Rounds::Whole(Sessions::Kept), Rounds::Of))?;
+        }
+        let history = self.watch.restart()?;
+        self.result.rounds += history.rounds();
+        let (growth, intervals) = (self.new_growth(&history), history.intervals());
+        let mut suspects = Vec::new();
+        for growth in growth {
+            match verdict::judge(&growth, history.rounds(), false) {
+                Some(finding) if finding.verdict > Verdict::Inconclusive => {
+                    self.result.findings.push(finding)
+                }
+                Some(_) => suspects.extend(suspect_of(Gauge::Holder(growth.into()), &history)),
+                None => {}
+            }
+        }
+        let is_new =
+            |gauge: &Gauge| self.result.suspects.iter().all(|known| known.name() != gauge.name());
+        let counts = COUNTS.into_iter().map(Gauge::Count).filter(is_new);
+        suspects.extend(counts.filter_map(|gauge| suspect_of(gauge, &history)));
+        for mut suspect in suspects {
+            (suspect.part, suspect.cost) =
+                (part.cloned(), Amounts::cost(intervals[2], &self.growing));
+            self.result.suspects.push(suspect);
+        }
+        Ok(())
+    }
+
+    fn new_growth(&mut self, history: &History) -> Vec<Growth> {
+        let mut growth = history.growth();
+        growth.retain(|growth| self.growing.iter().all(|known| known.holder != growth.holder));
+        self.growing.extend(growth.iter().cloned());
+        growth
+    }
+
+    /// What a timer grows is not the workload's.
+    fn subtract_idle_growth(&mut self) -> Result<(), Halt> {
+        let rounds = self.pace.intervals[2];
+        let harness = self.watch.harness;
+        harness.cancel.wait_for(self.watch.round_time * rounds as u32, || None::<()>);
+        self.watch.measure()?;
+        let history = self.watch.restart()?;
+        let idle = Interval { rounds, ..history.intervals()[0] };
+        self.result.suspects.retain(|suspect| {
+            let is_own = suspect.gauge.rate(idle) < suspect.per_round / 2.0;
+            if !is_own {
+                harness.run.notice(verdict::idle_notice(suspect.name()));
+                self.result.accounted_for.push(suspect.name().into());
+            }
+            is_own
+        });
+        Ok(())
+    }
+
+    fn with_new_sessions(&mut self) -> Result<(), Halt> {
+        self.watch.restart()?;
+        for _ in 0..if self.pace.sessions > 0 { 2 } else { 0 } {
+            self.watch.advance(self.pace.sessions, Rounds::Whole(Sessions::Fresh))?;
+        }
+        let history = self.watch.restart()?;
+        for growth in self.new_growth(&history) {
+            let gauge = Gauge::Holder(growth.clone().into());
+            if history.intervals().into_iter().all(|interval| gauge.rate(interval) >= 0.5) {
+                self.result.findings.extend(verdict::judge_as_session(&growth, history.rounds()));
+            }
+        }
+        Ok(())
+    }
+
+    fn at_length(&mut self, length: Length) -> Result<(), Halt> {
+        self.watch.restart()?;
+        let (start, limits) = (Instant::now(), self.watch.harness.jvm.limits()?);
+        let first = self.watch.history.0[0].1.clone();
+        let most =
+            Amounts::allowance(&limits, &first).combine(Amounts::used_at(&first), |a, b| a + b);
+        for interval in 1..=LONG_INTERVALS {
+            let share = f64::from(interval) / f64::from(LONG_INTERVALS);
+            while match length {
+                Length::Rounds(rounds) => (self.watch.all_rounds as f64) < rounds as f64 * share,
+                Length::Duration(duration) => start.elapsed() < duration.mul_f64(share),
+                Length::UntilDecided => false,
+            } {
+                self.watch.run(1, Rounds::Whole(Sessions::Kept))?;
+            }
+            if self.watch.unmeasured > 0 {
+                self.watch.measure()?;
+            }
+            if self
+                .watch
+                .history
+                .0
+                .last()
+                .is_some_and(|(_, at)| Amounts::used_at(at).0[0] > most.0[0])
+            {
+                self.watch.harness.run.notice("the loop ends early, so as not to fill the heap");
+                break;
+            }
+        }
+        self.report_growth_so_far(|growth| growth.trend != Trend::Uneven);
+        Ok(())
+    }
+
+    fn after_halt(&mut self, halt: &Halt) {
+        if !halt.ends_the_run() && self.watch.unmeasured > 0 && !self.watch.history.0.is_empty() {
+            let _ = self.watch.measure();
+        }
+        if self.result.rounds == 0 {
+            self.report_growth_so_far(|_| true);
+        }
+    }
+
+    fn report_growth_so_far(&mut self, is_wanted: impl Fn(&Growth) -> bool) {
+        let history = std::mem::take(&mut self.watch.history);
+        self.result.rounds += history.rounds();
+        let growth = self.new_growth(&history).into_iter().filter(is_wanted);
+        self.result
+            .findings
+            .extend(growth.filter_map(|g| verdict::judge(&g, history.rounds(), false)));
+    }
+}
+
+fn suspect_of(gauge: Gauge, history: &History) -> Option<Suspect> {
+    let intervals = history.intervals();
+    let since_first =
+        Interval { after: intervals[2].after, rounds: history.rounds(), ..intervals[0] };
+    let per_round = match &gauge {
+        Gauge::Holder(growth) if gauge.jumps() => {
+            Some(growth.per_round).filter(|_| gauge.rate(since_first) >= 1.0)
+        }
+        Gauge::Holder(growth) => {
+            Some(growth.per_round).filter(|_| gauge.rate(intervals[2]) >= LEAST_RATE)
+        }
+        // Pools and lazy loading move these counts too, but not in step with the rounds.
+        Gauge::Count(_) => {
+            let rates: Vec<f64> = intervals.iter().map(|&interval| gauge.rate(interval)).collect();
+            Some(rates[2]).filter(|_| rates.iter().all(|&rate| rate >= 0.25))
+        }
+    };
+    let sizes = history.0.iter().map(|(round, at)| (*round, gauge.size(at))).collect();
+    Some(Suspect::new(gauge, per_round.filter(|&rate| rate > 0.0)?, sizes))
+}

@@ -1,0 +1,118 @@
+//! Sorts the objects that the sampler marked by who keeps them.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Heap;
+use super::scopes::Scopes;
+use crate::graph::{Marked, ObjectId, Origin};
+use crate::ownership::Via;
+use crate::platform::Shape;
+
+/// How far above an object its holders are looked for.
+const REACH: usize = 32;
+
+/// What keeps marked objects.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Keeper {
+    /// This field.
+    Holder(Arc<str>),
+    /// They are running threads.
+    Threads,
+    /// They are loaded classes, or the loaders of such.
+    Classes,
+    /// They are open descriptors that the app can still reach.
+    Descriptors,
+    /// They are open descriptors that the app can no longer close.
+    AbandonedDescriptors,
+}
+
+/// What an object is to its keeper, the most telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Nearness {
+    /// An element, a value or a link.
+    Element,
+    /// A node, a key or an array of the collection itself.
+    Structure,
+    /// Something that an element owns.
+    Inner,
+}
+
+/// The objects of one keeper that one stack made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Allocation {
+    /// The sampler's id of the stack.
+    pub stack: u32,
+    /// What the objects are to their keeper.
+    pub nearness: Nearness,
+    /// How many they are.
+    pub objects: u64,
+    /// Their own size.
+    pub bytes: u64,
+}
+
+pub(super) fn by_keeper(heap: Heap, scopes: &Scopes) -> FxHashMap<Keeper, Vec<Allocation>> {
+    let graph = heap.graph;
+    let roots = |wanted| -> FxHashSet<ObjectId> {
+        graph.roots.iter().filter(|(origin, _)| *origin == wanted).map(|root| root.1).collect()
+    };
+    let (threads, loaders) = (roots(Origin::Thread), roots(Origin::ClassLoader));
+    let mut sums: FxHashMap<(Keeper, u32, Nearness), (u64, u64)> = FxHashMap::default();
+    for &(marked, stack) in &graph.marked {
+        let (mut keepers, mut bytes) = (vec![(Keeper::Classes, Nearness::Structure)], 0);
+        if let Marked::Object(object) = marked {
+            (keepers, bytes) = (holders_of(heap, scopes, object), graph.used_bytes(object));
+            let resources = [
+                threads.contains(&object).then_some(Keeper::Threads),
+                loaders.contains(&object).then_some(Keeper::Classes),
+                is_open_descriptor(heap, object).then(|| match heap.tree.edge(object) {
+                    Some(_) => Keeper::Descriptors,
+                    None => Keeper::AbandonedDescriptors,
+                }),
+            ];
+            keepers.extend(resources.into_iter().flatten().map(|k| (k, Nearness::Element)));
+        }
+        for (keeper, nearness) in keepers {
+            let sum = sums.entry((keeper, stack, nearness)).or_default();
+            *sum = (sum.0 + 1, sum.1 + bytes);
+        }
+    }
+    let mut all: FxHashMap<Keeper, Vec<Allocation>> = FxHashMap::default();
+    for ((keeper, stack, nearness), (objects, bytes)) in sums {
+        all.entry(keeper).or_default().push(Allocation { stack, nearness, objects, bytes });
+    }
+    all
+}
+
+fn holders_of(heap: Heap, scopes: &Scopes, object: ObjectId) -> Vec<(Keeper, Nearness)> {
+    let Heap { graph, shapes, tree } = heap;
+    let Some(edge) = tree.edge(object) else { return Vec::new() };
+    let is_key = matches!(edge.via, Via::Field(field) if graph.classes.field(field).name == "key");
+    let is_structure =
+        is_key || shapes.of(object).is_part() || shapes.of(object) == Shape::ObjectArray;
+    let own = if is_structure { Nearness::Structure } else { Nearness::Element };
+    let mut holders: Vec<(Keeper, Nearness)> = Vec::new();
+    for above in std::iter::once(object).chain(tree.ancestors(object)).take(REACH) {
+        let scope_site = scopes.of(above).map(|scope| scopes.all[scope as usize].site);
+        for site in std::iter::once(scopes.held_at(above)).chain(scope_site) {
+            let keeper = Keeper::Holder(Arc::clone(scopes.holder(site)));
+            if holders.iter().all(|(known, _)| *known != keeper) {
+                holders.push((keeper, if above == object { own } else { Nearness::Inner }));
+            }
+        }
+    }
+    holders
+}
+
+fn is_open_descriptor(heap: Heap, object: ObjectId) -> bool {
+    let graph = heap.graph;
+    match graph.class_name(object) {
+        "java.io.FileDescriptor" => graph.integer(object, "fd").is_some_and(|number| number >= 0),
+        "sun.nio.fs.UnixDirectoryStream" => graph.integer(object, "isClosed") == Some(0),
+        _ => false,
+    }
+}

@@ -1,0 +1,142 @@
+//! One script's way through a hunt: measured in the browser, then screened without it if possible.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use harness::{Halt, Profile, Screening, Workload};
+use jvm_probe::Counters;
+use recombine::Script;
+use run::{Finding, Verdict};
+
+use crate::Error;
+use crate::booth::Booth;
+use crate::docket::Docket;
+use crate::requests::RequestWorkload;
+use crate::runner::Runner;
+use crate::script::ScriptWorkload;
+
+pub(crate) struct Candidate<'a> {
+    pub(crate) script: &'a Script,
+    pub(crate) in_browser: Runner<'a>,
+    pub(crate) amplified: Option<Runner<'a>>,
+    /// `None` until it has run in the browser.
+    pub(crate) profile: Option<Profile>,
+    booth: &'a Booth<'a>,
+    workload: Rc<RefCell<ScriptWorkload<'a>>>,
+}
+
+impl<'a> Candidate<'a> {
+    pub(crate) fn new(booth: &'a Booth<'a>, script: &'a Script) -> Result<Self, Error> {
+        let workload = Rc::new(RefCell::new(ScriptWorkload::new(booth, vec![script])?));
+        let in_browser = Runner::of_script(&workload);
+        Ok(Self { script, in_browser, amplified: None, profile: None, booth, workload })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.in_browser.name()
+    }
+
+    /// Runs it in the browser, unless it has run. False means that it failed, which is then told.
+    pub(crate) fn measure(
+        &mut self,
+        docket: &mut Docket<'a>,
+        counters: Option<&mut Counters>,
+    ) -> Result<bool, Halt> {
+        if self.profile.is_none() {
+            let profile = self.booth.rig.harness().profile(&mut self.in_browser, counters);
+            let mut failure = Screening::default();
+            failure.halt = profile.halt.clone();
+            let filed = docket.file(&self.in_browser, failure, &profile.growth);
+            self.profile = Some(profile);
+            filed?;
+        }
+        Ok(self.profile.as_ref().is_some_and(|profile| profile.halt.is_none()))
+    }
+
+    /// Whether it can be cleared together with others, in the browser.
+    pub(crate) fn is_quiet(&self) -> bool {
+        let is_open = |finding: &Finding| finding.verdict == Verdict::Inconclusive;
+        self.workload.borrow().is_joinable()
+            && self.profile.as_ref().is_some_and(|p| !p.growth.iter().any(is_open))
+    }
+
+    /// Screens its requests. False means that it needs the browser, which is then told.
+    pub(crate) fn screen_amplified(&mut self, docket: &mut Docket<'a>) -> Result<bool, Halt> {
+        let (rig, profile) = (self.booth.rig, self.profile.clone().unwrap_or_default());
+        // The trials that verify the requests would fill the heap.
+        let is_too_heavy = profile.survived_bytes * 400.0 > rig.app.jvm.limits()?.heap_bytes as f64;
+        if !rig.options.amplify || is_too_heavy {
+            return Ok(false);
+        }
+        let recordings = self.workload.borrow_mut().take_recordings();
+        let screened =
+            RequestWorkload::learned(self.name(), &recordings, self.booth).and_then(|workload| {
+                let mut runner = Runner::of_requests(workload);
+                let screening = docket.screen(&mut runner, profile.survived_bytes);
+                match &screening.halt {
+                    Some(halt) if !halt.ends_the_run() => {
+                        Err(format!("without the browser, {halt}"))
+                    }
+                    _ => Ok((runner, screening)),
+                }
+            });
+        let (runner, screening) = match screened {
+            Ok(screened) => screened,
+            Err(reason) => {
+                rig.harness().may_go_on()?;
+                rig.run.notice(format!(
+                    "{} is looped in the browser, which is slow: {reason}",
+                    self.name()
+                ));
+                return Ok(false);
+            }
+        };
+        let accounted = screening.accounted_for.clone();
+        docket.file(&runner, screening, &profile.growth)?;
+        self.amplified = Some(runner);
+        self.screen_the_rest(docket, &accounted).map(|()| true)
+    }
+
+    /// Looks into what grew in the browser and not without it. Mostly that was only warming up.
+    fn screen_the_rest(
+        &mut self,
+        docket: &mut Docket<'a>,
+        accounted: &[String],
+    ) -> Result<(), Halt> {
+        let missed = |profile: &Profile| -> Vec<String> {
+            let open =
+                profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
+            open.filter_map(|finding| finding.holder.clone())
+                .filter(|holder| !accounted.contains(holder))
+                .collect()
+        };
+        let before = self.profile.take().as_ref().map(|profile| (missed(profile), profile.clone()));
+        let Some((first, profile)) = before else { return Ok(()) };
+        let is_steady = !first.is_empty()
+            && self.measure(docket, None)?
+            && self.profile.iter().flat_map(missed).any(|holder| first.contains(&holder));
+        self.profile = Some(profile);
+        if is_steady {
+            let mut screening = docket.screen(&mut self.in_browser, 0.0);
+            screening
+                .suspects
+                .retain(|suspect| !accounted.iter().any(|name| name == suspect.name()));
+            for suspect in &screening.suspects {
+                let message = format!(
+                    "{} grows {} only in the browser, which is slow",
+                    self.name(),
+                    suspect.name()
+                );
+                self.booth.rig.run.notice(message);
+            }
+            docket.file(&self.in_browser, screening, &[])?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn screen_in_browser(&mut self, docket: &mut Docket<'a>) -> Result<(), Halt> {
+        let profile = self.profile.clone().unwrap_or_default();
+        let screening = docket.screen(&mut self.in_browser, profile.survived_bytes);
+        docket.file(&self.in_browser, screening, &profile.growth)
+    }
+}

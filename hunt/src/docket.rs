@@ -1,0 +1,190 @@
+//! Screens workloads, and keeps their suspects until they are decided together.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use harness::{
+    Case, Decision, Halt, Harness, Length, ROUNDS_FOR_A_LEAK, Screening, Suspect, Tracer, Workload,
+};
+use run::{Event, Finding, Verdict};
+
+use crate::ledger::Ledger;
+use crate::rig::Rig;
+use crate::runner::Runner;
+
+const AMPLIFIED_ROUNDS: u64 = 50_000;
+
+pub(crate) struct Docket<'a> {
+    rig: &'a Rig<'a>,
+    tracer: Option<&'a Tracer<'a>>,
+    pub(crate) ledger: Ledger<'a>,
+    waiting: Vec<(Runner<'a>, Vec<Suspect>)>,
+    /// Suspects that an earlier script has brought already.
+    repeated: Vec<(Runner<'a>, Vec<Suspect>)>,
+    /// The fingerprints of what is waiting or decided.
+    known: HashSet<String>,
+}
+
+impl<'a> Docket<'a> {
+    pub(crate) fn new(rig: &'a Rig<'a>, tracer: Option<&'a Tracer<'a>>) -> Self {
+        let ledger = Ledger::new(rig);
+        Self {
+            rig,
+            tracer,
+            ledger,
+            waiting: Vec::new(),
+            repeated: Vec::new(),
+            known: HashSet::new(),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.repeated.is_empty()
+    }
+
+    pub(crate) fn screen(&self, runner: &mut Runner, bytes_per_round: f64) -> Screening {
+        let known: Vec<String> = self.known.iter().cloned().collect();
+        self.rig.harness().tracing(self.tracer).screen(runner, bytes_per_round, &known)
+    }
+
+    /// Tells a screening's findings, and keeps its suspects. `earlier` is the growth in the
+    /// profile. The error is a halt that ends the run.
+    pub(crate) fn file(
+        &mut self,
+        runner: &Runner<'a>,
+        mut screening: Screening,
+        earlier: &[Finding],
+    ) -> Result<(), Halt> {
+        let name = runner.name();
+        if screening.halt.is_some()
+            && screening.rounds == 0
+            && screening.halt != Some(Halt::OutOfTime)
+        {
+            screening.findings.extend_from_slice(earlier);
+        }
+        if let Some(halt @ Halt::OutOfMemory(_)) = &screening.halt {
+            let suspects = screening.suspects.drain(..).map(|suspect| suspect.to_finding());
+            screening.findings.extend(suspects.chain(earlier.iter().cloned()));
+            harness::blame_for(halt, &mut screening.findings);
+        }
+        screening.findings.into_iter().for_each(|finding| self.ledger.tell(name, finding));
+        let (mut new, mut repeated, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        for suspect in screening.suspects {
+            let mut finding = suspect.to_finding();
+            if self.ledger.ignores(&finding) {
+                continue;
+            }
+            self.ledger.record(name).suspects.insert(finding.headline.clone());
+            if self.known.contains(&finding.fingerprint) {
+                repeated.push(suspect);
+                continue;
+            }
+            new.push(suspect);
+            if !names.contains(&finding.fingerprint) {
+                names.push(finding.fingerprint.clone());
+                finding.script = Some(name.into());
+                self.rig.run.emit(Event::Suspected(Box::new(finding)));
+            }
+        }
+        self.known.extend(names);
+        self.waiting.extend((!new.is_empty()).then(|| (runner.clone(), new)));
+        self.repeated.extend((!repeated.is_empty()).then(|| (runner.clone(), repeated)));
+        let record = self.ledger.record(name);
+        record.rounds += screening.rounds;
+        record.halt = screening.halt.clone().or(record.halt.take());
+        screening.halt.filter(Halt::ends_the_run).map_or(Ok(()), Err)
+    }
+
+    /// Gives every suspect its verdict, by `deadline`. The error is a halt that ends the run.
+    pub(crate) fn decide(&mut self, deadline: Option<Instant>) -> Result<(), Halt> {
+        let waiting = std::mem::take(&mut self.waiting);
+        let outcome = self.drive(waiting, deadline);
+        // What is bounded under one script's keys may not be under another's.
+        let mut open = std::mem::take(&mut self.repeated);
+        for (runner, suspects) in &mut open {
+            suspects.retain(|suspect| match self.ledger.verdict_against(suspect.name()) {
+                Some(finding) => {
+                    self.ledger.tell(runner.name(), finding);
+                    false
+                }
+                None => outcome.is_ok() && self.rig.harness().until(deadline).may_go_on().is_ok(),
+            });
+        }
+        open.retain(|(_, suspects)| !suspects.is_empty());
+        outcome.and_then(|()| self.drive(open, deadline))
+    }
+
+    /// Loops a workload that has shown nothing for the rest of `length`, and concludes it anew.
+    pub(crate) fn loop_on(&mut self, runner: &Runner<'a>, length: Length) -> Result<(), Halt> {
+        let record = self.ledger.record(runner.name());
+        let rest = match (length, self.rig.deadline) {
+            _ if record.halt.is_some()
+                || record.gravest.is_some_and(|v| v <= Verdict::Inconclusive) =>
+            {
+                return Ok(());
+            }
+            (Length::Rounds(rounds), _) if rounds > record.rounds => {
+                Length::Rounds(rounds - record.rounds)
+            }
+            (Length::Duration(_), Some(end)) => Length::Duration(end - Instant::now()),
+            _ => return Ok(()),
+        };
+        let screening = self.rig.harness().until(None).watch(&mut runner.clone(), rest);
+        let outcome = self.file(runner, screening, &[]);
+        self.ledger.conclude(runner.name());
+        outcome
+    }
+
+    fn drive(
+        &mut self,
+        all: Vec<(Runner<'a>, Vec<Suspect>)>,
+        deadline: Option<Instant>,
+    ) -> Result<(), Halt> {
+        let (fast, slow): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|(runner, _)| runner.is_amplified());
+        let halfway =
+            deadline.map(|end| end - (end - Instant::now()) / 2).filter(|_| !slow.is_empty());
+        let (harness, rounds) = (self.rig.harness(), self.rig.options.rounds);
+        let mut outcome = self.hear(
+            harness.until(halfway.or(deadline)),
+            fast,
+            rounds.unwrap_or(AMPLIFIED_ROUNDS),
+        );
+        // There is one browser, so its scripts take turns.
+        for case in slow {
+            outcome = outcome.and(self.hear(
+                harness.until(deadline),
+                vec![case],
+                rounds.unwrap_or(ROUNDS_FOR_A_LEAK),
+            ));
+        }
+        outcome
+    }
+
+    fn hear(
+        &mut self,
+        harness: Harness,
+        all: Vec<(Runner<'a>, Vec<Suspect>)>,
+        rounds: u64,
+    ) -> Result<(), Halt> {
+        let (mut runners, suspects): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+        let shared = runners.clone();
+        let mut cases: Vec<Case> =
+            runners.iter_mut().zip(suspects).map(|(runner, own)| Case::new(runner, own)).collect();
+        let mut decided = |Decision { case, finding, part, halt, .. }| {
+            let runner: &Runner = &shared[case];
+            let record = self.ledger.record(runner.name());
+            record.rounds = record.rounds.max(finding.rounds_observed.unwrap_or(0));
+            if !runner.is_amplified() || finding.verdict == Verdict::Inconclusive {
+                record.halt = record.halt.take().or(halt);
+            }
+            self.ledger.tell_with_test(runner.name(), finding, || runner.to_stored(part.as_ref()));
+        };
+        match cases.is_empty() {
+            true => Ok(()),
+            false => harness
+                .decide(&mut cases, rounds, &mut decided)
+                .or_else(|halt| if halt == Halt::OutOfTime { Ok(()) } else { Err(halt) }),
+        }
+    }
+}

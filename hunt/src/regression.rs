@@ -1,0 +1,106 @@
+//! The regression test that a leak gets; `docs/formats.md` describes the file.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use run::Finding;
+use serde::{Deserialize, Serialize};
+use traffic::Routine;
+use url::Url;
+
+use crate::Error;
+
+const FORMAT_VERSION: u64 = 1;
+const MAX_BYTES: u64 = 64 * 1024 * 1024;
+const MAX_NAME_LENGTH: usize = 80;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RegressionTest {
+    format_version: u64,
+    /// What it was written for. Any other leak fails it too, so renaming the field is no fix.
+    pub(crate) leak: String,
+    /// Other leaks of the same rounds, which have tests of their own.
+    #[serde(default)]
+    pub(crate) ignore: BTreeSet<String>,
+    pub(crate) url: Url,
+    /// From the test's folder. It runs if there are no requests.
+    pub(crate) script: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) requests: Option<Requests>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Requests {
+    /// So many of the first steps run once, and the rest in each round.
+    #[serde(default)]
+    pub(crate) set_up_steps: usize,
+    #[serde(default)]
+    pub(crate) new_session: bool,
+    #[serde(default)]
+    pub(crate) vary: BTreeSet<String>,
+    pub(crate) routine: Routine,
+}
+
+impl RegressionTest {
+    pub(crate) fn new(
+        finding: &Finding,
+        url: &Url,
+        script: &str,
+        ignore: BTreeSet<String>,
+        requests: Option<Requests>,
+    ) -> io::Result<Self> {
+        // The address may hold a login.
+        let url = url.origin().ascii_serialization().parse().map_err(io::Error::other)?;
+        let (leak, script) = (finding.headline.clone(), fs::canonicalize(script)?);
+        Ok(Self { format_version: FORMAT_VERSION, leak, ignore, url, script, requests })
+    }
+
+    pub(crate) fn is_one(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u64,
+        }
+        let refuse = |why: String| Error::Use(format!("{}: {why}", path.display()));
+        if path.metadata().map_err(|error| refuse(error.to_string()))?.len() > MAX_BYTES {
+            return Err(refuse("the limit for a regression test is 64 MiB".into()));
+        }
+        let text = fs::read_to_string(path).map_err(|error| refuse(error.to_string()))?;
+        let text = text.trim_start_matches('\u{feff}');
+        let bad = |error: serde_json::Error| refuse(format!("not a regression test: {error}"));
+        let Versioned { format_version } = serde_json::from_str(text).map_err(bad)?;
+        if format_version > FORMAT_VERSION {
+            return Err(refuse(format!(
+                "it has format version {format_version}, which needs a newer leakhound"
+            )));
+        }
+        let mut test: Self = serde_json::from_str(text).map_err(bad)?;
+        if test.requests.as_ref().is_some_and(|r| r.set_up_steps >= r.routine.len()) {
+            return Err(refuse("it has no step to repeat".into()));
+        }
+        test.script = path.with_file_name("").join(&test.script);
+        Ok(test)
+    }
+
+    /// Writes it into `folder`, under a name that is the same in every run.
+    pub(crate) fn write(mut self, folder: &Path, fingerprint: &str) -> io::Result<PathBuf> {
+        fs::create_dir_all(folder)?;
+        let script = self.script.file_stem().unwrap_or_default().to_string_lossy();
+        let class_and_member = self.leak.rmatch_indices('.').nth(1).map_or(0, |(at, _)| at + 1);
+        let name = format!("{script}-{}", &self.leak[class_and_member..]);
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+        let name: String =
+            name.chars().map(|c| if is_plain(c) { c } else { '_' }).take(MAX_NAME_LENGTH).collect();
+        let path = folder.join(format!("{name}-{fingerprint:.6}.json"));
+        self.script =
+            pathdiff::diff_paths(&self.script, folder.canonicalize()?).unwrap_or(self.script);
+        fs::write(&path, serde_json::to_string_pretty(&self)? + "\n").map(|()| path)
+    }
+}

@@ -1,0 +1,169 @@
+//! The JVMTI functions in use. The specification numbers them from 1, so each is one place lower.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+
+use crate::jni::{Interface, Jni, Object, Vm, call};
+
+const JVMTI_VERSION_11: i32 = 0x300b_0000;
+const FIRST_EVENT: usize = 50;
+const SAMPLED_OBJECT_ALLOC: usize = 86;
+/// Source file names, line numbers, source maps and allocation samples.
+const CAPABILITIES: [u32; 4] = [1 << 11 | 1 << 12 | 1 << 13, 1 << (43 - 32), 0, 0];
+const DEFAULT_INTERVAL: i32 = 512 * 1024;
+/// Enough to get from the depths of a library back to the app.
+const MAX_FRAMES: usize = 128;
+
+type Callback = extern "C" fn(Jvmti, Jni, Object, Object, Object, i64);
+type Text = *mut *mut c_char;
+
+/// A `jvmtiFrameInfo`: a method, and a place in its bytecode.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Call {
+    pub method: usize,
+    pub location: i64,
+}
+
+/// A `jvmtiLineNumberEntry`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Line {
+    pub start: i64,
+    pub number: i32,
+}
+
+/// A `jvmtiEnv`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Jvmti(Interface);
+
+// SAFETY: unlike a `JNIEnv`, a JVMTI environment works across threads.
+unsafe impl Send for Jvmti {}
+
+fn checked(error: i32) -> Result<(), i32> {
+    if error == 0 { Ok(()) } else { Err(error) }
+}
+
+impl Jvmti {
+    /// Fails while another tool samples allocations, since only one at a time may.
+    pub fn new(vm: Vm) -> Result<Self, i32> {
+        let jvmti = Self(vm.interface(JVMTI_VERSION_11)?);
+        let added = call!(jvmti.0, 141, fn(*const [u32; 4]) -> i32, &CAPABILITIES);
+        checked(added).map(|()| jvmti).inspect_err(|_| jvmti.dispose())
+    }
+
+    pub fn sample_every_object(self, callback: Callback) -> Result<(), i32> {
+        let mut callbacks = [None; SAMPLED_OBJECT_ALLOC - FIRST_EVENT + 1];
+        callbacks[SAMPLED_OBJECT_ALLOC - FIRST_EVENT] = Some(callback);
+        let (table, size) = (callbacks.as_ptr(), size_of_val(&callbacks) as i32);
+        checked(call!(self.0, 121, fn(*const Option<Callback>, i32) -> i32, table, size))?;
+        self.set_interval(0);
+        checked(self.notify(true))
+    }
+
+    pub fn stop_sampling(self) {
+        self.notify(false);
+        self.set_interval(DEFAULT_INTERVAL);
+    }
+
+    pub fn dispose(self) {
+        call!(self.0, 126, fn() -> i32);
+    }
+
+    pub fn collect_garbage(self) {
+        call!(self.0, 107, fn() -> i32);
+    }
+
+    /// The calling thread's stack, innermost first.
+    pub fn stack(self) -> Vec<Call> {
+        let (mut calls, mut count) = (vec![Call::default(); MAX_FRAMES], 0);
+        let (thread, most, buffer) = (Object::NULL, MAX_FRAMES as i32, calls.as_mut_ptr());
+        call!(
+            self.0,
+            103,
+            fn(Object, i32, i32, *mut Call, *mut i32) -> i32,
+            thread,
+            0,
+            most,
+            buffer,
+            &raw mut count
+        );
+        calls.truncate(count as usize);
+        calls
+    }
+
+    /// A local reference.
+    pub fn declaring_class(self, method: usize) -> Option<Object> {
+        let mut class = Object::NULL;
+        checked(call!(self.0, 64, fn(usize, *mut Object) -> i32, method, &raw mut class)).ok()?;
+        Some(class)
+    }
+
+    pub fn method_name(self, method: usize) -> String {
+        let unused = null_mut();
+        self.text(|out| {
+            call!(self.0, 63, fn(usize, Text, Text, Text) -> i32, method, out, unused, unused)
+        })
+    }
+
+    pub fn class_signature(self, class: Object) -> String {
+        self.text(|out| call!(self.0, 47, fn(Object, Text, Text) -> i32, class, out, null_mut()))
+    }
+
+    pub fn source_file(self, class: Object) -> String {
+        self.text(|out| call!(self.0, 49, fn(Object, Text) -> i32, class, out))
+    }
+
+    pub fn source_map(self, class: Object) -> String {
+        self.text(|out| call!(self.0, 89, fn(Object, Text) -> i32, class, out))
+    }
+
+    pub fn lines(self, method: usize) -> Vec<Line> {
+        let (mut count, mut table) = (0, null_mut());
+        let error = call!(
+            self.0,
+            69,
+            fn(usize, *mut i32, *mut *mut Line) -> i32,
+            method,
+            &raw mut count,
+            &raw mut table
+        );
+        if error != 0 || table.is_null() {
+            return Vec::new();
+        }
+        // SAFETY: JVMTI has allocated and filled that many entries.
+        let lines = unsafe { std::slice::from_raw_parts(table, count as usize) }.to_vec();
+        self.deallocate(table.cast());
+        lines
+    }
+
+    /// Empty where the class file has no such information.
+    fn text(self, get: impl FnOnce(Text) -> i32) -> String {
+        let mut pointer = null_mut();
+        if get(&raw mut pointer) != 0 || pointer.is_null() {
+            return String::new();
+        }
+        // SAFETY: JVMTI has allocated a C string.
+        let text = unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into();
+        self.deallocate(pointer.cast());
+        text
+    }
+
+    fn deallocate(self, memory: *mut c_void) {
+        call!(self.0, 46, fn(*mut c_void) -> i32, memory);
+    }
+
+    fn set_interval(self, bytes: i32) {
+        call!(self.0, 155, fn(i32) -> i32, bytes);
+    }
+
+    fn notify(self, is_wanted: bool) -> i32 {
+        type Function = unsafe extern "C" fn(Interface, i32, i32, Object, ...) -> i32;
+        // SAFETY: this is SetEventNotificationMode, which alone is variadic.
+        unsafe {
+            let function = (*self.0).add(1).cast::<Function>().read();
+            function(self.0, is_wanted.into(), SAMPLED_OBJECT_ALLOC as i32, Object::NULL)
+        }
+    }
+}

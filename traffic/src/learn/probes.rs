@@ -1,0 +1,74 @@
+//! Chooses the ids and query values that a request which only reads may be sent with.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::fields::{Field, Section};
+use super::{Policy, Use};
+use crate::text::{Encoding, pattern};
+
+const MAX_PROBES: usize = 4;
+/// Fits a Java `int`, and is far from the ids of real records.
+const UNUSED_NUMBER: &str = "1000000000";
+
+/// Some apps act on a plain link.
+static ACTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)delete|remove|drop|shutdown|stop|restore|reset|cancel|revoke|grant|admin|(log|sign).?(out|off)",
+    )
+});
+static ID: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,})$")
+});
+static CHOOSES_ACTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(action|op|operation|method|do|task|class|view|page|template)$")
+});
+
+/// A change to a target: the field at `field` gets a new value like `example`. Without a field, a
+/// parameter is added.
+pub(super) struct Probe {
+    pub(super) field: Option<usize>,
+    pub(super) example: String,
+}
+
+/// By the input's name. `is_handed_out` tells the fields that are not the script's to choose.
+pub(super) fn of(
+    target: &Section,
+    is_handed_out: impl Fn(usize) -> bool,
+    policy: Policy,
+) -> BTreeMap<String, Probe> {
+    let mut probes = BTreeMap::new();
+    if ACTS.is_match(&target.text) {
+        return probes;
+    }
+    for (index, field) in
+        target.fields.iter().enumerate().filter(|&(index, _)| !is_handed_out(index))
+    {
+        if let Some(name) = input_name(field, policy).filter(|_| probes.len() < MAX_PROBES) {
+            let is_number = field.value.bytes().all(|byte| byte.is_ascii_digit());
+            let example = if is_number { UNUSED_NUMBER } else { &field.value };
+            probes.insert(name, Probe { field: Some(index), example: example.into() });
+        }
+    }
+    if target.text.contains('?') {
+        probes.insert("query string".into(), Probe { field: None, example: UNUSED_NUMBER.into() });
+    }
+    probes
+}
+
+fn input_name(field: &Field, policy: Policy) -> Option<String> {
+    if field.encoding == Encoding::Path {
+        return (field.name.is_empty() && ID.is_match(&field.value)).then(|| "path id".into());
+    }
+    // Any other number may be a size, for which the app would allocate that much.
+    let may_vary = match ID.is_match(&field.value) {
+        true => field.name.to_lowercase().ends_with("id"),
+        false => {
+            !CHOOSES_ACTION.is_match(&field.name)
+                && policy(&[(&field.name, &field.value)]) == [Use::Free]
+        }
+    };
+    (may_vary && !field.name.is_empty()).then(|| format!("query value {}", field.name))
+}

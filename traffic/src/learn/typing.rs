@@ -1,0 +1,67 @@
+//! Follows what the script typed into the requests.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::alignment::Sighting;
+use super::fields::Place;
+use super::{Policy, Use};
+use crate::round::Round;
+use crate::text::{pattern, whole_matches};
+
+static PASSWORD_INPUT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?i)<input[^>]*type=["']?password[^>]*>"#));
+
+pub(super) struct Typed<'a> {
+    pub(super) name: String,
+    /// The text in each round.
+    pub(super) texts: Vec<&'a str>,
+    pub(super) usage: Use,
+}
+
+/// What the first round typed and a request carries, the longest first.
+pub(super) fn typed<'a>(
+    rounds: &'a [Round],
+    steps: &[Vec<Sighting>],
+    policy: Policy,
+) -> Vec<Typed<'a>> {
+    let sections = || steps.iter().flat_map(|step| &step[0].sections);
+    let pages: Vec<_> =
+        steps.iter().map(|step| String::from_utf8_lossy(&step[0].exchange.answer)).collect();
+    let password_inputs: Vec<&str> = pages
+        .iter()
+        .flat_map(|page| PASSWORD_INPUT.find_iter(page))
+        .map(|tag| tag.as_str())
+        .collect();
+    let mut sent = Vec::new();
+    for (index, text) in rounds[0].typed.iter().enumerate() {
+        let carrying = sections().filter(|section| !matches!(section.place, Place::Header(_)));
+        let fields = carrying.flat_map(|section| &section.fields);
+        let carriers = fields.filter(|field| whole_matches(&field.value, text).next().is_some());
+        // A field named `q` is the better guess for "find" than the path `/find`.
+        if let Some(field) =
+            carriers.min_by_key(|field| (field.value != *text, field.name.is_empty()))
+        {
+            let is_masked = |tag: &&str| tag.contains(&format!("name=\"{}\"", field.name));
+            let hint = if password_inputs.iter().any(is_masked) { "password" } else { &field.name };
+            sent.push((index, field.name.as_str(), (hint, text.as_str())));
+        }
+    }
+    let usages = policy(&sent.iter().map(|&(_, _, field)| field).collect::<Vec<_>>());
+    let mut all: Vec<Typed> = Vec::new();
+    for ((index, field, _), usage) in sent.into_iter().zip(usages) {
+        let text_in =
+            |round: &'a Round| round.typed.get(index).unwrap_or(&rounds[0].typed[index]).as_str();
+        let texts: Vec<&str> = rounds.iter().map(text_in).collect();
+        let mut name = format!("typed value {field}").trim_end().to_owned();
+        if all.iter().any(|other| other.name == name) {
+            name += &format!(" ({})", index + 1);
+        }
+        if all.iter().all(|other| other.texts != texts || other.usage != usage) {
+            all.push(Typed { name, texts, usage });
+        }
+    }
+    all.sort_by_key(|typed| std::cmp::Reverse(typed.texts[0].len()));
+    all
+}

@@ -1,0 +1,81 @@
+//! One kept-alive connection, on which every request has a limit of time and size.
+
+use std::error::Error;
+use std::io;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::Request;
+use hyper::body::Bytes;
+use hyper::client::conn::http1::{SendRequest, handshake};
+use hyper::http::response::Parts;
+use hyper_util::rt::TokioIo;
+use supervise::Cancel;
+use tokio::net::TcpStream;
+
+use crate::round::MAX_BODY_BYTES;
+
+const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
+const CANCEL_CHECK: Duration = Duration::from_millis(100);
+
+pub(super) type Answer = (Parts, Bytes);
+
+pub(super) struct Connection {
+    authority: String,
+    cancel: Cancel,
+    sender: Option<SendRequest<Full<Bytes>>>,
+    last_use: Instant,
+}
+
+impl Connection {
+    pub(super) fn new(authority: String, cancel: Cancel) -> Self {
+        Self { authority, cancel, sender: None, last_use: Instant::now() }
+    }
+
+    pub(super) async fn send(&mut self, request: Request<Full<Bytes>>) -> Result<Answer, String> {
+        let (start, cancel) = (Instant::now(), self.cancel.clone());
+        let mut exchange = pin!(self.exchange(request));
+        loop {
+            match tokio::time::timeout(CANCEL_CHECK, &mut exchange).await {
+                Ok(answer) => return answer.map_err(|error| error.to_string()),
+                _ if cancel.is_requested() => return Err("interrupted".into()),
+                _ if start.elapsed() > TIME_TO_ANSWER => {
+                    return Err("it takes more than 30 s".into());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    async fn exchange(
+        &mut self,
+        request: Request<Full<Bytes>>,
+    ) -> Result<Answer, Box<dyn Error + Send + Sync>> {
+        // Nothing watches an idle connection, and the server may have closed it meanwhile.
+        let mut kept =
+            self.sender.take().filter(|_| self.last_use.elapsed() < Duration::from_secs(1));
+        if let Some(sender) = &mut kept
+            && sender.ready().await.is_err()
+        {
+            kept = None;
+        }
+        let mut sender = match kept {
+            Some(sender) => sender,
+            None => self.connect().await?,
+        };
+        let (head, body) = sender.send_request(request).await?.into_parts();
+        let body = Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes();
+        (self.sender, self.last_use) = (Some(sender), Instant::now());
+        Ok((head, body))
+    }
+
+    async fn connect(&self) -> io::Result<SendRequest<Full<Bytes>>> {
+        let stream = TcpStream::connect(&self.authority).await?;
+        stream.set_nodelay(true)?;
+        let (sender, connection) =
+            handshake(TokioIo::new(stream)).await.map_err(io::Error::other)?;
+        tokio::spawn(connection);
+        Ok(sender)
+    }
+}

@@ -1,0 +1,120 @@
+//! Copies requests and answers as they stream through the proxy.
+
+use std::io::Read;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, ready};
+
+use flate2::read::GzDecoder;
+use http_body_util::BodyExt;
+use hyper::body::{Body as _, Bytes, Frame, Incoming, SizeHint};
+use hyper::header::CONTENT_ENCODING;
+use hyper::http::{request, response};
+
+use crate::proxy::Body;
+use crate::round::{Exchange, MAX_BODY_BYTES};
+
+/// A page that polls cannot fill the memory.
+const MAX_EXCHANGES: usize = 2_000;
+
+#[derive(Default)]
+pub(crate) struct Recordings(Vec<Recording>);
+
+impl Recordings {
+    pub(crate) fn add(&mut self, recording: &Recording) {
+        if self.0.len() < MAX_EXCHANGES {
+            self.0.push(recording.clone());
+        }
+    }
+
+    /// The requests that have begun to be answered, in the order in which they were sent.
+    pub(crate) fn take(&mut self) -> Vec<Exchange> {
+        let answered = self.0.drain(..).filter(|recording| recording.state().is_answered);
+        answered
+            .map(|recording| unpacked(std::mem::take(&mut recording.state().exchange)))
+            .collect()
+    }
+}
+
+fn unpacked(mut exchange: Exchange) -> Exchange {
+    if exchange.answer_headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
+        let packed = std::mem::take(&mut exchange.answer);
+        let mut content = GzDecoder::new(packed.as_slice()).take(MAX_BODY_BYTES as u64);
+        exchange.is_whole &= content.read_to_end(&mut exchange.answer).is_ok();
+    }
+    exchange
+}
+
+#[derive(Clone)]
+pub(crate) struct Recording(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    exchange: Exchange,
+    is_answered: bool,
+    is_too_large: bool,
+}
+
+impl Recording {
+    pub(crate) fn of(request: &request::Parts) -> Self {
+        let exchange = Exchange {
+            method: request.method.clone(),
+            target: request.uri.path_and_query().map_or("/", |target| target.as_str()).into(),
+            headers: request.headers.clone(),
+            ..Exchange::default()
+        };
+        Self(Arc::new(Mutex::new(State { exchange, ..State::default() })))
+    }
+
+    pub(crate) fn request_body(&self, body: Incoming) -> Body {
+        Tee { body, recording: self.clone(), is_answer: false }.boxed()
+    }
+
+    pub(crate) fn answer(&self, head: &response::Parts, body: Incoming) -> Body {
+        let mut state = self.state();
+        state.is_answered = true;
+        (state.exchange.status, state.exchange.answer_headers) =
+            (head.status, head.headers.clone());
+        state.exchange.is_whole = body.is_end_stream() && !state.is_too_large;
+        Tee { body, recording: self.clone(), is_answer: true }.boxed()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Tee {
+    body: Incoming,
+    recording: Recording,
+    is_answer: bool,
+}
+
+impl hyper::body::Body for Tee {
+    type Data = Bytes;
+    type Error = hyper::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, hyper::Error>>> {
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        let State { exchange, is_too_large, .. } = &mut *self.recording.state();
+        let copy = if self.is_answer { &mut exchange.answer } else { &mut exchange.body };
+        if let Some(data) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
+            *is_too_large |= copy.len() + data.len() > MAX_BODY_BYTES;
+            copy.extend_from_slice(if *is_too_large { &[] } else { data });
+        }
+        let has_ended = frame.is_none() || self.body.is_end_stream();
+        exchange.is_whole |= self.is_answer && has_ended && !*is_too_large;
+        Poll::Ready(frame)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}

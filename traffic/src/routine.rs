@@ -1,0 +1,186 @@
+//! A round's requests in a form that can be repeated and stored; `docs/formats.md` describes it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+use crate::expectation::Expectation;
+use crate::text::{Encoding, Piece, Text};
+
+/// The name of the value that stands for the app's scheme, host and port.
+pub(crate) const ORIGIN: &str = "origin";
+
+/// The requests of one round, with slots for what changes from round to round.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Routine {
+    pub(crate) steps: Vec<Step>,
+    /// The values that no answer provides.
+    #[serde(default)]
+    pub(crate) values: BTreeMap<String, Source>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Step {
+    pub(crate) method: String,
+    pub(crate) target: Text,
+    #[serde(default)]
+    pub(crate) headers: BTreeMap<String, Text>,
+    #[serde(default, skip_serializing_if = "Text::is_empty")]
+    pub(crate) body: Text,
+    /// Whether each character of the body stands for one byte.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) binary: bool,
+    pub(crate) expect: Expectation,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) extract: BTreeMap<String, Extractor>,
+    /// By input: the same request for something that may not exist, so any answer will do.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) probes: BTreeMap<String, Text>,
+    /// Whether it carries a password or the like, which must not be stored.
+    #[serde(skip)]
+    pub(crate) is_secret: bool,
+}
+
+/// Where a value comes from. An input has its `example` while it is not varied.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "from", rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum Source {
+    /// An input: the next value of the pool, or a new one of the same shape.
+    Typed {
+        example: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pool: Vec<String>,
+    },
+    /// An input: a new language ahead of the browser's.
+    Language {
+        example: String,
+    },
+    /// An input: a new product after the browser's.
+    Agent {
+        example: String,
+    },
+    /// Made by the page, or by a probe: always new.
+    Random {
+        example: String,
+    },
+    Milliseconds,
+    Cookie {
+        name: String,
+    },
+}
+
+/// What kind of thing an input is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InputKind {
+    /// Text that the script types.
+    Typed,
+    /// An id in a path, or a value in a query string, of a request that only reads.
+    Address,
+    /// `Accept-Language` or `User-Agent`.
+    Header,
+}
+
+/// Finds a value in an answer: between `after` and `until`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Extractor {
+    /// The body is meant if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) header: Option<String>,
+    pub(crate) after: String,
+    pub(crate) until: Option<char>,
+    /// Which match: from 0, or from -1 for the last.
+    pub(crate) index: i64,
+    #[serde(default, rename = "as")]
+    pub(crate) encoding: Encoding,
+}
+
+impl Extractor {
+    pub(crate) fn find(&self, headers: &hyper::HeaderMap, body: &[u8]) -> Option<String> {
+        let text = match &self.header {
+            Some(name) => headers.get(name)?.as_bytes(),
+            None => body,
+        };
+        let start = match usize::try_from(self.index) {
+            Ok(index) => memmem::find_iter(text, &self.after).nth(index),
+            Err(_) => memmem::rfind_iter(text, &self.after).nth(!self.index as usize),
+        };
+        let rest = &text[start? + self.after.len()..];
+        let end =
+            self.until.and_then(|end| memmem::find(rest, end.encode_utf8(&mut [0; 4]).as_bytes()));
+        Some(self.encoding.decode(&String::from_utf8_lossy(&rest[..end.unwrap_or(rest.len())])))
+    }
+}
+
+impl Step {
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &str> {
+        [&self.target, &self.body].into_iter().chain(self.headers.values()).flat_map(Text::slots)
+    }
+
+    /// The method and the path, which holds no session id.
+    pub(crate) fn name(&self) -> String {
+        let pieces = self.target.0.iter().map(|piece| match piece {
+            Piece::Literal(text) => text.as_str(),
+            Piece::Slot { .. } => "*",
+        });
+        let target: String = pieces.collect();
+        format!("{} {}", self.method, target.split(['?', ';']).next().unwrap_or_default())
+    }
+}
+
+impl Routine {
+    /// How many steps it has.
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// Each step's method and path.
+    pub fn step_names(&self) -> Vec<String> {
+        self.steps.iter().map(Step::name).collect()
+    }
+
+    /// What can be varied in these steps, by name.
+    pub fn inputs(&self, steps: Range<usize>) -> BTreeMap<String, InputKind> {
+        let mut inputs = BTreeMap::new();
+        for step in self.steps.get(steps).unwrap_or_default() {
+            inputs.extend(step.probes.keys().map(|name| (name.clone(), InputKind::Address)));
+            inputs.extend(step.slots().filter_map(|name| match self.values.get(name)? {
+                Source::Typed { .. } => Some((name.into(), InputKind::Typed)),
+                Source::Language { .. } | Source::Agent { .. } => {
+                    Some((name.into(), InputKind::Header))
+                }
+                _ => None,
+            }));
+        }
+        inputs
+    }
+
+    /// Only these steps, with only the probes of these inputs.
+    #[must_use]
+    pub fn excerpt(&self, steps: Range<usize>, inputs: &BTreeSet<String>) -> Self {
+        let mut steps = self.steps.get(steps).unwrap_or_default().to_vec();
+        steps.iter_mut().for_each(|step| step.probes.retain(|name, _| inputs.contains(name)));
+        let probed = steps.iter().flat_map(|step| step.probes.values()).flat_map(Text::slots);
+        let used: BTreeSet<String> =
+            steps.iter().flat_map(Step::slots).chain(probed).map(Into::into).collect();
+        steps.iter_mut().for_each(|step| step.extract.retain(|name, _| used.contains(name)));
+        let mut values = self.values.clone();
+        values.retain(|name, _| used.contains(name));
+        Self { steps, values }
+    }
+
+    /// Whether it holds a password or the like, and so must not be stored.
+    pub fn is_secret(&self) -> bool {
+        self.steps.iter().any(|step| step.is_secret)
+    }
+}
