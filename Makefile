@@ -1,23 +1,29 @@
 PORT ?= 18080
 SHOP := fixtures/shop/target/shop.jar
+ZOO := fixtures/zoo/target/zoo.jar
 LEAKHOUND := $(or $(CARGO_TARGET_DIR),target)/debug/leakhound
 PYTHON_TOOLS := .tools/venv/bin
-SHOP_RIG := --launch 'java -jar $(SHOP) --server.port=$(PORT)' --python $(PYTHON_TOOLS)/python
+SHOP_RIG := --launch 'java -Xmx512m -jar $(SHOP) --server.port=$(PORT)' --python $(PYTHON_TOOLS)/python
 
 .PHONY: build demo test lint model
 
 build:
 	@tools/install build demo
-	@$(MAKE) --no-print-directory --silent $(SHOP)
+	@$(MAKE) --no-print-directory --silent $(SHOP) $(ZOO)
 	cargo build --locked --workspace
 
 $(SHOP): fixtures/shop/pom.xml $(shell find fixtures/shop/src -type f)
 	@echo "Building the shop" >&2
 	mvn --batch-mode --quiet --file fixtures/shop/pom.xml package
 
+$(ZOO): $(shell find fixtures/zoo/src -type f)
+	javac --release 8 -Xlint:-options -d $(@D)/classes $(filter %.java,$^)
+	cp $(filter %.html,$^) $(@D)/classes/com/example/zoo
+	jar --create --file $@ --main-class com.example.zoo.Zoo -C $(@D)/classes .
+
 # Status 1 says that leaks were found, which is what the demo is for.
 demo: build
-	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) || [ $$? = 1 ]
+	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) --budget 270s || [ $$? = 1 ]
 
 test: build
 	@tools/install test

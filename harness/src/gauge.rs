@@ -89,6 +89,18 @@ impl Gauge {
         end as f64 - self.size(before) as f64
     }
 
+    /// Like [`Self::gain`], where other drives ran in the interval too. They may add to the
+    /// process's counts, so these are taken from the `figures` around the rounds.
+    pub(crate) fn own_gain(&self, interval: Interval, [first, last]: &[Figures; 2]) -> f64 {
+        match self {
+            Self::Count(Kind::Thread) => last.threads as f64 - first.threads as f64,
+            Self::Count(kind @ (Kind::File | Kind::Socket)) => {
+                descriptors(*kind, last) as f64 - descriptors(*kind, first) as f64
+            }
+            _ => self.gain(interval),
+        }
+    }
+
     pub(crate) fn rate(&self, interval: Interval) -> f64 {
         self.gain(interval) / interval.rounds.max(1) as f64
     }

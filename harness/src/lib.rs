@@ -35,7 +35,6 @@
 
 mod checkpoints;
 mod decide;
-mod drive;
 mod dumps;
 mod gauge;
 mod hint;
@@ -58,5 +57,5 @@ pub use profile::Profile;
 pub use screen::{Length, Screening};
 pub use suspect::Suspect;
 pub use trace::Tracer;
-pub use verdict::{ROUNDS_FOR_A_LEAK, blame_for};
+pub use verdict::{ROUNDS_FOR_A_LEAK, blame_for, idle_notice};
 pub use workload::{Halt, Outline, Part, Sessions, Step, Workload};

@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use heap::Census;
 use jvm_probe::{Dump, Figures, Jvm};
@@ -33,6 +33,7 @@ pub(crate) struct Measurement {
     pub(crate) figures: Figures,
     pub(crate) before_collection: Figures,
     pub(crate) time: Instant,
+    pub(crate) duration: Duration,
 }
 
 impl<'a> Harness<'a> {
@@ -102,7 +103,7 @@ impl<'a> Harness<'a> {
         event.threads = figures.threads;
         event.descriptors = figures.descriptors;
         self.run.emit(Event::Checkpoint(event));
-        Ok(Measurement { census, figures, before_collection, time })
+        Ok(Measurement { census, figures, before_collection, time, duration: time.elapsed() })
     }
 
     pub(crate) fn census(&self, dump: &Dump, session_ids: Vec<String>) -> Result<Census, Halt> {
@@ -122,15 +123,25 @@ impl<'a> Harness<'a> {
     }
 
     /// A workload fails when the JVM dies or its heap is full, but that is not its fault.
-    /// `heap_bytes` is what the heap should hold by now.
-    pub(crate) fn explain(&self, halt: Halt, heap_bytes: f64, max_heap_bytes: u64) -> Halt {
+    /// `gain` is what the heap should have gained since `last`.
+    pub(crate) fn explain(
+        &self,
+        halt: Halt,
+        last: Option<&Measurement>,
+        gain: f64,
+        max_heap_bytes: u64,
+    ) -> Halt {
+        let (live, most) =
+            (last.map_or(0, |at| at.census.live_bytes()) as f64, max_heap_bytes as f64);
+        // A heap that was nearly full all along explains no failure.
+        let has_filled = gain > most / 50.0 && live + gain > most * 0.7;
         let (Halt::Failed(message) | Halt::ServerError(message) | Halt::Broken(message)) = &halt
         else {
             return halt;
         };
         if self.cancel.is_requested() {
             Halt::Cancelled
-        } else if message.contains("OutOfMemoryError") || heap_bytes > max_heap_bytes as f64 * 0.7 {
+        } else if message.contains("OutOfMemoryError") || has_filled {
             Halt::OutOfMemory(message.clone())
         } else {
             self.jvm.figures().map_or_else(Halt::from, |_| halt)

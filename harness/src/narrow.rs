@@ -1,7 +1,6 @@
 //! Finds the fewest steps and inputs that grow each suspect, by repeating parts of the round.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
 use heap::{Growth, Nature};
 use run::Finding;
@@ -14,6 +13,7 @@ use crate::{Halt, Outline, Part, Suspect, verdict};
 
 /// The steps before a part run once, and must not pass for its growth.
 const SHARE_OF_RATE: f64 = 0.45;
+const MAX_STEP_TRIALS: usize = 24;
 const MAX_INPUT_TRIALS: usize = 8;
 
 /// Sets each suspect's part. Those that turn out to grow only with sessions become findings.
@@ -31,9 +31,13 @@ pub(crate) fn narrow(
     let slowest = suspects.iter().map(|suspect| suspect.per_round).fold(1.0, f64::min);
     let rounds = (pace.trial as f64 / slowest.max(0.125)).round() as u64;
     let mut trials = Trials { watch, outline: &outline, rounds, done: HashMap::new() };
+    for suspect in std::mem::take(suspects) {
+        suspects.extend(trials.split_by_step(suspect)?);
+    }
     let (mut findings, mut index) = (Vec::new(), 0);
     while let Some(suspect) = suspects.get_mut(index) {
-        let part = trials.smallest_part(suspect)?;
+        let whole = trials.whole_part(suspect)?;
+        let part = trials.smallest_part(suspect, &whole)?;
         let Some(trial) = trials.run(&part)?.map(|history| history.intervals()[0]) else {
             index += 1;
             continue;
@@ -49,6 +53,13 @@ pub(crate) fn narrow(
             continue;
         }
         if suspect.gauge.rate(trial) >= suspect.per_round * SHARE_OF_RATE {
+            if part
+                .inputs
+                .iter()
+                .any(|input| outline.steps.iter().any(|step| step.probes.contains(input)))
+            {
+                suspect.slow_down_to(suspect.gauge.rate(trial));
+            }
             suspect.part_rate = suspect.gauge.rate(trial).min(suspect.per_round);
             suspect.step = Some(outline.steps[part.steps.end - 1].name.clone());
             suspect.inputs = part.inputs.iter().cloned().collect();
@@ -68,25 +79,77 @@ struct Trials<'t, 'a> {
 }
 
 impl Trials<'_, '_> {
-    fn smallest_part(&mut self, suspect: &Suspect) -> Result<Part, Halt> {
-        let all =
-            suspect.part.as_ref().map_or(0..self.outline.steps.len(), |part| part.steps.clone());
-        if suspect.gauge.jumps() && suspect.sizes.windows(2).any(|pair| pair[0].1 == pair[1].1) {
-            return Ok(self.outline.part(all));
+    /// Several steps may add to one of the process's counts, each for a cause of its own.
+    fn split_by_step(&mut self, suspect: Suspect) -> Result<Vec<Suspect>, Halt> {
+        let mut each = Vec::new();
+        if suspect.gauge.growth().is_none() && self.outline.steps.len() <= MAX_STEP_TRIALS {
+            for step in 0..self.outline.steps.len() {
+                let part = self.outline.part(step..step + 1);
+                let per_round =
+                    self.run(&part)?.map_or(0.0, |h| suspect.gauge.rate(h.intervals()[0]));
+                if per_round >= suspect.per_round.min(1.0) * SHARE_OF_RATE {
+                    let per_round = if per_round > 0.8 { per_round.round() } else { per_round };
+                    each.push(Suspect { per_round, part: Some(part), ..suspect.clone() });
+                }
+            }
         }
+        Ok(if each.is_empty() { vec![suspect] } else { each })
+    }
+
+    /// All its steps, without the probes if it grows without them; its rates are then a user's.
+    fn whole_part(&mut self, suspect: &mut Suspect) -> Result<Part, Halt> {
+        let steps =
+            suspect.part.as_ref().map_or(0..self.outline.steps.len(), |part| part.steps.clone());
+        let probed = self.outline.part(steps);
+        let mut plain = probed.clone();
+        let probes = self.outline.steps.iter().flat_map(|step| &step.probes);
+        probes.for_each(|probe| _ = plain.inputs.remove(probe));
+        if plain == probed {
+            return Ok(plain);
+        }
+        let rate =
+            self.run(&plain)?.map_or(0.0, |history| suspect.gauge.rate(history.intervals()[0]));
+        // A step has a few probes at most.
+        if rate < suspect.per_round / 8.0 {
+            return Ok(probed);
+        }
+        suspect.slow_down_to(rate);
+        Ok(plain)
+    }
+
+    fn smallest_part(&mut self, suspect: &Suspect, whole: &Part) -> Result<Part, Halt> {
+        let (all, outline) = (whole.steps.clone(), self.outline);
+        if suspect.gauge.jumps() && suspect.sizes.windows(2).any(|pair| pair[0].1 == pair[1].1) {
+            return Ok(whole.clone());
+        }
+        let part_of = |steps| {
+            let mut part = outline.part(steps);
+            part.inputs.retain(|input| whole.inputs.contains(input));
+            part
+        };
         let end = all.start
             + 1
-            + self.least(all.len() - 1, suspect, |more| all.start..all.start + 1 + more)?;
-        // Mostly the step needs none before it.
-        let start = match self.grows(suspect, &self.outline.part(end - 1..end))? {
+            + self
+                .least(all.len() - 1, suspect, |more| part_of(all.start..all.start + 1 + more))?;
+        // Mostly the step needs none before it, and no new input.
+        let bare = Part { steps: end - 1..end, inputs: BTreeSet::new() };
+        if self.grows(suspect, &bare)? {
+            return Ok(bare);
+        }
+        let start = match self.grows(suspect, &part_of(end - 1..end))? {
             true => end - 1,
             false => {
-                end - 1 - self.least(end - 1 - all.start, suspect, |more| end - 1 - more..end)?
+                end - 1
+                    - self
+                        .least(end - 1 - all.start, suspect, |more| part_of(end - 1 - more..end))?
             }
         };
-        let part = self.outline.part(start..end);
+        let part = part_of(start..end);
+        let mut inputs: Vec<&String> = part.inputs.iter().collect();
+        // The later names are the likelier: typed values, then addresses, then headers.
+        inputs.reverse();
         let alone =
-            part.inputs.iter().take(MAX_INPUT_TRIALS).map(|input| BTreeSet::from([input.clone()]));
+            inputs.into_iter().take(MAX_INPUT_TRIALS).map(|input| BTreeSet::from([input.clone()]));
         for inputs in std::iter::once(BTreeSet::new()).chain(alone) {
             let fewer = Part { inputs, ..part.clone() };
             if self.grows(suspect, &fewer)? {
@@ -96,17 +159,17 @@ impl Trials<'_, '_> {
         Ok(part)
     }
 
-    /// The least number up to `most` whose steps grow the suspect; those of `most` are known to.
+    /// The least number up to `most` whose part grows the suspect; that of `most` is known to.
     fn least(
         &mut self,
         most: usize,
         suspect: &Suspect,
-        steps: impl Fn(usize) -> Range<usize>,
+        part: impl Fn(usize) -> Part,
     ) -> Result<usize, Halt> {
         let (mut low, mut high) = (0, most);
         while low < high {
             let middle = low.midpoint(high);
-            match self.grows(suspect, &self.outline.part(steps(middle)))? {
+            match self.grows(suspect, &part(middle))? {
                 true => high = middle,
                 false => low = middle + 1,
             }

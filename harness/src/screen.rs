@@ -14,6 +14,7 @@ use crate::{Halt, Harness, Part, Sessions, Suspect, Workload, narrow, verdict};
 const SLOW_ROUND: Duration = Duration::from_millis(150);
 /// Timers and lazy set-up grow things more slowly than this, for each round.
 const LEAST_RATE: f64 = 1.0 / 16.0;
+const IDLE_TIME: Duration = Duration::from_secs(1);
 const LONG_INTERVALS: u32 = 8;
 
 /// How many rounds each stage takes.
@@ -52,7 +53,9 @@ pub struct Screening {
     pub suspects: Vec<Suspect>,
     /// What needs no more rounds; after a halt, the growth so far.
     pub findings: Vec<Finding>,
-    /// The holders whose growth is a finding, a suspect or a timer's.
+    /// What grows while the app is idle too.
+    pub timers: Vec<String>,
+    /// The holders whose growth is a finding or a suspect.
     pub accounted_for: Vec<String>,
     /// The rounds that were measured.
     pub rounds: u64,
@@ -136,8 +139,11 @@ impl Screen<'_> {
             &self.growing,
             self.pace,
         )?);
-        let tracer = self.watch.harness.tracer;
-        tracer.map_or(Ok(()), |tracer| tracer.trace(&mut self.watch, suspects, self.pace))
+        let Some(tracer) = self.watch.harness.tracer else { return Ok(()) };
+        // A count is everybody's, so each is traced with no other part running.
+        suspects.sort_by_key(|suspect| suspect.gauge.growth().is_none());
+        let mut groups = suspects.chunk_by_mut(|_, next| next.gauge.growth().is_some());
+        groups.try_for_each(|group| tracer.trace(&mut self.watch, group, self.pace))
     }
 
     fn warm_up(&mut self, bytes_per_round: f64) -> Result<(), Halt> {
@@ -197,17 +203,24 @@ impl Screen<'_> {
 
     /// What a timer grows is not the workload's.
     fn subtract_idle_growth(&mut self) -> Result<(), Halt> {
-        let rounds = self.pace.intervals[2];
-        let harness = self.watch.harness;
-        harness.cancel.wait_for(self.watch.round_time * rounds as u32, || None::<()>);
-        self.watch.measure()?;
-        let history = self.watch.restart()?;
-        let idle = Interval { rounds, ..history.intervals()[0] };
+        let (harness, watch) = (self.watch.harness, &mut self.watch);
+        // Rounds add whole numbers, so a timer with a fraction is worth a longer wait.
+        let has_fraction =
+            |suspect: &Suspect| (suspect.per_round - suspect.per_round.round()).abs() > 0.05;
+        let least =
+            if self.result.suspects.iter().any(has_fraction) { IDLE_TIME } else { Duration::ZERO };
+        harness
+            .cancel
+            .wait_for(least.max(watch.round_time * self.pace.intervals[2] as u32), || None::<()>);
+        watch.measure()?;
+        let history = watch.restart()?;
+        let idle = history.intervals()[0];
+        let seconds = (idle.after.time - idle.before.time).as_secs_f64();
         self.result.suspects.retain(|suspect| {
-            let is_own = suspect.gauge.rate(idle) < suspect.per_round / 2.0;
+            let gain = suspect.gauge.gain(idle);
+            let is_own = gain < 2.0 || gain / seconds < suspect.per_second / 2.0;
             if !is_own {
-                harness.run.notice(verdict::idle_notice(suspect.name()));
-                self.result.accounted_for.push(suspect.name().into());
+                self.result.timers.push(suspect.name().into());
             }
             is_own
         });
@@ -299,5 +312,10 @@ fn suspect_of(gauge: Gauge, history: &History) -> Option<Suspect> {
         }
     };
     let sizes = history.0.iter().map(|(round, at)| (*round, gauge.size(at))).collect();
-    Some(Suspect::new(gauge, per_round.filter(|&rate| rate > 0.0)?, sizes))
+    let seconds = (since_first.after.time - since_first.before.time).as_secs_f64();
+    let per_second = gauge.gain(since_first) / seconds;
+    Some(Suspect {
+        per_second,
+        ..Suspect::new(gauge, per_round.filter(|&rate| rate > 0.0)?, sizes)
+    })
 }

@@ -11,6 +11,8 @@ pub struct Suspect {
     pub(crate) gauge: Gauge,
     /// The gain in a whole round.
     pub(crate) per_round: f64,
+    /// The gain in a second of the screening.
+    pub(crate) per_second: f64,
     /// The rounds so far, and the size after them, at each measurement.
     pub(crate) sizes: Vec<(u64, u64)>,
     /// What to repeat to grow it; `None` for the whole round.
@@ -34,6 +36,7 @@ impl Suspect {
         Self {
             gauge,
             per_round,
+            per_second: 0.0,
             sizes,
             part: None,
             part_rate: per_round,
@@ -56,6 +59,23 @@ impl Suspect {
         let mut finding = verdict::describe(&[self]);
         finding.reason = format!("it grew in {} rounds, and was not driven further", self.rounds());
         finding
+    }
+
+    /// Takes what probes have added out of its rates.
+    pub(crate) fn slow_down_to(&mut self, per_round: f64) {
+        let share = per_round / self.per_round;
+        // A trial is too short to tell a smaller difference from chance.
+        if share < 0.8 {
+            (self.per_round, self.part_rate) = (per_round, per_round);
+            if let Gauge::Holder(growth) = &mut self.gauge {
+                (growth.per_round, growth.bytes_per_round) =
+                    (per_round, growth.bytes_per_round * share);
+            }
+        }
+    }
+
+    pub(crate) fn bytes_per_round(&self) -> f64 {
+        self.gauge.growth().map_or(0.0, |growth| growth.bytes_per_round)
     }
 
     pub(crate) fn rounds(&self) -> u64 {

@@ -20,6 +20,8 @@ const TIME_FOR_AN_ATTEMPT: Duration = Duration::from_secs(8);
 const ARRAY_BYTES: u64 = 256;
 const MAX_FRAMES: usize = 40;
 const JDK_PACKAGES: &[&str] = &["java.", "javax.", "jdk.", "sun.", "com.sun."];
+/// The source files that Jasper writes.
+const GENERATED: &[&str] = &["_jsp.java", "_jspx.java", "_tag.java", "_tagx.java"];
 /// A frame that calls one of these only passes the request on.
 const PASSING_ON: &[&str] = &["doFilter", "proceed"];
 
@@ -78,7 +80,11 @@ impl<'a> Tracer<'a> {
                 *is_settled = *is_settled || sample.locate(suspect);
             }
         }
-        Ok(())
+        let frames = suspects.iter_mut().flat_map(|s| s.made_at.iter_mut().chain(&mut s.sites));
+        let is_generated = |frame: &&mut Frame| {
+            frame.file.as_ref().is_some_and(|file| GENERATED.iter().any(|end| file.ends_with(end)))
+        };
+        Ok(frames.filter(is_generated).try_for_each(|frame| self.app.map_to_source(frame))?)
     }
 
     fn sample(
@@ -202,13 +208,15 @@ fn ordered(stack: &[Frame], app: &HashSet<String>) -> (Vec<Frame>, bool) {
         (0..stack.len()).partition(|&index| index < end && app.contains(&stack[index].class));
     let is_jdk =
         |&index: &usize| JDK_PACKAGES.iter().any(|package| stack[index].class.starts_with(package));
+    let frame = |index: &usize| {
+        let mut frame = stack[*index].clone();
+        frame.in_app = own.contains(index);
+        frame
+    };
     let skipped = if own.is_empty() {
         others.iter().position(|index| !is_jdk(index)).unwrap_or(0)
     } else {
         0
     };
-    (
-        own.iter().chain(&others[skipped..]).map(|&index| stack[index].clone()).collect(),
-        !own.is_empty(),
-    )
+    (own.iter().chain(&others[skipped..]).map(frame).collect(), !own.is_empty())
 }

@@ -4,14 +4,11 @@ use heap::{Growth, Nature, Trend, Unit};
 use run::{Finding, Kind, Verdict};
 use sha2::{Digest, Sha256};
 
-use crate::drive::Stop;
 use crate::hint::hint;
 use crate::{Halt, Suspect};
 
 /// The fewest rounds that a leak may rest on, unless it uses up the room.
 pub const ROUNDS_FOR_A_LEAK: u64 = 200;
-/// A leak that rests on fewer says so, and something built like a cache is not called one.
-const MANY_ROUNDS: u64 = 20_000;
 
 /// The finding that `growth` amounts to by itself, unless it is noise. With `is_enough` false,
 /// there were too few measurements to call anything a leak.
@@ -44,38 +41,6 @@ pub(crate) fn judge_as_session(growth: &Growth, rounds: u64) -> Option<Finding> 
     Some(finding)
 }
 
-/// The verdict on a suspect whose growth is undiminished when its drive stops.
-pub(crate) fn at_the_end(suspect: &Suspect, stop: &Stop, is_forcing: bool) -> (Verdict, String) {
-    let rounds = suspect.rounds();
-    let unbounded = format!("no bound in {} rounds", grouped(rounds));
-    let reason = match stop {
-        _ if suspect.is_abandoned => "opened in each round, and never closed".into(),
-        Stop::Room(what) if is_forcing => {
-            format!("{unbounded}, when it was stopped to spare the app's {what}")
-        }
-        Stop::Halted(halt @ (Halt::ServerError(_) | Halt::OutOfMemory(_))) if is_forcing => {
-            format!("{unbounded}; then {halt}")
-        }
-        Stop::Halted(Halt::Cancelled) => {
-            return (Verdict::Inconclusive, too_few(rounds, " (interrupted)"));
-        }
-        _ if rounds >= MANY_ROUNDS => unbounded,
-        _ if rounds >= ROUNDS_FOR_A_LEAK && !suspect.gauge.is_built_like_a_cache() => {
-            format!("no bound, but in only {} rounds{}", grouped(rounds), cause_of(stop))
-        }
-        _ if rounds >= ROUNDS_FOR_A_LEAK => {
-            let reason = format!(
-                "it is built like a cache, and {} rounds did not fill it{}",
-                grouped(rounds),
-                cause_of(stop)
-            );
-            return (Verdict::Inconclusive, reason);
-        }
-        _ => return (Verdict::Inconclusive, too_few(rounds, &cause_of(stop))),
-    };
-    (Verdict::Leak, reason)
-}
-
 /// Makes a leak of the undecided finding that grew most before the JVM ran out of memory.
 pub fn blame_for(halt: &Halt, findings: &mut Vec<Finding>) {
     let is_open = |finding: &Finding| finding.verdict == Verdict::Inconclusive;
@@ -93,15 +58,7 @@ pub fn blame_for(halt: &Halt, findings: &mut Vec<Finding>) {
     }
 }
 
-fn cause_of(stop: &Stop) -> String {
-    match stop {
-        Stop::Finished => String::new(),
-        Stop::Room(what) => format!(" (its step was stopped to spare the app's {what})"),
-        Stop::Halted(halt) => format!(" ({halt})"),
-    }
-}
-
-fn too_few(rounds: u64, cause: &str) -> String {
+pub(crate) fn too_few(rounds: u64, cause: &str) -> String {
     match rounds < ROUNDS_FOR_A_LEAK {
         true => format!(
             "it grew in {rounds} rounds{cause}, and a verdict takes {ROUNDS_FOR_A_LEAK} or more"
@@ -110,7 +67,8 @@ fn too_few(rounds: u64, cause: &str) -> String {
     }
 }
 
-pub(crate) fn idle_notice(name: &str) -> String {
+/// What to say of something that grows without rounds.
+pub fn idle_notice(name: &str) -> String {
     format!("{name} grows while the app is idle too, so no script is blamed for it")
 }
 
@@ -181,7 +139,7 @@ fn two_decimals(value: f64) -> f64 {
     (value * 100.0).round() / 100.0
 }
 
-fn grouped(number: u64) -> String {
+pub(crate) fn grouped(number: u64) -> String {
     if number < 1_000 {
         number.to_string()
     } else {

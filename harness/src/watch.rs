@@ -133,13 +133,11 @@ impl<'a> Watch<'a> {
 
     fn explain(&self, halt: Halt) -> Halt {
         let live = |measurement: &Measurement| measurement.census.live_bytes() as f64;
-        let expected = self.history.intervals().last().map_or(0.0, |last| {
-            let rate = (live(last.after) - live(last.before)) / last.rounds.max(1) as f64;
-            let gain = rate * (self.unmeasured + 1) as f64;
-            // A heap that was nearly full all along explains no failure.
-            if gain > self.max_heap_bytes as f64 / 50.0 { live(last.after) + gain } else { 0.0 }
-        });
-        self.harness.explain(halt, expected, self.max_heap_bytes)
+        let rate =
+            |last: &Interval| (live(last.after) - live(last.before)) / last.rounds.max(1) as f64;
+        let gain = self.history.intervals().last().map_or(0.0, rate) * (self.unmeasured + 1) as f64;
+        let last = self.history.0.last().map(|(_, measurement)| measurement);
+        self.harness.explain(halt, last, gain, self.max_heap_bytes)
     }
 }
 

@@ -52,6 +52,8 @@ pub struct Step {
     pub name: String,
     /// The names of what is new in it in each round.
     pub inputs: Vec<String>,
+    /// Those of them that are varied in a request of their own, which a user would not send.
+    pub probes: Vec<String>,
 }
 
 /// Some consecutive steps of a round, and what is varied in them.

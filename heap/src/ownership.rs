@@ -34,15 +34,38 @@ pub(crate) struct Ownership {
     pub(crate) order: Vec<ObjectId>,
     /// Other fields that refer to an owned collection.
     pub(crate) aliases: FxHashSet<(ObjectId, FieldId)>,
-    edges: Vec<Option<Edge>>,
+    /// The owner, and the way as [`Via::pack`] has it.
+    edges: Vec<[u32; 2]>,
+}
+
+impl Via {
+    /// Never 0, which stands for an object that is not reachable.
+    fn pack(self) -> u32 {
+        match self {
+            Self::ArraySlot => 1,
+            Self::ThreadValue => 2,
+            Self::Root(index) => 3 + index * 2,
+            Self::Field(field) => 4 + field * 2,
+        }
+    }
+
+    fn unpack(packed: u32) -> Option<Self> {
+        match packed {
+            0 => None,
+            1 => Some(Self::ArraySlot),
+            2 => Some(Self::ThreadValue),
+            _ if packed % 2 == 1 => Some(Self::Root((packed - 3) / 2)),
+            _ => Some(Self::Field((packed - 4) / 2)),
+        }
+    }
 }
 
 impl Ownership {
     pub(crate) fn new(graph: &Graph, shapes: &Shapes) -> Self {
         let tree = Self {
-            order: Vec::new(),
+            order: Vec::with_capacity(graph.object_count()),
             aliases: FxHashSet::default(),
-            edges: vec![None; graph.object_count()],
+            edges: vec![[0; 2]; graph.object_count()],
         };
         let mut search = Search {
             graph,
@@ -69,7 +92,13 @@ impl Ownership {
     }
 
     pub(crate) fn edge(&self, object: ObjectId) -> Option<Edge> {
-        self.edges[object as usize]
+        let [owner, via] = self.edges[object as usize];
+        Via::unpack(via).map(|via| Edge { owner, via })
+    }
+
+    /// The reachable objects, in the order in which they are quickest to read.
+    pub(crate) fn reachable(&self) -> impl Iterator<Item = ObjectId> {
+        (0..self.edges.len() as ObjectId).filter(|&object| self.edge(object).is_some())
     }
 
     /// The object's owner, that one's owner, and so on.
@@ -173,8 +202,11 @@ impl Search<'_> {
     }
 
     fn claim(&mut self, object: ObjectId, edge: Edge, at_once: bool) {
-        self.tree.edges[object as usize] = Some(edge);
+        self.tree.edges[object as usize] = [edge.owner, edge.via.pack()];
         self.tree.order.push(object);
+        if self.shapes.of(object) == Shape::PrimitiveArray {
+            return;
+        }
         if at_once { self.open.push_front(object) } else { self.open.push_back(object) }
     }
 }

@@ -91,9 +91,10 @@ impl<'a> Candidate<'a> {
                 return Ok(false);
             }
         };
-        let accounted = screening.accounted_for.clone();
+        let mut accounted = screening.accounted_for.clone();
         docket.file(&runner, screening, &profile.growth)?;
         self.amplified = Some(runner);
+        accounted.extend(docket.timers.iter().cloned());
         self.screen_the_rest(docket, &accounted).map(|()| true)
     }
 

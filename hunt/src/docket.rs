@@ -1,6 +1,6 @@
 //! Screens workloads, and keeps their suspects until they are decided together.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use harness::{
@@ -23,6 +23,9 @@ pub(crate) struct Docket<'a> {
     repeated: Vec<(Runner<'a>, Vec<Suspect>)>,
     /// The fingerprints of what is waiting or decided.
     known: HashSet<String>,
+    pub(crate) timers: HashSet<String>,
+    /// The leak or the open question that each suspect is part of, by the suspect's fingerprint.
+    against: HashMap<String, Finding>,
 }
 
 impl<'a> Docket<'a> {
@@ -35,6 +38,8 @@ impl<'a> Docket<'a> {
             waiting: Vec::new(),
             repeated: Vec::new(),
             known: HashSet::new(),
+            timers: HashSet::new(),
+            against: HashMap::new(),
         }
     }
 
@@ -68,6 +73,10 @@ impl<'a> Docket<'a> {
             harness::blame_for(halt, &mut screening.findings);
         }
         screening.findings.into_iter().for_each(|finding| self.ledger.tell(name, finding));
+        for timer in screening.timers.into_iter().filter(|timer| self.timers.insert(timer.clone()))
+        {
+            self.rig.run.notice(harness::idle_notice(&timer));
+        }
         let (mut new, mut repeated, mut names) = (Vec::new(), Vec::new(), Vec::new());
         for suspect in screening.suspects {
             let mut finding = suspect.to_finding();
@@ -98,20 +107,20 @@ impl<'a> Docket<'a> {
     /// Gives every suspect its verdict, by `deadline`. The error is a halt that ends the run.
     pub(crate) fn decide(&mut self, deadline: Option<Instant>) -> Result<(), Halt> {
         let waiting = std::mem::take(&mut self.waiting);
-        let outcome = self.drive(waiting, deadline);
+        let outcome = self.drive(waiting, deadline, false);
         // What is bounded under one script's keys may not be under another's.
         let mut open = std::mem::take(&mut self.repeated);
         for (runner, suspects) in &mut open {
-            suspects.retain(|suspect| match self.ledger.verdict_against(suspect.name()) {
+            suspects.retain(|suspect| match self.against.get(&suspect.to_finding().fingerprint) {
                 Some(finding) => {
-                    self.ledger.tell(runner.name(), finding);
+                    self.ledger.tell(runner.name(), finding.clone());
                     false
                 }
                 None => outcome.is_ok() && self.rig.harness().until(deadline).may_go_on().is_ok(),
             });
         }
         open.retain(|(_, suspects)| !suspects.is_empty());
-        outcome.and_then(|()| self.drive(open, deadline))
+        outcome.and_then(|()| self.drive(open, deadline, true))
     }
 
     /// Loops a workload that has shown nothing for the rest of `length`, and concludes it anew.
@@ -135,10 +144,12 @@ impl<'a> Docket<'a> {
         outcome
     }
 
+    /// A second opinion that is cut short leaves the first as it is.
     fn drive(
         &mut self,
         all: Vec<(Runner<'a>, Vec<Suspect>)>,
         deadline: Option<Instant>,
+        is_second_opinion: bool,
     ) -> Result<(), Halt> {
         let (fast, slow): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|(runner, _)| runner.is_amplified());
@@ -149,6 +160,7 @@ impl<'a> Docket<'a> {
             harness.until(halfway.or(deadline)),
             fast,
             rounds.unwrap_or(AMPLIFIED_ROUNDS),
+            is_second_opinion,
         );
         // There is one browser, so its scripts take turns.
         for case in slow {
@@ -156,6 +168,7 @@ impl<'a> Docket<'a> {
                 harness.until(deadline),
                 vec![case],
                 rounds.unwrap_or(ROUNDS_FOR_A_LEAK),
+                is_second_opinion,
             ));
         }
         outcome
@@ -166,19 +179,31 @@ impl<'a> Docket<'a> {
         harness: Harness,
         all: Vec<(Runner<'a>, Vec<Suspect>)>,
         rounds: u64,
+        is_second_opinion: bool,
     ) -> Result<(), Halt> {
         let (mut runners, suspects): (Vec<_>, Vec<_>) = all.into_iter().unzip();
         let shared = runners.clone();
         let mut cases: Vec<Case> =
             runners.iter_mut().zip(suspects).map(|(runner, own)| Case::new(runner, own)).collect();
-        let mut decided = |Decision { case, finding, part, halt, .. }| {
+        let mut decided = |Decision { case, finding, suspects, part, halt, .. }| {
             let runner: &Runner = &shared[case];
+            if is_second_opinion && finding.verdict == Verdict::Inconclusive {
+                return;
+            }
             let record = self.ledger.record(runner.name());
             record.rounds = record.rounds.max(finding.rounds_observed.unwrap_or(0));
             if !runner.is_amplified() || finding.verdict == Verdict::Inconclusive {
                 record.halt = record.halt.take().or(halt);
             }
-            self.ledger.tell_with_test(runner.name(), finding, || runner.to_stored(part.as_ref()));
+            let mut others = record.suspects.clone();
+            for suspect in suspects.into_iter().filter(|_| finding.verdict <= Verdict::Inconclusive)
+            {
+                others.remove(&suspect.headline);
+                self.against.insert(suspect.fingerprint, finding.clone());
+            }
+            self.ledger.tell_with_test(runner.name(), finding, || {
+                (runner.to_stored(part.as_ref()), others)
+            });
         };
         match cases.is_empty() {
             true => Ok(()),

@@ -8,6 +8,9 @@ use run::{Event, Finding, Status, Tested, Verdict};
 use crate::regression::{RegressionTest, Requests};
 use crate::rig::Rig;
 
+/// The fewest requests that show a leak, if they can be stored, and its script's other suspects.
+type TestContent = (Option<Requests>, BTreeSet<String>);
+
 /// What is known of one script.
 #[derive(Clone, Default)]
 pub(crate) struct Record {
@@ -43,28 +46,15 @@ impl<'a> Ledger<'a> {
         self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(&finding.headline))
     }
 
-    /// The leak or the open question that this holder is part of, if one has been told.
-    pub(crate) fn verdict_against(&self, holder: &str) -> Option<Finding> {
-        let names = |finding: &&Finding| {
-            finding.holder.iter().chain(&finding.also_held_by).any(|own| own == holder)
-        };
-        self.told
-            .values()
-            .filter(names)
-            .find(|finding| finding.verdict <= Verdict::Inconclusive)
-            .cloned()
-    }
-
     pub(crate) fn tell(&mut self, script: &str, finding: Finding) {
-        self.tell_with_test(script, finding, || None);
+        self.tell_with_test(script, finding, Default::default);
     }
 
-    /// `requests` gives the fewest requests that show a leak, if they can be stored.
     pub(crate) fn tell_with_test(
         &mut self,
         script: &str,
         mut finding: Finding,
-        requests: impl FnOnce() -> Option<Requests>,
+        test: impl FnOnce() -> TestContent,
     ) {
         if self.ignores(&finding) {
             return;
@@ -79,9 +69,7 @@ impl<'a> Ledger<'a> {
         }
         let scenario = match &self.running_test {
             Some((test, _)) => Some(test.clone()),
-            None if finding.verdict == Verdict::Leak => {
-                self.write_test(script, &finding, requests())
-            }
+            None if finding.verdict == Verdict::Leak => self.write_test(script, &finding, test()),
             None => None,
         };
         let (scenario, origin) = (
@@ -99,13 +87,11 @@ impl<'a> Ledger<'a> {
     }
 
     fn write_test(
-        &mut self,
+        &self,
         script: &str,
         finding: &Finding,
-        requests: Option<Requests>,
+        (requests, ignore): TestContent,
     ) -> Option<String> {
-        let mut ignore = self.record(script).suspects.clone();
-        ignore.retain(|other| *other != finding.headline && !finding.also_held_by.contains(other));
         let test = RegressionTest::new(finding, &self.rig.url, script, ignore, requests);
         let written = test
             .and_then(|test| test.write(&self.rig.run.out().join("tests"), &finding.fingerprint));

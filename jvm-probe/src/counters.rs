@@ -1,6 +1,6 @@
 //! Loads the counting agent and talks to it; `Agent.java` describes the lines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::time::Duration;
@@ -57,7 +57,7 @@ impl<'a> Counters<'a> {
         Ok(counters)
     }
 
-    fn connect(socket: &'a AttachSocket, folder: PrivateFolder) -> Result<Self, Error> {
+    pub(crate) fn connect(socket: &'a AttachSocket, folder: PrivateFolder) -> Result<Self, Error> {
         File::create_new(folder.here(JAR_NAME))?.write_all(JAR)?;
         folder.hand_over(JAR_NAME)?;
         // Named pipes reach a JVM in another network namespace, and nobody else.
@@ -74,7 +74,7 @@ impl<'a> Counters<'a> {
     }
 
     fn counts(&mut self, request: &str) -> Result<Counts, Error> {
-        let answer = self.ask(request, &self.socket.cancel, TIME_TO_ANSWER)?;
+        let answer = self.answer_to(request)?;
         let mut counts = Counts::default();
         for (key, value) in answer.lines().filter_map(|line| line.rsplit_once('\t')) {
             // Only an error has text for its value.
@@ -89,6 +89,10 @@ impl<'a> Counters<'a> {
             }
         }
         Ok(counts)
+    }
+
+    pub(crate) fn answer_to(&self, request: &str) -> Result<String, Error> {
+        self.ask(request, &self.socket.cancel, TIME_TO_ANSWER)
     }
 
     fn ask(&self, request: &str, cancel: &Cancel, limit: Duration) -> Result<String, Error> {
@@ -108,31 +112,6 @@ impl<'a> Counters<'a> {
     }
 }
 
-/// Tells the app's own classes from its libraries', as [`Counters`] does. It changes none.
-pub struct AppClasses<'a> {
-    agent: Counters<'a>,
-    request: String,
-}
-
-impl<'a> AppClasses<'a> {
-    pub(crate) fn connect(
-        socket: &'a AttachSocket,
-        folder: PrivateFolder,
-        packages: &[String],
-    ) -> Result<Self, Error> {
-        let agent = Counters::connect(socket, folder)?;
-        let classes = Self { agent, request: request("list", packages) };
-        // The agent must have opened the pipes before they can be removed.
-        classes.loaded().map(|_| classes)
-    }
-
-    /// The binary names of those that are loaded now.
-    pub fn loaded(&self) -> Result<HashSet<String>, Error> {
-        let answer = self.agent.ask(&self.request, &self.agent.socket.cancel, TIME_TO_ANSWER)?;
-        Ok(answer.lines().filter_map(|line| line.strip_prefix("class\t")).map(Into::into).collect())
-    }
-}
-
 impl Drop for Counters<'_> {
     fn drop(&mut self) {
         if self.running {
@@ -141,7 +120,7 @@ impl Drop for Counters<'_> {
     }
 }
 
-fn request(verb: &str, packages: &[String]) -> String {
+pub(crate) fn request(verb: &str, packages: &[String]) -> String {
     let words = packages.iter().flat_map(|package| package.split_whitespace());
     std::iter::once(verb).chain(words).collect::<Vec<_>>().join(" ")
 }

@@ -14,6 +14,7 @@
 //! # Ok::<(), jvm_probe::Error>(())
 //! ```
 
+mod app_classes;
 mod attach;
 mod counters;
 mod error;
@@ -24,7 +25,8 @@ mod pid;
 mod sampler;
 mod source_map;
 
-pub use counters::{AppClasses, Counters, Counts};
+pub use app_classes::AppClasses;
+pub use counters::{Counters, Counts};
 pub use error::Error;
 pub use figures::{Figures, Limits};
 pub use jvm::{Dump, Jvm};

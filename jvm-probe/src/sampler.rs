@@ -8,7 +8,6 @@ use std::time::Duration;
 use run::Frame;
 
 use crate::folder::PrivateFolder;
-use crate::source_map::SourceMap;
 use crate::{Dump, Error, Jvm};
 
 const LIBRARY: &[u8] = include_bytes!(env!("SAMPLER_LIBRARY"));
@@ -74,22 +73,18 @@ impl Drop for Sampling<'_> {
 }
 
 fn read_stacks(text: &str) -> HashMap<u32, Vec<Frame>> {
-    let (mut maps, mut stacks) = (HashMap::new(), Vec::new());
+    let mut stacks = Vec::new();
     for line in text.lines() {
         match line.split('\t').collect::<Vec<_>>()[..] {
-            ["map", class, ref lines @ ..] => drop(maps.insert(class, SourceMap::read(lines))),
             ["stack", id] => stacks.extend(id.parse().map(|id| (id, Vec::new()))),
             // The JVM's stack traces hide a lambda's own class too.
             ["call", class, ..] if class.contains("$$Lambda") || class.contains("LambdaForm$") => {}
             ["call", class, method, file, line] => {
-                let line = line.parse().ok();
-                let mapped = line.and_then(|line| maps.get(class)?.source_of(line));
                 let mut frame = Frame::default();
                 frame.class = class.trim_end_matches(';').get(1..).unwrap_or("").replace('/', ".");
                 frame.method = method.into();
-                let file = mapped.map_or(file, |(file, _)| file);
                 frame.file = (!file.is_empty()).then(|| file.into());
-                frame.line = mapped.map(|(_, line)| line).or(line);
+                frame.line = line.parse().ok();
                 if let Some((_, frames)) = stacks.last_mut() {
                     frames.push(frame);
                 }

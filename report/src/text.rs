@@ -24,16 +24,7 @@ pub(crate) fn finding(finding: &Finding) -> String {
         ("when", when(finding)),
         ("held by", path(&finding.path)),
         ("also by", first_few(&finding.also_held_by)),
-        (
-            "made at",
-            finding
-                .allocated_at
-                .iter()
-                .take(SHOWN_FRAMES)
-                .map(frame)
-                .collect::<Vec<_>>()
-                .join(" < "),
-        ),
+        ("made at", stack(&finding.allocated_at)),
         ("impact", impact(finding)),
         ("hint", finding.hint.clone().unwrap_or_default()),
         ("re-test", finding.retest.clone().unwrap_or_default()),
@@ -193,6 +184,12 @@ fn path(steps: &[String]) -> String {
         Some(start @ 2..) => format!("... > {}", steps[start..].join(" > ")),
         _ => steps.join(" > "),
     }
+}
+
+/// The app's frames; or, if there is none, the innermost.
+fn stack(frames: &[Frame]) -> String {
+    let shown = frames.iter().take_while(|own| own.in_app == frames[0].in_app).take(SHOWN_FRAMES);
+    shown.map(frame).collect::<Vec<_>>().join(" < ")
 }
 
 fn frame(frame: &Frame) -> String {

@@ -49,6 +49,8 @@ pub struct Frame {
     pub file: Option<String>,
     /// The line in that file.
     pub line: Option<u32>,
+    /// Whether the class is the app's own, and not a library's or the JDK's.
+    pub in_app: bool,
 }
 
 /// When a leak uses up the heap or the descriptors that were free before it was driven.

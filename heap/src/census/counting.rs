@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::paths::path_to;
 use super::scopes::{ScopeId, Scopes, SiteId};
+use super::sizes::{Sizes, buffer_length};
 use super::{Gauge, GaugeKey, Heap, SessionIds, Unit};
 use crate::graph::{Content, ObjectId};
 use crate::ownership::Via;
@@ -18,7 +19,7 @@ const MAX_SESSION_ID_BYTES: usize = 1024;
 pub(super) fn gauges(
     heap: Heap,
     scopes: &Scopes,
-    owned_bytes: &[u64],
+    sizes: &Sizes,
     session_ids: &SessionIds,
 ) -> FxHashMap<GaugeKey, Gauge> {
     let mut counter = Counter {
@@ -29,56 +30,18 @@ pub(super) fn gauges(
         sums: FxHashMap::default(),
         seen_as_shared: vec![false; heap.graph.object_count()],
     };
-    for &object in &heap.tree.order {
-        counter.count(object, owned_bytes);
+    for object in heap.tree.reachable() {
+        counter.count(object, sizes);
     }
-    counter.sum_scopes(owned_bytes);
+    counter.sum_scopes(sizes);
     counter.finish()
-}
-
-/// For each object, its size and that of all it owns.
-pub(super) fn owned_bytes(heap: Heap) -> Vec<u64> {
-    let direct_buffer =
-        heap.graph.classes.all.iter().position(|c| c.name == "java.nio.DirectByteBuffer");
-    let mut bytes = vec![0; heap.graph.object_count()];
-    for &object in heap.tree.order.iter().rev() {
-        bytes[object as usize] += heap.graph.used_bytes(object);
-        if heap.shapes.of(object) == Shape::Buffer {
-            bytes[object as usize] = buffer_bytes(heap, object);
-        }
-        // A slice has no cleaner, and no memory of its own.
-        if Some(heap.graph.class_of(object) as usize) == direct_buffer
-            && heap.graph.follow(object, "cleaner").is_some()
-        {
-            bytes[object as usize] +=
-                heap.graph.integer(object, "capacity").unwrap_or(0).clamp(0, i32::MAX.into())
-                    as u64;
-        }
-        if let Some(owner) = heap.tree.ancestors(object).next() {
-            bytes[owner as usize] += bytes[object as usize];
-        }
-    }
-    bytes
-}
-
-fn buffer_length(heap: Heap, buffer: ObjectId) -> u64 {
-    heap.graph.integer(buffer, "count").unwrap_or(0).clamp(0, i32::MAX.into()) as u64
-}
-
-/// The bytes in use, without the spare capacity.
-fn buffer_bytes(heap: Heap, buffer: ObjectId) -> u64 {
-    let graph = heap.graph;
-    let array = graph.follow(buffer, "value").or_else(|| graph.follow(buffer, "buf"));
-    let is_wide = graph.integer(buffer, "coder") == Some(1)
-        || matches!(array.map(|a| graph.content(a)), Some(Content::Primitives { width: 2, .. }));
-    buffer_length(heap, buffer) << u8::from(is_wide)
 }
 
 #[derive(Clone, Default)]
 struct Contents {
     /// Entries, or for a chain its links.
-    count: u64,
-    characters: u64,
+    count: u32,
+    characters: u32,
     element: Option<ObjectId>,
 }
 
@@ -111,13 +74,14 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    fn count(&mut self, object: ObjectId, owned_bytes: &[u64]) {
+    fn count(&mut self, object: ObjectId, sizes: &Sizes) {
         let shape = self.heap.shapes.of(object);
         match (shape, self.scopes.of(object)) {
-            (Shape::PrimitiveArray, _) => self.measure_length(object, owned_bytes),
+            (Shape::PrimitiveArray, _) => self.measure_length(object, sizes),
             (Shape::Plain, Some(chain)) => self.count_link(object, chain),
             (Shape::Buffer, Some(scope)) => {
-                self.contents[scope as usize].characters += buffer_length(self.heap, object);
+                let characters = &mut self.contents[scope as usize].characters;
+                *characters = characters.saturating_add(buffer_length(self.heap, object));
             }
             (Shape::ObjectArray, Some(scope)) => self.count_slots(object, scope),
             (Shape::Node, Some(scope)) => self.count_node(object, scope),
@@ -138,7 +102,7 @@ impl Counter<'_> {
     }
 
     /// A string or an array grows by being replaced with a longer copy.
-    fn measure_length(&mut self, array: ObjectId, owned_bytes: &[u64]) {
+    fn measure_length(&mut self, array: ObjectId, sizes: &Sizes) {
         let owner = self.heap.tree.ancestors(array).next();
         let top = match owner.map(|owner| (owner, self.heap.shapes.of(owner))) {
             Some((_, Shape::Buffer)) => return,
@@ -147,7 +111,7 @@ impl Counter<'_> {
         };
         let length = self.heap.graph.array_length(array).unwrap_or(0) as u64;
         let sum = self.sums.entry((self.scopes.held_at(top), Unit::Length)).or_default();
-        sum.add(length, owned_bytes[top as usize], top, None);
+        sum.add(length, sizes.owned_by(top), top, None);
     }
 
     fn count_link(&mut self, object: ObjectId, chain: ScopeId) {
@@ -221,7 +185,7 @@ impl Counter<'_> {
 
     fn add_entry(&mut self, scope: ScopeId, element: Option<ObjectId>) {
         let contents = &mut self.contents[scope as usize];
-        contents.count += 1;
+        contents.count = contents.count.saturating_add(1);
         contents.element = element.or(contents.element);
     }
 
@@ -267,19 +231,19 @@ impl Counter<'_> {
         }
     }
 
-    fn sum_scopes(&mut self, owned_bytes: &[u64]) {
+    fn sum_scopes(&mut self, sizes: &Sizes) {
         let Heap { graph, shapes, tree } = self.heap;
         for (scope, contents) in self.scopes.all.iter().zip(&self.contents) {
-            let (top, bytes) = (scope.top, owned_bytes[scope.top as usize]);
+            let (top, bytes) = (scope.top, sizes.owned_by(scope.top));
             let unit = if shapes.of(top) == Shape::Plain { Unit::Links } else { Unit::Entries };
             let sum = self.sums.entry((scope.site, unit)).or_default();
-            sum.add(contents.count, bytes, top, contents.element);
+            sum.add(contents.count.into(), bytes, top, contents.element);
             if tree.edge(top).is_some_and(|edge| matches!(edge.via, Via::Field(_) | Via::Root(_))) {
                 sum.gauge.slots += graph.array_length(top).unwrap_or(0) as u64;
             }
             if contents.characters > 0 {
                 let sum = self.sums.entry((scope.site, Unit::Characters)).or_default();
-                sum.add(contents.characters, bytes, top, None);
+                sum.add(contents.characters.into(), bytes, top, None);
             }
         }
     }

@@ -4,6 +4,7 @@ mod allocations;
 mod counting;
 mod paths;
 mod scopes;
+mod sizes;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -95,14 +96,16 @@ impl Census {
         let shapes = Shapes::new(&graph);
         let tree = Ownership::new(&graph, &shapes);
         let heap = Heap { graph: &graph, shapes: &shapes, tree: &tree };
-        let (scopes, owned_bytes) = (scopes::Scopes::new(heap), counting::owned_bytes(heap));
-        let tops = tree.order.iter().filter(|&&object| tree.ancestors(object).next().is_none());
+        let (scopes, (sizes, instances)) = rayon::join(
+            || scopes::Scopes::new(heap),
+            || (sizes::Sizes::new(heap), instances(&graph, &tree)),
+        );
         let threads = graph.roots.iter().filter(|(origin, _)| *origin == Origin::Thread);
         Ok(Self {
-            gauges: Arc::new(counting::gauges(heap, &scopes, &owned_bytes, session_ids)),
-            instances: Arc::new(instances(&graph, &tree)),
+            gauges: Arc::new(counting::gauges(heap, &scopes, &sizes, session_ids)),
+            instances: Arc::new(instances),
             allocations: Arc::new(allocations::by_keeper(heap, &scopes)),
-            live_bytes: tops.map(|&object| owned_bytes[object as usize]).sum(),
+            live_bytes: sizes.total,
             threads: threads.count() as u64,
             classes: graph.classes.all.len() as u64 - 1,
             written_at_millis: graph.written_at_millis,
@@ -150,7 +153,7 @@ struct Heap<'a> {
 
 fn instances(graph: &Graph, tree: &Ownership) -> FxHashMap<String, u64> {
     let mut counts = vec![0; graph.classes.all.len()];
-    for &object in &tree.order {
+    for object in tree.reachable() {
         counts[graph.class_of(object) as usize] += 1;
     }
     let mut by_name = FxHashMap::default();

@@ -1,19 +1,17 @@
 //! Objects and their references, read from the dump on demand. Knows no library by name.
 
 mod classes;
+mod index;
 
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
 
 use crate::Error;
-use crate::hprof::{
-    Cursor, INSTANCE, OBJECT_ARRAY, ObjectRecord, Records, RootKind, RootRecord, ValueType,
-};
+use crate::hprof::{Cursor, INSTANCE, OBJECT_ARRAY, Records, RootKind, RootRecord, ValueType};
 pub(crate) use classes::{ClassId, Classes, FieldId};
 use classes::{REFERENCE_BYTES, Slot, binary_name};
+use index::Index;
 
 const ARRAY_HEADER_BYTES: usize = 16;
-/// Ids are addresses, so a 512-byte page holds at most 32 objects.
-const PAGE_BITS: u32 = 9;
 
 /// Starts the `long[]` in which leakhound's sampler lists the stacks of the objects after it.
 const SAMPLER_MARK: &[u8] = b"leakhnd1";
@@ -53,18 +51,14 @@ pub(crate) struct Graph<'a> {
     pub(crate) written_at_millis: u64,
     bytes: &'a [u8],
     id_size: usize,
-    objects: Vec<ObjectRecord>,
+    index: Index,
     class_of: Vec<ClassId>,
-    /// The range of `objects` on each page.
-    pages: FxHashMap<u64, (ObjectId, ObjectId)>,
 }
 
 impl<'a> Graph<'a> {
     pub(crate) fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let mut records = Records::scan(bytes)?;
-        let mut objects = std::mem::take(&mut records.objects);
-        // A dump is a few runs in address order, which the stable sort only has to merge.
-        objects.sort_by_key(|object| object.id);
+        let index = Index::new(std::mem::take(&mut records.objects));
         let mut graph = Self {
             classes: Classes::new(&records)?,
             marked: Vec::new(),
@@ -72,18 +66,24 @@ impl<'a> Graph<'a> {
             written_at_millis: records.written_at_millis,
             bytes,
             id_size: records.id_size,
-            pages: index_pages(&objects),
             class_of: Vec::new(),
-            objects,
+            index,
         };
-        let class_of = graph.objects.iter().map(|object| graph.read_class(object.offset));
-        graph.class_of = class_of.collect::<Result<_, _>>()?;
+        // The scan has checked every length, so this cannot fail.
+        let class =
+            |object| graph.read_class(graph.index.offset(object)).unwrap_or(Classes::ANY_ARRAY);
+        graph.class_of = graph.objects().map(class).collect();
         graph.add_roots(&records);
         Ok(graph)
     }
 
     pub(crate) fn object_count(&self) -> usize {
-        self.objects.len()
+        self.index.len()
+    }
+
+    /// All objects, in the order in which they are quickest to read.
+    pub(crate) fn objects(&self) -> rayon::range::Iter<ObjectId> {
+        (0..self.object_count() as ObjectId).into_par_iter()
     }
 
     pub(crate) fn class_of(&self, object: ObjectId) -> ClassId {
@@ -96,7 +96,7 @@ impl<'a> Graph<'a> {
 
     pub(crate) fn content(&self, object: ObjectId) -> Content<'a> {
         // The scan has checked every length, so this cannot fail.
-        self.read_content(self.objects[object as usize].offset).unwrap_or(Content::Fields(&[]))
+        self.read_content(self.index.offset(object)).unwrap_or(Content::Fields(&[]))
     }
 
     /// Calls `visit` for each reference that is not null: with its field, unless it is in an
@@ -112,13 +112,13 @@ impl<'a> Graph<'a> {
                     if slot.value_type == ValueType::Reference
                         && let id @ 1.. = self.read_slot(bytes, *slot)
                     {
-                        visit(Some(slot.field), self.find(id));
+                        visit(Some(slot.field), self.index.find(id, object));
                     }
                 }
             }
             Content::References(bytes) => {
                 let ids = bytes.chunks_exact(self.id_size).map(Cursor::decode);
-                ids.filter(|&id| id != 0).for_each(|id| visit(None, self.find(id)));
+                ids.filter(|&id| id != 0).for_each(|id| visit(None, self.index.find(id, object)));
             }
             Content::Primitives { .. } => {}
         }
@@ -127,7 +127,7 @@ impl<'a> Graph<'a> {
     /// The object that the named field refers to.
     pub(crate) fn follow(&self, object: ObjectId, field: &str) -> Option<ObjectId> {
         match self.read_field(object, field)? {
-            (ValueType::Reference, id) => self.find(id),
+            (ValueType::Reference, id) => self.index.find(id, object),
             _ => None,
         }
     }
@@ -166,10 +166,7 @@ impl<'a> Graph<'a> {
     }
 
     fn find(&self, id: u64) -> Option<ObjectId> {
-        let &(start, end) = self.pages.get(&(id >> PAGE_BITS))?;
-        let page = &self.objects[start as usize..end as usize];
-        let index = page.binary_search_by_key(&id, |object| object.id).ok()?;
-        Some(start + index as ObjectId)
+        self.index.find(id, ObjectId::MAX)
     }
 
     fn read_field(&self, object: ObjectId, name: &str) -> Option<(ValueType, u64)> {
@@ -264,14 +261,4 @@ impl<'a> Graph<'a> {
             self.roots.extend(self.find(object).map(|object| (origin, object)));
         }
     }
-}
-
-fn index_pages(objects: &[ObjectRecord]) -> FxHashMap<u64, (ObjectId, ObjectId)> {
-    let mut end = 0;
-    let pages = objects.chunk_by(|a, b| a.id >> PAGE_BITS == b.id >> PAGE_BITS).map(|page| {
-        let start = end;
-        end += page.len() as ObjectId;
-        (page[0].id >> PAGE_BITS, (start, end))
-    });
-    pages.collect()
 }

@@ -1,5 +1,6 @@
 //! Tells a collection's insides from the objects that a developer wrote.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::graph::{ClassId, Classes, Content, FieldId, Graph, ObjectId};
@@ -128,7 +129,7 @@ impl Shapes {
             ids().map(|class| is_collection_part(name(class), &collections)).collect();
         let of_classes: Vec<Shape> =
             ids().map(|class| class_shape(classes, class, &declares_insides)).collect();
-        let of_objects = (0..graph.object_count() as ObjectId).map(|id| match graph.content(id) {
+        let of_objects = graph.objects().map(|id| match graph.content(id) {
             Content::Fields(_) => of_classes[graph.class_of(id) as usize],
             Content::References(_) => Shape::ObjectArray,
             Content::Primitives { .. } => Shape::PrimitiveArray,

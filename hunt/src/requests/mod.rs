@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use harness::{Halt, Outline, Part, Sessions, Step, Workload};
-use traffic::{Miss, Player, Routine, Visitor};
+use traffic::{InputKind, Miss, Player, Routine, Visitor};
 
 use crate::regression::Requests;
 use crate::rig::Rig;
@@ -125,10 +125,12 @@ impl Workload for RequestWorkload {
     fn outline(&self) -> Outline {
         let mut outline = Outline::default();
         for (index, name) in self.routine().step_names().into_iter().enumerate().skip(self.first) {
-            let inputs = self.routine().inputs(index..index + 1).into_keys();
+            let mut inputs = self.routine().inputs(index..index + 1);
+            inputs.retain(|name, _| self.inputs.contains(name));
             let mut step = Step::default();
-            (step.name, step.inputs) =
-                (name, inputs.filter(|name| self.inputs.contains(name)).collect());
+            (step.name, step.inputs) = (name, inputs.keys().cloned().collect());
+            inputs.retain(|_, kind| *kind == InputKind::Address);
+            step.probes = inputs.into_keys().collect();
             outline.steps.push(step);
         }
         outline.within_session = self.within_session.clone();

@@ -8,8 +8,8 @@ use crate::jni::{Interface, Jni, Object, Vm, call};
 const JVMTI_VERSION_11: i32 = 0x300b_0000;
 const FIRST_EVENT: usize = 50;
 const SAMPLED_OBJECT_ALLOC: usize = 86;
-/// Source file names, line numbers, source maps and allocation samples.
-const CAPABILITIES: [u32; 4] = [1 << 11 | 1 << 12 | 1 << 13, 1 << (43 - 32), 0, 0];
+/// Source file names, line numbers and allocation samples.
+const CAPABILITIES: [u32; 4] = [1 << 11 | 1 << 12, 1 << (43 - 32), 0, 0];
 const DEFAULT_INTERVAL: i32 = 512 * 1024;
 /// Enough to get from the depths of a library back to the app.
 const MAX_FRAMES: usize = 128;
@@ -113,10 +113,6 @@ impl Jvmti {
 
     pub fn source_file(self, class: Object) -> String {
         self.text(|out| call!(self.0, 49, fn(Object, Text) -> i32, class, out))
-    }
-
-    pub fn source_map(self, class: Object) -> String {
-        self.text(|out| call!(self.0, 89, fn(Object, Text) -> i32, class, out))
     }
 
     pub fn lines(self, method: usize) -> Vec<Line> {

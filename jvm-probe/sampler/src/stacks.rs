@@ -1,6 +1,6 @@
 //! Gives each stack an id, and names its methods while their classes are sure to be loaded.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use crate::jni::Jni;
 use crate::jvmti::{Call, Jvmti, Line};
@@ -9,7 +9,6 @@ use crate::jvmti::{Call, Jvmti, Line};
 pub struct Stacks {
     ids: HashMap<Vec<Call>, u32>,
     methods: HashMap<usize, Method>,
-    source_maps: BTreeMap<String, String>,
 }
 
 struct Method {
@@ -40,14 +39,12 @@ impl Stacks {
                 file: jvmti.source_file(class),
                 lines: jvmti.lines(id),
             };
-            self.source_maps.entry(method.class.clone()).or_insert_with(|| jvmti.source_map(class));
             self.methods.insert(id, method);
             jni.delete_local(class);
         }
     }
 
-    /// Lines of tab-separated cells: `map CLASS LINE...` for each source map, then for each wanted
-    /// stack `stack ID` and its `call CLASS METHOD FILE LINE`.
+    /// Lines of tab-separated cells: `stack ID`, and then its `call CLASS METHOD FILE LINE`.
     pub fn describe(&self, wanted: impl Iterator<Item = u32>) -> String {
         let wanted: BTreeSet<u32> = wanted.collect();
         let mut text = String::new();
@@ -55,9 +52,6 @@ impl Stacks {
             let cells: Vec<_> = cells.iter().map(|cell| cell.replace(['\t', '\n'], " ")).collect();
             text += &(cells.join("\t") + "\n");
         };
-        for (class, map) in self.source_maps.iter().filter(|(_, map)| !map.is_empty()) {
-            write(&["map", class].into_iter().chain(map.lines()).collect::<Vec<_>>());
-        }
         for (calls, id) in self.ids.iter().filter(|(_, id)| wanted.contains(id)) {
             write(&["stack", &id.to_string()]);
             for call in calls {

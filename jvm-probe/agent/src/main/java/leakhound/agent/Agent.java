@@ -15,9 +15,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /**
  * Answers leakhound over two named pipes, a line for each request.
  *
- * <p>The requests are {@code start PACKAGE...}, then {@code read} and {@code stop}; or only {@code
- * list PACKAGE...}. An answer is lines of a key and a value, with a tab between them, and then an
- * empty line. The classes are restored when the pipe closes, so also when leakhound is killed.
+ * <p>The requests are {@code start PACKAGE...}, then {@code read} and {@code stop}; or {@code list
+ * PACKAGE...}, then that again and {@code map CLASS}. An answer is lines of a key and a value, with
+ * a tab between them, and then an empty line. The classes are restored when the pipe closes, so
+ * also when leakhound is killed.
  */
 public final class Agent {
   private static final AtomicBoolean IN_USE = new AtomicBoolean();
@@ -58,12 +59,17 @@ public final class Agent {
 
   private static void list(Instrumenter instrumenter, BufferedReader requests, PrintWriter answers)
       throws IOException {
-    do {
+    for (String request = "list"; request != null; request = requests.readLine()) {
+      boolean isList = request.startsWith("list");
       for (Class<?> type : instrumenter.loadedAppClasses()) {
-        answers.print("class\t" + type.getName() + "\n");
+        if (isList) {
+          answers.print("class\t" + type.getName() + "\n");
+        } else if (request.equals("map " + type.getName())) {
+          answers.print("line\t" + ClassFiles.sourceMap(type).replace("\n", "\nline\t") + "\n");
+        }
       }
       finish(answers);
-    } while (requests.readLine() != null);
+    }
   }
 
   private static void count(Instrumenter instrumenter, BufferedReader requests, PrintWriter answers)

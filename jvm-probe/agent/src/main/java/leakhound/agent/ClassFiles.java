@@ -26,13 +26,7 @@ final class ClassFiles {
 
   /** The file itself cannot stand in, since another agent may have changed the class. */
   static byte[] mend(byte[] rebuilt, URL file) throws IOException {
-    ClassNode filed = new ClassNode();
-    URLConnection connection = file.openConnection();
-    // A cached connection would keep its jar open.
-    connection.setUseCaches(false);
-    try (InputStream content = connection.getInputStream()) {
-      new ClassReader(content).accept(filed, ClassReader.SKIP_CODE);
-    }
+    ClassNode filed = read(file);
     ClassReader reader = new ClassReader(rebuilt);
     ClassNode loaded = new ClassNode();
     reader.accept(loaded, 0);
@@ -58,6 +52,27 @@ final class ClassFiles {
     ClassWriter writer = new ClassWriter(reader, 0);
     loaded.accept(writer);
     return writer.toByteArray();
+  }
+
+  /** Its SMAP, or nothing. JVMTI gives that only to agents that start with the JVM. */
+  static String sourceMap(Class<?> type) {
+    try {
+      String map = read(find(type.getClassLoader(), type.getName().replace('.', '/'))).sourceDebug;
+      return map == null ? "" : map;
+    } catch (IOException | RuntimeException unreadable) {
+      return "";
+    }
+  }
+
+  private static ClassNode read(URL file) throws IOException {
+    ClassNode filed = new ClassNode();
+    URLConnection connection = file.openConnection();
+    // A cached connection would keep its jar open.
+    connection.setUseCaches(false);
+    try (InputStream content = connection.getInputStream()) {
+      new ClassReader(content).accept(filed, ClassReader.SKIP_CODE);
+    }
+    return filed;
   }
 
   private static <T> T either(T kept, T filed) {
