@@ -35,7 +35,7 @@ impl Session {
         Ok(handles.as_array().cloned().unwrap_or_default())
     }
 
-    /// Leaves one empty tab and the default timeouts, as a new browser has them.
+    /// Leaves one empty tab, an empty cache and the default timeouts, as a new browser has them.
     pub(crate) async fn leave_pages(&self) -> Result<(), Error> {
         let windows = self.windows().await?;
         for (index, handle) in windows.iter().enumerate().rev() {
@@ -48,7 +48,8 @@ impl Session {
         }
         self.post("timeouts", json!({ "implicit": 0, "pageLoad": 300_000, "script": 30_000 }))
             .await?;
-        self.post("url", json!({ "url": "about:blank" })).await.map(drop)
+        self.post("url", json!({ "url": "about:blank" })).await?;
+        self.devtools("Network.clearBrowserCache", json!({})).await.map(drop)
     }
 
     /// Makes the browser a stranger to these origins.

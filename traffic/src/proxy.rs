@@ -157,7 +157,10 @@ impl Shared {
     ) -> io::Result<Response<Body>> {
         let flight = Flight::new(Arc::clone(&self));
         let (mut head, body) = request.into_parts();
-        head.headers.remove("proxy-connection");
+        // Some servers hang up without a word unless they are asked not to.
+        if let Some(wish) = head.headers.remove("proxy-connection") {
+            head.headers.insert(hyper::header::CONNECTION, wish);
+        }
         let (uri, recording) = (head.uri.clone(), Recording::of(&head));
         // The browser asks for an icon by itself, and only now and then.
         let is_recorded = is_app && uri.path() != "/favicon.ico";

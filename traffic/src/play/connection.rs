@@ -6,8 +6,8 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, Full, Limited};
-use hyper::Request;
-use hyper::body::Bytes;
+use hyper::body::{Bytes, Incoming};
+use hyper::{Request, Response};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::http::response::Parts;
 use hyper_util::rt::TokioIo;
@@ -17,14 +17,16 @@ use tokio::net::TcpStream;
 use crate::round::MAX_BODY_BYTES;
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
+const TIME_TO_KEEP: Duration = Duration::from_secs(1);
 const CANCEL_CHECK: Duration = Duration::from_millis(100);
 
+type Sender = SendRequest<Full<Bytes>>;
 pub(super) type Answer = (Parts, Bytes);
 
 pub(super) struct Connection {
     authority: String,
     cancel: Cancel,
-    sender: Option<SendRequest<Full<Bytes>>>,
+    sender: Option<Sender>,
     last_use: Instant,
 }
 
@@ -53,24 +55,23 @@ impl Connection {
         request: Request<Full<Bytes>>,
     ) -> Result<Answer, Box<dyn Error + Send + Sync>> {
         // Nothing watches an idle connection, and the server may have closed it meanwhile.
-        let mut kept =
-            self.sender.take().filter(|_| self.last_use.elapsed() < Duration::from_secs(1));
-        if let Some(sender) = &mut kept
-            && sender.ready().await.is_err()
-        {
-            kept = None;
-        }
-        let mut sender = match kept {
-            Some(sender) => sender,
-            None => self.connect().await?,
+        let kept = self.sender.take().filter(|_| self.last_use.elapsed() < TIME_TO_KEEP);
+        let answered = match kept {
+            Some(sender) => ask(sender, request.clone()).await.ok(),
+            None => None,
         };
-        let (head, body) = sender.send_request(request).await?.into_parts();
+        // Like a browser, it asks again if a used connection closes with no answer.
+        let (sender, answer) = match answered {
+            Some(answered) => answered,
+            None => ask(self.connect().await?, request).await?,
+        };
+        let (head, body) = answer.into_parts();
         let body = Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes();
         (self.sender, self.last_use) = (Some(sender), Instant::now());
         Ok((head, body))
     }
 
-    async fn connect(&self) -> io::Result<SendRequest<Full<Bytes>>> {
+    async fn connect(&self) -> io::Result<Sender> {
         let stream = TcpStream::connect(&self.authority).await?;
         stream.set_nodelay(true)?;
         let (sender, connection) =
@@ -78,4 +79,10 @@ impl Connection {
         tokio::spawn(connection);
         Ok(sender)
     }
+}
+
+async fn ask(mut sender: Sender, request: Request<Full<Bytes>>) -> hyper::Result<(Sender, Response<Incoming>)> {
+    sender.ready().await?;
+    let answer = sender.send_request(request).await?;
+    Ok((sender, answer))
 }

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use http_body_util::Full;
 use hyper::Request;
 use hyper::body::Bytes;
-use hyper::header::{COOKIE, HOST};
+use hyper::header::{CONNECTION, COOKIE, HOST};
 use memchr::memmem;
 use supervise::Cancel;
 use tokio::runtime::Runtime;
@@ -229,6 +229,7 @@ impl Rounds {
         }
         let mut request =
             Request::builder().method(step.method.as_str()).uri(&target).header(HOST, &self.host);
+        request = request.header(CONNECTION, "keep-alive");
         let mut cookies = String::new();
         for (name, text) in &step.headers {
             match name.as_str() {
