@@ -4,6 +4,7 @@ ZOO := fixtures/zoo/target/zoo.jar
 LEAKHOUND := $(or $(CARGO_TARGET_DIR),target)/debug/leakhound
 PYTHON_TOOLS := .tools/venv/bin
 SHOP_RIG := --launch 'java -Xmx512m -jar $(SHOP) --server.port=$(PORT)' --python $(PYTHON_TOOLS)/python
+H2 := fixtures/stock/h2/target/h2-2.1.214.jar
 
 .PHONY: build demo test lint model
 
@@ -21,11 +22,15 @@ $(ZOO): $(shell find fixtures/zoo/src -type f)
 	cp $(filter %.html,$^) $(@D)/classes/com/example/zoo
 	jar --create --file $@ --main-class com.example.zoo.Zoo -C $(@D)/classes .
 
+$(H2):
+	mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+		-Dartifact=com.h2database:h2:2.1.214 -DoutputDirectory=$(@D)
+
 # Status 1 says that leaks were found, which is what the demo is for.
 demo: build
 	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) --budget 270s || [ $$? = 1 ]
 
-test: build
+test: build $(H2)
 	@tools/install test
 	$(PYTHON_TOOLS)/pytest --quiet
 	cargo test --locked --workspace
@@ -40,7 +45,7 @@ lint:
 	mvn --batch-mode --quiet --file tools/lint/pom.xml checkstyle:check
 	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs fixtures
 	tools/lint/node_modules/.bin/tsc --project tools/lint
-	shellcheck .ci/run tools/install
+	shellcheck .ci/run tools/install fixtures/stock/*/start
 
 # Measures and labels the shop's scripts, and trains the built-in model on them.
 model: build

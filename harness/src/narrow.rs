@@ -45,7 +45,9 @@ pub(crate) fn narrow(
         let is_store = |growth: &&Growth| growth.nature == Nature::Sessions;
         let mut stores =
             growing.iter().filter(is_store).map(|store| Gauge::Holder(store.clone().into()));
-        if stores.any(|store| store.rate(trial) >= 0.5)
+        // Where sessions pile up anyway, signing in again within one is as good as a new one.
+        let signs_in = outline.steps[part.steps.end - 1].changes_session;
+        if stores.any(|store| signs_in || store.rate(trial) >= 0.5)
             && let Some(growth) = suspect.gauge.growth()
         {
             findings.extend(verdict::judge_as_session(growth, suspect.rounds()));

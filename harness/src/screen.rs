@@ -155,8 +155,9 @@ impl Screen<'_> {
             ..40.0 => CRAMPED,
             ..300.0 => SLOW,
             _ => {
+                let first = self.watch.round_time;
                 self.watch.run(1, Rounds::Whole(Sessions::Kept))?;
-                let is_slow = self.watch.round_time > SLOW_ROUND
+                let is_slow = self.watch.round_time.min(first) > SLOW_ROUND
                     || self.watch.workload.outline().steps.is_empty();
                 if is_slow { SLOW } else { FAST }
             }
@@ -235,7 +236,9 @@ impl Screen<'_> {
         let history = self.watch.restart()?;
         for growth in self.new_growth(&history) {
             let gauge = Gauge::Holder(growth.clone().into());
-            if history.intervals().into_iter().all(|interval| gauge.rate(interval) >= 0.5) {
+            if !gauge.jumps()
+                && history.intervals().into_iter().all(|interval| gauge.rate(interval) >= 0.5)
+            {
                 self.result.findings.extend(verdict::judge_as_session(&growth, history.rounds()));
             }
         }

@@ -29,6 +29,10 @@ pub(crate) fn judge(growth: &Growth, rounds: u64, is_enough: bool) -> Option<Fin
     let mut finding = finding_of(growth);
     finding.rounds_observed = Some(rounds);
     (finding.verdict, finding.limit, finding.reason) = (verdict, limit, reason);
+    if verdict == Verdict::Data {
+        // Which of an engine's structures shows the rows best differs from table to table.
+        finding.fingerprint = fingerprint(&growth.holder.split('.').take(2).collect::<String>());
+    }
     Some(finding)
 }
 

@@ -54,6 +54,8 @@ pub struct Step {
     pub inputs: Vec<String>,
     /// Those of them that are varied in a request of their own, which a user would not send.
     pub probes: Vec<String>,
+    /// Whether it begins or ends a session.
+    pub changes_session: bool,
 }
 
 /// Some consecutive steps of a round, and what is varied in them.

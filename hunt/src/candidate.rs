@@ -94,6 +94,10 @@ impl<'a> Candidate<'a> {
         let mut accounted = screening.accounted_for.clone();
         docket.file(&runner, screening, &profile.growth)?;
         self.amplified = Some(runner);
+        for known in profile.growth.iter().filter(|finding| finding.verdict > Verdict::Inconclusive)
+        {
+            docket.ledger.tell(self.name(), known.clone());
+        }
         accounted.extend(docket.timers.iter().cloned());
         self.screen_the_rest(docket, &accounted).map(|()| true)
     }

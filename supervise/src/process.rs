@@ -64,6 +64,11 @@ impl Process {
         Ok(Self { child, output, reader })
     }
 
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// How the process ended, if it has.
     pub fn exit(&self) -> Option<Exit> {
         // Not reaping the leader keeps its group's id from being given to a stranger.

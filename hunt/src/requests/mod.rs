@@ -123,7 +123,7 @@ impl Workload for RequestWorkload {
     }
 
     fn outline(&self) -> Outline {
-        let mut outline = Outline::default();
+        let (mut outline, boundaries) = (Outline::default(), self.player.session_boundaries());
         for (index, name) in self.routine().step_names().into_iter().enumerate().skip(self.first) {
             let mut inputs = self.routine().inputs(index..index + 1);
             inputs.retain(|name, _| self.inputs.contains(name));
@@ -131,6 +131,7 @@ impl Workload for RequestWorkload {
             (step.name, step.inputs) = (name, inputs.keys().cloned().collect());
             inputs.retain(|_, kind| *kind == InputKind::Address);
             step.probes = inputs.into_keys().collect();
+            step.changes_session = boundaries.contains(&index);
             outline.steps.push(step);
         }
         outline.within_session = self.within_session.clone();

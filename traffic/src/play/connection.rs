@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
-use hyper::{Request, Response};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::http::response::Parts;
+use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use supervise::Cancel;
 use tokio::net::TcpStream;
@@ -81,7 +81,10 @@ impl Connection {
     }
 }
 
-async fn ask(mut sender: Sender, request: Request<Full<Bytes>>) -> hyper::Result<(Sender, Response<Incoming>)> {
+async fn ask(
+    mut sender: Sender,
+    request: Request<Full<Bytes>>,
+) -> hyper::Result<(Sender, Response<Incoming>)> {
     sender.ready().await?;
     let answer = sender.send_request(request).await?;
     Ok((sender, answer))

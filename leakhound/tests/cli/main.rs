@@ -1,0 +1,10 @@
+//! Runs the built command against real JVMs, in a real browser. `make test` builds what they need.
+
+mod dumps;
+mod mistakes;
+mod ranking;
+mod recombining;
+mod shop;
+mod stock;
+mod support;
+mod zoo;

@@ -1,0 +1,170 @@
+use std::fs;
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::Value;
+use supervise::{Cancel, Process};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub const PATIENCE: Duration = Duration::from_secs(180);
+
+pub fn in_repository(path: &str) -> String {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path);
+    assert!(path.exists(), "{} is missing; run `make test`", path.display());
+    path.display().to_string()
+}
+
+pub fn fixture(path: &str) -> String {
+    in_repository(&format!("fixtures/{path}"))
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// A folder to run leakhound in, with a temporary folder of its own.
+pub struct Desk {
+    folder: TempDir,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Desk {
+    /// One test at a time has a desk, since each keeps a browser and a JVM busy.
+    pub fn new() -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("tmp")).unwrap();
+        Self { folder, _turn: turn }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_leakhound"));
+        command.args(arguments).current_dir(self.folder.path()).env("TMPDIR", self.path("tmp"));
+        command.env("VIRTUAL_ENV", in_repository(".tools/venv"));
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        let output = self.command(arguments).arg("--json").output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        eprintln!("leakhound {arguments:?}\n{log}");
+        assert!(!log.contains("panicked"));
+        let document = serde_json::from_slice(&output.stdout).unwrap();
+        Outcome { status: output.status.code().unwrap(), document, log }
+    }
+
+    /// The text of every file that leakhound has written.
+    pub fn all_output(&self) -> String {
+        let files = WalkDir::new(self.path("leakhound-out")).into_iter().flatten();
+        files.filter_map(|file| fs::read_to_string(file.path()).ok()).collect()
+    }
+}
+
+pub struct Outcome {
+    pub status: i32,
+    pub document: Value,
+    pub log: String,
+}
+
+impl Outcome {
+    pub fn findings(&self) -> &[Value] {
+        self.document["findings"].as_array().unwrap()
+    }
+
+    /// The finding whose headline ends with `name`.
+    pub fn find(&self, name: &str) -> Option<&Value> {
+        self.findings().iter().find(|f| f["headline"].as_str().unwrap().ends_with(name))
+    }
+
+    pub fn finding(&self, name: &str) -> &Value {
+        self.find(name).unwrap_or_else(|| panic!("no finding on {name}"))
+    }
+
+    pub fn leaks(&self) -> Vec<&str> {
+        let leaks = self.findings().iter().filter(|finding| finding["verdict"] == "leak");
+        leaks.map(|finding| finding["headline"].as_str().unwrap()).collect()
+    }
+
+    pub fn script(&self, name: &str) -> &Value {
+        let mut scripts = self.document["scripts"].as_array().unwrap().iter();
+        scripts.find(|script| script["name"].as_str().unwrap().ends_with(name)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert_refused(&self, cause: &str) {
+        let error = self.document["error"].as_str().unwrap_or_default();
+        assert!(error.contains(cause), "`{error}` does not say `{cause}`");
+        assert_eq!(self.status, 2);
+    }
+
+    /// Checks the `// VERDICT NAME` comments in these sources, and that nothing else is a leak.
+    #[track_caller]
+    pub fn assert_as_marked(&self, sources: &[&str], except: &[&str]) {
+        let mut leaks = 0;
+        for file in sources.iter().flat_map(|source| WalkDir::new(fixture(source))).flatten() {
+            let text = fs::read_to_string(file.path()).unwrap_or_default();
+            for (line, next) in text.lines().zip(2..) {
+                match line.split_whitespace().collect::<Vec<_>>()[..] {
+                    ["//", _, name] if except.contains(&name) => {}
+                    ["//", "leak", name] => {
+                        let (finding, file) = (self.finding(name), file.file_name().to_str());
+                        let mut frames = finding["allocated_at"].as_array().unwrap().iter();
+                        let frame = frames.find(|frame| frame["file"].as_str() == file);
+                        assert_eq!(finding["verdict"], "leak", "{name}");
+                        assert_eq!(frame.map(|frame| &frame["line"]), Some(&next.into()), "{name}");
+                        leaks += 1;
+                    }
+                    ["//", verdict @ ("bounded" | "session"), name] => {
+                        assert_eq!(self.finding(name)["verdict"], verdict, "{name}");
+                    }
+                    _ => {}
+                }
+            }
+        }
+        assert_eq!(self.leaks().len(), leaks, "{:?}", self.leaks());
+    }
+}
+
+/// A server that ends when this is dropped.
+pub struct Server {
+    pub url: String,
+    pub pid: String,
+    pub process: Process,
+}
+
+impl Server {
+    /// `PORT` in an argument stands for a free port.
+    pub fn start(arguments: &[&str]) -> Self {
+        let port = free_port();
+        let mut command = Command::new(arguments[0]);
+        command.args(arguments[1..].iter().map(|word| word.replace("PORT", &port.to_string())));
+        let process = Process::spawn(&mut command).unwrap();
+        let connected =
+            Cancel::new().wait_for(PATIENCE, || TcpStream::connect(("127.0.0.1", port)).ok());
+        assert!(connected.is_some(), "{}", process.last_output(20));
+        Self { url: format!("http://localhost:{port}"), pid: process.id().to_string(), process }
+    }
+
+    pub fn shop(leaks: bool) -> Self {
+        let (jar, switch) = (fixture("shop/target/shop.jar"), format!("--shop.leaks={leaks}"));
+        Self::start(&["java", "-Xmx1g", "-jar", &jar, "--server.port=PORT", &switch])
+    }
+
+    pub fn zoo(option: &str) -> Self {
+        Self::start(&["java", option, "-jar", &fixture("zoo/target/zoo.jar"), "PORT"])
+    }
+}
