@@ -42,7 +42,7 @@ lint:
 	$(PYTHON_TOOLS)/ruff check
 	$(PYTHON_TOOLS)/ruff format --check
 	$(PYTHON_TOOLS)/mypy
-	mvn --batch-mode --quiet --file tools/lint/pom.xml checkstyle:check
+	mvn --batch-mode --no-transfer-progress --file tools/lint/pom.xml checkstyle:check
 	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs fixtures
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	shellcheck .ci/run tools/install fixtures/stock/*/start

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use heap::{Growth, Nature};
+use heap::{Growth, Nature, Unit};
 use run::Finding;
 
 use crate::gauge::Gauge;
@@ -55,17 +55,19 @@ pub(crate) fn narrow(
             continue;
         }
         if suspect.gauge.rate(trial) >= suspect.per_round * SHARE_OF_RATE {
-            if part
-                .inputs
-                .iter()
-                .any(|input| outline.steps.iter().any(|step| step.probes.contains(input)))
-            {
+            let is_probe = |input| outline.steps.iter().any(|step| step.probes.contains(input));
+            if part.inputs.iter().any(is_probe) {
                 suspect.slow_down_to(suspect.gauge.rate(trial));
             }
             suspect.part_rate = suspect.gauge.rate(trial).min(suspect.per_round);
             suspect.step = Some(outline.steps[part.steps.end - 1].name.clone());
             suspect.inputs = part.inputs.iter().cloned().collect();
-            (suspect.cost, suspect.part) = (Amounts::cost(trial, growing), Some(part));
+            let cost = Amounts::cost(trial, growing);
+            if !trials.leaves_things_behind(&part, growing) {
+                (suspect.cost, suspect.part) = (cost, Some(part));
+            } else if suspect.part.is_none() {
+                suspect.part = Some(whole);
+            }
         }
         index += 1;
     }
@@ -159,6 +161,22 @@ impl Trials<'_, '_> {
             }
         }
         Ok(part)
+    }
+
+    /// Whether the part piles up what whole rounds clear away, as opening without closing does.
+    fn leaves_things_behind(&self, part: &Part, growing: &[Growth]) -> bool {
+        let is_new = |own: &Growth| {
+            growing.iter().all(|known| {
+                known.holder != own.holder && !known.also_held_by.contains(&own.holder)
+            })
+        };
+        let piles_up = |own: &Growth| {
+            own.nature == Nature::Open
+                && own.unit == Unit::Entries
+                && !own.in_jdk
+                && own.per_round >= 0.9
+        };
+        self.done[part].iter().flat_map(History::growth).any(|own| piles_up(&own) && is_new(&own))
     }
 
     /// The least number up to `most` whose part grows the suspect; that of `most` is known to.

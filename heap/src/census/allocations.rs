@@ -33,8 +33,8 @@ pub enum Keeper {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Nearness {
-    /// An element, a value or a link.
-    Element,
+    /// An element, a value or a link, below so many more collections.
+    Element(u8),
     /// A node, a key or an array of the collection itself.
     Structure,
     /// Something that an element owns.
@@ -74,7 +74,7 @@ pub(super) fn by_keeper(heap: Heap, scopes: &Scopes) -> FxHashMap<Keeper, Vec<Al
                     None => Keeper::AbandonedDescriptors,
                 }),
             ];
-            keepers.extend(resources.into_iter().flatten().map(|k| (k, Nearness::Element)));
+            keepers.extend(resources.into_iter().flatten().map(|k| (k, Nearness::Element(0))));
         }
         for (keeper, nearness) in keepers {
             let sum = sums.entry((keeper, stack, nearness)).or_default();
@@ -94,7 +94,8 @@ fn holders_of(heap: Heap, scopes: &Scopes, object: ObjectId) -> Vec<(Keeper, Nea
     let is_key = matches!(edge.via, Via::Field(field) if graph.classes.field(field).name == "key");
     let is_structure =
         is_key || shapes.of(object).is_part() || shapes.of(object) == Shape::ObjectArray;
-    let own = if is_structure { Nearness::Structure } else { Nearness::Element };
+    let depth = scopes.sites[scopes.held_at(object) as usize].depth;
+    let own = if is_structure { Nearness::Structure } else { Nearness::Element(depth) };
     let mut holders: Vec<(Keeper, Nearness)> = Vec::new();
     for above in std::iter::once(object).chain(tree.ancestors(object)).take(REACH) {
         let scope_site = scopes.of(above).map(|scope| scopes.all[scope as usize].site);

@@ -44,22 +44,35 @@ impl RequestWorkload {
         })
     }
 
-    /// The fewest requests that run `part`, unless they hold a secret.
+    /// The requests from `part` to the end of its session, unless they hold a secret. The later
+    /// ones stay, since a fix may release there what the part has taken.
     pub(crate) fn to_stored(&mut self, part: Option<&Part>) -> Option<Requests> {
-        let (steps, vary) = part
-            .map_or((self.all(), self.inputs.clone()), |p| (self.steps_of(p), p.inputs.clone()));
+        let (mut steps, mut vary) = (self.all(), self.inputs.clone());
+        if let Some(part) = part {
+            let own = self.steps_of(part);
+            let boundary = self.player.session_boundaries().range(own.end - 1..).next().copied();
+            let end = boundary.filter(|&at| at >= own.end).unwrap_or(steps.end);
+            let mut choices =
+                [own.start..end, self.within_session.clone().unwrap_or(steps.clone())].into_iter();
+            let covers = |choice: &Range<usize>| choice.start <= own.start && own.end <= choice.end;
+            if let Some(choice) = choices
+                .find(|choice| covers(choice) && self.works(choice.clone(), &part.inputs).is_ok())
+            {
+                (steps, vary) = (choice, part.inputs.clone());
+            }
+        }
         let mut stranger = Visitor::default();
-        let mut needs_no_set_up =
-            || (0..2).all(|_| self.player.play(&mut stranger, steps.clone(), &vary).is_ok());
-        let start = if steps.start > 0 && needs_no_set_up() { steps.start } else { 0 };
+        let mut play = |_| self.player.play(&mut stranger, steps.clone(), &vary).is_ok();
+        let start = if steps.start > 0 && (0..2).all(&mut play) { steps.start } else { 0 };
         let routine = self.routine().excerpt(start..steps.end, &vary);
         let new_session = self.needs_new_session && steps.start == 0;
-        (!routine.is_secret()).then_some(Requests {
-            set_up_steps: steps.start - start,
-            new_session,
-            vary,
-            routine,
-        })
+        let set_up_steps = steps.start - start;
+        (!routine.is_secret()).then_some(Requests { set_up_steps, new_session, vary, routine })
+    }
+
+    /// Twice, since the second round meets what the first has left.
+    fn works(&mut self, steps: Range<usize>, inputs: &BTreeSet<String>) -> Result<(), Miss> {
+        (0..2).try_for_each(|_| self.repeat(steps.clone(), inputs))
     }
 
     fn routine(&self) -> &Routine {

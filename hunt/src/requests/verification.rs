@@ -67,11 +67,6 @@ impl RequestWorkload {
         is_taken
     }
 
-    /// Twice, since the second round meets what the first has left.
-    fn works(&mut self, steps: Range<usize>, inputs: &BTreeSet<String>) -> Result<(), Miss> {
-        (0..2).try_for_each(|_| self.repeat(steps.clone(), inputs))
-    }
-
     /// The longest run of steps after the session is made that can be repeated in it.
     fn steps_within_a_session(&mut self) -> Option<Range<usize>> {
         let mut boundaries = self.player.session_boundaries();

@@ -132,3 +132,16 @@ fn a_regression_test_of_format_1_runs() {
 
     assert_eq!(soak.leaks(), ["com.example.zoo.Tickets.printed"]);
 }
+
+#[test]
+fn a_fix_in_a_later_step_turns_the_regression_test_green() {
+    let (desk, zoo) = (Desk::new(), Server::zoo("-Dmended=false"));
+    let hunt = desk.run(&["hunt", &zoo.url, &fixture("zoo/scripts/lockers.py"), "--rounds", "300"]);
+    assert_as_marked(&hunt, &["Lockers"], &[]);
+    assert_eq!(hunt.finding("Lockers.alarms")["step"], "GET /rent");
+
+    let test = hunt.finding("Lockers.alarms")["scenario"].as_str().unwrap();
+    assert_eq!(desk.run(&["soak", test, "--rounds", "300"]).leaks(), hunt.leaks());
+    let mended = Server::zoo("-Dmended=true");
+    assert_eq!(desk.run(&["soak", test, "--url", &mended.url]).status, 0);
+}

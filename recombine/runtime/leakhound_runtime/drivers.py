@@ -14,7 +14,12 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.remote.webdriver import WebDriver
 
 # Each class, and the program without which it cannot work.
-BROWSERS = {"Firefox": "firefox", "Edge": "microsoft-edge", "Safari": "safaridriver", "Ie": "iexplore"}
+BROWSERS = {
+    "Firefox": "firefox",
+    "Edge": "microsoft-edge",
+    "Safari": "safaridriver",
+    "Ie": "iexplore",
+}
 MANAGERS = {
     "chrome": "ChromeDriverManager",
     "firefox": "GeckoDriverManager",

@@ -129,7 +129,9 @@ class _PytestPlugin:
 
 def _run_pytest(substitute: Substitute) -> None:
     if not importlib.util.find_spec("pytest"):
-        raise ImportError(f"it needs pytest; install it with `{sys.executable} -m pip install pytest`")
+        raise ImportError(
+            f"it needs pytest; install it with `{sys.executable} -m pip install pytest`"
+        )
     import pytest  # noqa: PLC0415 - the other styles do without it
 
     plugin = _PytestPlugin(substitute)

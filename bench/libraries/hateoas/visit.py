@@ -1,0 +1,3 @@
+from selenium import webdriver
+
+webdriver.Chrome().get("http://localhost:8080/books/1")

@@ -1,0 +1,129 @@
+use heap::{Census, Checkpoint, Growth, Nature, Trend, Unit};
+
+use crate::writer::{Heap, Id};
+
+/// What grows over heaps of 4, 8, 12 and 16 rounds.
+fn growth(build: impl Fn(&mut Heap, u64)) -> Vec<Growth> {
+    let at = |rounds| {
+        let mut heap = Heap::default();
+        build(&mut heap, rounds);
+        let session_ids = (0..rounds).map(|number| format!("session-id-{number}")).collect();
+        Checkpoint::new(rounds, Census::of_bytes(&heap.finish(), &session_ids).unwrap())
+    };
+    heap::growth(&[4, 8, 12, 16].map(at))
+}
+
+fn only(build: impl Fn(&mut Heap, u64)) -> Growth {
+    let mut all = growth(build);
+    assert_eq!(all.len(), 1, "{all:#?}");
+    all.remove(0)
+}
+
+fn orders(heap: &mut Heap, count: u64) -> Vec<Id> {
+    let mut order = |_| {
+        let line = heap.bytes(&[0; 48]);
+        let lines = heap.list(&[line]);
+        heap.object("app/Order", &[("lines", lines)])
+    };
+    (0..count).map(&mut order).collect()
+}
+
+#[test]
+fn the_field_is_named_and_not_what_its_new_entries_hold() {
+    let found = only(|heap, rounds| {
+        let orders = orders(heap, rounds);
+        let list = heap.list(&orders);
+        let shop = heap.object("app/Shop", &[("orders", list)]);
+        heap.set_static("app/Main", "SHOP", shop);
+    });
+    assert_eq!((found.holder.as_str(), found.trend), ("app.Shop.orders", Trend::Steady));
+    assert_eq!(found.path, ["static app.Main.SHOP: Shop", "orders: ArrayList", "[*]: Order"]);
+    // The slot, the order, its list, that list's array, and the bytes.
+    assert_eq!((found.per_round, found.bytes_per_round), (1.0, 4.0 + 16.0 + 16.0 + 20.0 + 64.0));
+}
+
+#[test]
+fn two_collections_of_the_same_objects_are_one_cause() {
+    let found = only(|heap, rounds| {
+        let orders = orders(heap, rounds);
+        let (list, index) = (heap.list(&orders), heap.list(&orders));
+        heap.set_static("app/Shop", "all", list);
+        heap.set_static("app/Shop", "byDate", index);
+    });
+    assert_eq!(
+        (found.holder, found.also_held_by),
+        ("app.Shop.all".into(), vec!["app.Shop.byDate".into()])
+    );
+}
+
+#[test]
+fn one_object_that_is_added_many_times_counts_each_time() {
+    let found = only(|heap, rounds| {
+        let same = heap.string("EUR");
+        let list = heap.list(&vec![same; rounds as usize * 2]);
+        heap.set_static("app/Rates", "USED", list);
+    });
+    assert_eq!(found.per_round, 2.0);
+}
+
+#[test]
+fn what_only_a_soft_reference_keeps_does_not_count() {
+    let all = growth(|heap, rounds| {
+        let orders = orders(heap, rounds);
+        let list = heap.list(&orders);
+        heap.declare("java/lang/ref/Reference", None, &["referent"]);
+        heap.declare("java/lang/ref/SoftReference", Some("java/lang/ref/Reference"), &[]);
+        let soft = heap.object("java/lang/ref/SoftReference", &[("referent", list)]);
+        heap.set_static("app/Cache", "SOFT", soft);
+    });
+    assert!(all.is_empty(), "{all:#?}");
+}
+
+#[test]
+fn a_map_with_session_ids_for_keys_is_a_session_store() {
+    let store = |prefix: &'static str| {
+        only(move |heap, rounds| {
+            let mut entry = |number| (heap.string(&format!("{prefix}-{number}")), heap.bytes(&[0]));
+            let entries: Vec<_> = (0..rounds).map(&mut entry).collect();
+            let map = heap.map(&entries);
+            heap.set_static("app/Guests", "ALL", map);
+        })
+    };
+    assert_eq!(
+        (store("session-id").nature, store("order").nature),
+        (Nature::Sessions, Nature::Open)
+    );
+}
+
+#[test]
+fn a_chain_has_the_same_holder_in_whichever_order_the_jvm_lists_its_ends() {
+    for fields in [["first", "last"], ["last", "first"]] {
+        let found = only(|heap, rounds| {
+            let ids: Vec<Id> = (0..rounds).map(|_| heap.new_id()).collect();
+            for (index, &id) in ids.iter().enumerate() {
+                let link = |at: usize| ids.get(at).copied().unwrap_or(0);
+                heap.object_at(
+                    id,
+                    "app/Posting",
+                    &[("next", link(index + 1)), ("previous", link(index.wrapping_sub(1)))],
+                );
+            }
+            heap.declare("app/Ledger", None, &fields);
+            let ledger =
+                heap.object("app/Ledger", &[("first", ids[0]), ("last", ids[ids.len() - 1])]);
+            heap.set_static("app/Main", "LEDGER", ledger);
+        });
+        assert_eq!((found.holder.as_str(), found.unit), ("app.Ledger.first", Unit::Links));
+        assert_eq!(found.also_held_by, ["app.Ledger.last"]);
+    }
+}
+
+#[test]
+fn a_chain_of_a_million_links_overflows_no_stack() {
+    let found = growth(|heap, rounds| {
+        let links = if rounds == 16 { 1_000_000 } else { rounds * 10_000 };
+        let newest = (0..links).fold(0, |older, _| heap.object("app/Link", &[("older", older)]));
+        heap.set_static("app/Chain", "newest", newest);
+    });
+    assert_eq!(found[0].sizes.last(), Some(&(16, 999_999)));
+}

@@ -1,0 +1,113 @@
+//! Records rounds through the proxy against a small server, and repeats them.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use supervise::Cancel;
+use traffic::{Miss, Player, Proxy, Routine, Use, Visitor};
+use url::Url;
+
+/// Hands out a token in a form and one in a cookie, and answers a stale post with 200 as well.
+#[derive(Default)]
+struct App {
+    serial: u64,
+    notes: Vec<String>,
+    is_closed: bool,
+}
+
+impl App {
+    fn answer(&mut self, request: &str) -> String {
+        if request.starts_with("GET") {
+            self.serial += 1;
+            let serial = self.serial;
+            return format!(
+                "Set-Cookie: XSRF=c{serial}\r\n\r\n<input name=\"t\" value=\"a&amp;{serial}\">"
+            );
+        }
+        let has_tokens = request.to_lowercase().contains(&format!("x-xsrf: c{}\r", self.serial));
+        match request.split_once(&format!("t=a%26{}&note=", self.serial)) {
+            Some((_, note)) if has_tokens && !self.is_closed => {
+                self.notes.push(note.into());
+                "\r\n<p id=\"saved\">".into()
+            }
+            _ => "\r\n<p id=\"again\">".into(),
+        }
+    }
+}
+
+fn serve() -> (Url, Arc<Mutex<App>>) {
+    let (listener, app) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<App>>::default());
+    let (url, shared) = (format!("http://{}", listener.local_addr().unwrap()), Arc::clone(&app));
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let (mut reader, mut request) = (BufReader::new(&stream), String::new());
+            while reader.read_line(&mut request).unwrap() > 2 {}
+            let length = request
+                .to_lowercase()
+                .lines()
+                .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            reader.take(length.unwrap_or(0)).read_to_string(&mut request).unwrap();
+            write!(&stream, "HTTP/1.0 200 OK\r\n{}", shared.lock().unwrap().answer(&request))
+                .unwrap();
+        }
+    });
+    (url.parse().unwrap(), app)
+}
+
+fn through(proxy: &Proxy, line: &str, header: &str, body: &str) -> String {
+    let (mut stream, mut answer) = (TcpStream::connect(proxy.address()).unwrap(), String::new());
+    write!(
+        stream,
+        "{line} HTTP/1.1\r\nConnection: close\r\n{header}Content-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
+    .unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    answer
+}
+
+fn learn(url: &Url) -> Routine {
+    let proxy = Proxy::start(url, &[]).unwrap();
+    let rounds = [(1, "red pen"), (2, "old cup")].map(|(serial, note)| {
+        through(&proxy, &format!("GET {url}"), "", "");
+        let form = "Content-Type: application/x-www-form-urlencoded";
+        let headers = format!("{form}\r\nCookie: XSRF=c{serial}\r\nX-XSRF: c{serial}\r\n");
+        let body = format!("t=a%26{serial}&note={}", note.replace(' ', "+"));
+        assert!(through(&proxy, &format!("POST {url}notes"), &headers, &body).contains("saved"));
+        proxy.take_round().with_typed(vec![note.into()])
+    });
+    Routine::learn(&rounds, &|fields| vec![Use::Free; fields.len()]).unwrap()
+}
+
+#[test]
+fn tokens_are_carried_typed_values_are_new_and_another_page_is_noticed() {
+    let (url, app) = serve();
+    let stored = serde_json::to_string(&learn(&url)).unwrap();
+    let mut player =
+        Player::new(&url, serde_json::from_str(&stored).unwrap(), &Cancel::new()).unwrap();
+    let (mut visitor, varied) = (Visitor::default(), BTreeSet::from(["typed value note".into()]));
+
+    (0..20).for_each(|_| player.play(&mut visitor, 0..2, &varied).unwrap());
+    (0..5).for_each(|_| player.play(&mut visitor, 0..2, &BTreeSet::new()).unwrap());
+
+    let notes = app.lock().unwrap().notes.clone();
+    assert_eq!((notes.len(), BTreeSet::from_iter(&notes).len()), (27, 22));
+    app.lock().unwrap().is_closed = true;
+    assert!(matches!(player.play(&mut visitor, 0..2, &varied), Err(Miss::Unlike(_))));
+}
+
+#[test]
+fn the_proxy_refuses_another_origin_and_says_which() {
+    let ((url, _), (other, stranger)) = (serve(), serve());
+    let proxy = Proxy::start(&url, &[]).unwrap();
+
+    assert!(through(&proxy, &format!("GET {other}"), "", "").starts_with("HTTP/1.1 403"));
+
+    assert_eq!(stranger.lock().unwrap().serial, 0);
+    assert_eq!(
+        proxy.take_round().refused().collect::<Vec<_>>(),
+        [other.origin().ascii_serialization()]
+    );
+}
