@@ -49,5 +49,5 @@ lint:
 
 # Measures and labels the shop's scripts, and trains the built-in model on them.
 model: build
-	$(LEAKHOUND) profile http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) --label -o fixtures/shop/features.csv
+	$(LEAKHOUND) profile http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) --label --rounds 2000 -o fixtures/shop/features.csv
 	$(LEAKHOUND) train fixtures/shop/features.csv -o leakpred/default-model.json

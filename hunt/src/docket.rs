@@ -202,7 +202,7 @@ impl<'a> Docket<'a> {
                 self.against.insert(suspect.fingerprint, finding.clone());
             }
             self.ledger.tell_with_test(runner.name(), finding, || {
-                (runner.to_stored(part.as_ref()), others)
+                (runner.for_a_test(part.as_ref()), others)
             });
         };
         match cases.is_empty() {

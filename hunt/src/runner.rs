@@ -34,9 +34,9 @@ impl<'a> Runner<'a> {
         matches!(self.engine, Engine::Requests(_))
     }
 
-    pub(crate) fn to_stored(&self, part: Option<&Part>) -> Option<Requests> {
+    pub(crate) fn for_a_test(&self, part: Option<&Part>) -> Option<Requests> {
         match &self.engine {
-            Engine::Requests(workload) => workload.borrow_mut().to_stored(part),
+            Engine::Requests(workload) => workload.borrow_mut().for_a_test(part),
             Engine::Browser(_) => None,
         }
     }

@@ -12,6 +12,7 @@ const LABEL: &str = "label";
 const VERSION: &str = "format_version";
 /// Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+const SUMMARIES: [&str; 5] = ["total", "grand total", "sum", "average", "mean"];
 /// No count comes near this, and sums of squares stay finite below it.
 const MAX_VALUE: f64 = 1e18;
 
@@ -159,6 +160,12 @@ fn read_row(record: &StringRecord, columns: &[String], delimiter: u8) -> Result<
     }
     if row.script.is_empty() {
         return Err(bad("the script has no name".into()));
+    }
+    if SUMMARIES.iter().any(|summary| row.script.eq_ignore_ascii_case(summary)) {
+        return Err(bad(format!(
+            "`{}` looks like a summary; remove or rename the row",
+            row.script
+        )));
     }
     if row.features.is_empty() && record.len() < columns.len() {
         return Err(bad(format!("`{}` has no values; remove a row that is no script", row.script)));

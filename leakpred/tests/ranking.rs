@@ -58,6 +58,7 @@ fn bad_files_are_refused_with_their_cause() {
     let cases = [
         ("name,new\na,1\n", "`script` column"),
         ("script,new\na,many\n", "line 2: `many` in `new`"),
+        ("script,new\na,1\nTotal,1\n", "line 3: `Total` looks like a summary"),
         ("script,new\na,NaN\n", "not between"),
         ("script;new\na;1.500\n", "thousands separator"),
         ("script,new,format_version\na,1,2\n", "newer leakhound"),

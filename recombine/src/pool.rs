@@ -13,6 +13,9 @@ pub struct Pool {
 impl Pool {
     /// Reads CSV with a header row. Commas, semicolons or tabs may separate the columns.
     pub fn from_csv(text: &str) -> Result<Self, Error> {
+        // Excel's hint at the separator, which the header shows too.
+        let text =
+            if text.starts_with("sep=") { text.trim_start_matches(|c| c != '\n') } else { text };
         let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
         let uses = |delimiter: &u8| header.bytes().filter(|byte| byte == delimiter).count();
         let delimiter = b"\t;,".iter().copied().max_by_key(uses).unwrap_or(b',');

@@ -69,6 +69,7 @@ fn a_file_that_leakhound_did_not_write_is_not_replaced() {
 fn a_pool_is_the_same_however_it_is_saved() {
     let clean = Pool::from_csv("city,name\nLeeds,Ann\nYork,Bo\n").unwrap();
     assert_eq!(Pool::from_csv("\r\ncity;name\r\nLeeds; Ann\r\n;\r\nYork;Bo").unwrap(), clean);
+    assert_eq!(Pool::from_csv("sep=;\ncity;name\nLeeds;Ann\nYork;Bo").unwrap(), clean);
     let rows = r#"[{"name": "Ann", "city": "Leeds"}, {"name": "Bo", "city": "York"}]"#;
     assert_eq!(Pool::from_json(rows).unwrap(), clean);
     assert!(Pool::from_csv("city\nLeeds,Ann\n").is_err());

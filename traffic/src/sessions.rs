@@ -16,6 +16,8 @@ const ID_PARAMETERS: &[&str] = &["jsessionid", "sessionid", "session_id", "sid"]
 
 static SESSION_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)sess|\bsid\b|authoriz|jwt"));
 static PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)(pass(word|wd)?|pwd)(=|":)"#));
+static SIGNS_IN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(log|sign).?(in|on)|auth|security"));
 static SIGNS_OUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(log|sign).?(out|off)"));
 
 /// Whether a cookie, a parameter or a header of this name identifies a session.
@@ -25,7 +27,7 @@ pub(crate) fn is_session_name(name: &str) -> bool {
 
 pub(crate) fn signs_in_or_out(step: &Step) -> bool {
     let has_password = step.body.fill(|_| Some("")).is_ok_and(|body| PASSWORD.is_match(&body));
-    has_password || SIGNS_OUT.is_match(&step.name())
+    (has_password && SIGNS_IN.is_match(&step.name())) || SIGNS_OUT.is_match(&step.name())
 }
 
 pub(crate) fn ids_in<'a>(uri: &'a Uri, answer: &'a HeaderMap) -> impl Iterator<Item = &'a str> {

@@ -46,7 +46,7 @@ impl RequestWorkload {
 
     /// The requests from `part` to the end of its session, unless they hold a secret. The later
     /// ones stay, since a fix may release there what the part has taken.
-    pub(crate) fn to_stored(&mut self, part: Option<&Part>) -> Option<Requests> {
+    pub(crate) fn for_a_test(&mut self, part: Option<&Part>) -> Option<Requests> {
         let (mut steps, mut vary) = (self.all(), self.inputs.clone());
         if let Some(part) = part {
             let own = self.steps_of(part);

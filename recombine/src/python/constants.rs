@@ -85,8 +85,8 @@ impl<'a> Tracer<'_, 'a> {
 
     /// The locator of the element that is typed into, and the variable that holds it.
     fn element_hints(&self, element: &'a Expr, call: &Call<'a>) -> Vec<String> {
-        let assigned = self.assigned(element, call.scope).into_iter().map(|(value, _)| value);
-        let latest = assigned.filter(|value| value.start() < call.node.start()).next_back();
+        let mut assigned = self.assigned(element, call.scope).into_iter().map(|(value, _)| value);
+        let latest = assigned.rfind(|value| value.start() < call.node.start());
         let finder = latest.unwrap_or(element).as_call_expr();
         let mut hints = finder.map_or_else(Vec::new, |finder| self.locator_hints(finder, None));
         hints.extend(own_name(element).map(String::from));
