@@ -3,10 +3,10 @@ SHOP := fixtures/shop/target/shop.jar
 ZOO := fixtures/zoo/target/zoo.jar
 LEAKHOUND := $(or $(CARGO_TARGET_DIR),target)/debug/leakhound
 PYTHON_TOOLS := .tools/venv/bin
-SHOP_RIG := --launch 'java -Xmx512m -jar $(SHOP) --server.port=$(PORT)' --python $(PYTHON_TOOLS)/python
+START_SHOP := java -Xmx512m -jar $(SHOP) --server.port=$(PORT)
 H2 := fixtures/stock/h2/target/h2-2.1.214.jar
 
-.PHONY: build demo test lint model
+.PHONY: build demo test lint model measure-shop
 
 build:
 	@tools/install build demo
@@ -28,7 +28,8 @@ $(H2):
 
 # Status 1 says that leaks were found, which is what the demo is for.
 demo: build
-	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) --budget 270s || [ $$? = 1 ]
+	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts --launch '$(START_SHOP)' \
+		--python $(PYTHON_TOOLS)/python --budget 260s || [ $$? = 1 ]
 
 test: build $(H2)
 	@tools/install test
@@ -47,7 +48,18 @@ lint:
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	shellcheck .ci/run tools/install fixtures/stock/*/start
 
-# Measures and labels the shop's scripts, and trains the built-in model on them.
-model: build
-	$(LEAKHOUND) profile http://localhost:$(PORT) fixtures/shop/scripts $(SHOP_RIG) --label --rounds 2000 -o fixtures/shop/features.csv
-	$(LEAKHOUND) train fixtures/shop/features.csv -o leakpred/default-model.json
+# Measures and labels the fixtures' scripts, and trains the built-in model on them.
+model: measure-shop measure-tomcat measure-h2
+	cat fixtures/features/*.csv >target/features.csv
+	$(LEAKHOUND) train target/features.csv -o leakpred/default-model.json
+
+PROFILE := $(LEAKHOUND) profile http://localhost:$(PORT) --python $(PYTHON_TOOLS)/python --label --rounds 2000
+
+measure-shop: build
+	$(PROFILE) fixtures/shop/scripts --launch '$(START_SHOP)' -o fixtures/features/shop.csv
+
+measure-%: build $(H2)
+	@tools/install test
+	rm -rf target/$*
+	$(PROFILE) fixtures/stock/$*/scripts --launch 'fixtures/stock/$*/start $(PORT) $(CURDIR)/target/$*' \
+		--no-vary-headers -o fixtures/features/$*.csv

@@ -29,9 +29,8 @@ def hunt(name: str, version: str, options: list[str]) -> None:
             document = leakhound(["hunt", app.url, source / "visit.py"], folder)
     print(f"{name} {version}: exit status {document['exit_code']}, {document['seconds']:.0f} s")
     for finding in document["findings"]:
-        holders = [finding["holder"], *finding["also_held_by"]][:4]
         print(
-            f"  {finding['verdict']} {finding['headline']} {holders}: {finding['reason']}",
+            f"  {finding['verdict']} {finding['headline']}: {finding['reason']}",
             flush=True,
         )
 

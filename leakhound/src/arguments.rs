@@ -78,6 +78,9 @@ pub struct Profile {
     /// Also loop each script, and label it from 0 to 20 by what it leaks
     #[arg(long)]
     pub label: bool,
+    /// The most rounds for a suspect [default: 50000, or 200 in the browser]
+    #[arg(long, value_name = "N", requires = "label", value_parser = value_parser!(u64).range(1..))]
+    pub rounds: Option<u64>,
     /// The features file to write
     #[arg(short, long, value_name = "FEATURES.csv")]
     pub output: PathBuf,

@@ -27,6 +27,7 @@ pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Res
 pub fn profile(arguments: Profile, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
     let mut options = settings.options(arguments.rig)?;
     options.url = Some(arguments.url);
+    options.rounds = arguments.rounds;
     files::check_output(&arguments.output, &arguments.scripts)?;
     in_a_run(settings, output, |run, cancel| {
         let table = hunt::profile(&options, &arguments.scripts, arguments.label, run, cancel)?;

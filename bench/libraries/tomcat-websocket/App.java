@@ -4,6 +4,7 @@ import java.io.IOException;
 import javax.servlet.http.HttpServlet;
 import javax.servlet.http.HttpServletRequest;
 import javax.servlet.http.HttpServletResponse;
+import javax.websocket.OnMessage;
 import javax.websocket.server.ServerEndpoint;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
@@ -26,6 +27,11 @@ public class App {
     Tomcat.addServlet(context, "page", new Page()).addMapping("/");
     tomcat.start();
     tomcat.getServer().await();
+  }
+
+  @OnMessage
+  public String echo(String message) {
+    return message;
   }
 
   @SuppressWarnings("serial")

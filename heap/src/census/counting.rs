@@ -284,7 +284,15 @@ fn other_ends(heap: Heap, scopes: &Scopes, first: ObjectId) -> Vec<Arc<str>> {
     let mut ends = Vec::new();
     if let Some(owner) = heap.tree.ancestors(first).next() {
         heap.graph.references(owner, |field, target| {
-            let is_end = target.is_some_and(|target| scopes.of(target) == scopes.of(first));
+            // The other end has this owner too, so it is its neighbour that counts to the chain.
+            let mut is_end = false;
+            if let Some(target) =
+                target.filter(|&t| heap.graph.class_of(t) == heap.graph.class_of(first))
+            {
+                heap.graph.references(target, |_, next| {
+                    is_end |= next.is_some_and(|next| scopes.of(next) == scopes.of(first));
+                });
+            }
             let field = field.filter(|_| is_end && heap.shapes.role(field) == Role::Holder);
             ends.extend(field.map(|field| scopes.field_name(field).into()));
         });

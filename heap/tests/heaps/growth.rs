@@ -50,10 +50,9 @@ fn two_collections_of_the_same_objects_are_one_cause() {
         heap.set_static("app/Shop", "all", list);
         heap.set_static("app/Shop", "byDate", index);
     });
-    assert_eq!(
-        (found.holder, found.also_held_by),
-        ("app.Shop.all".into(), vec!["app.Shop.byDate".into()])
-    );
+    let mut holders = [vec![found.holder], found.also_held_by].concat();
+    holders.sort();
+    assert_eq!(holders, ["app.Shop.all", "app.Shop.byDate"]);
 }
 
 #[test]

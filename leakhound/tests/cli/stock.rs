@@ -19,7 +19,7 @@ fn tomcats_examples_are_clean_with_the_browsers_own_headers_and_new_ids() {
 
 #[test]
 fn new_languages_make_one_leak_at_the_servlets_line_and_a_jsp_has_its_own_lines() {
-    let hunt = hunt(&Desk::new(), "tomcat", &["hello", "guestbook"], &["--rounds", "1000"]);
+    let hunt = hunt(&Desk::new(), "tomcat", &["hello", "guestbook", "room"], &["--rounds", "1000"]);
 
     assert_eq!(hunt.leaks().len(), 2);
     let hello = hunt.finding("HelloWorldExample.doGet");

@@ -96,7 +96,9 @@ impl<'a> Tracer<'_, 'a> {
     /// What a call's arguments say about an element, the last first.
     fn locator_hints(&self, call: &'a ExprCall, except: Option<&'a Expr>) -> Vec<String> {
         let keywords = call.arguments.keywords.iter().map(|keyword| &keyword.value);
-        let mut pending: Vec<&Expr> = call.arguments.args.iter().chain(keywords).collect();
+        let has_strategy = own_name(&call.func) == Some("find_element") && call.arguments.len() > 1;
+        let arguments = call.arguments.args.iter().skip(has_strategy.into());
+        let mut pending: Vec<&Expr> = arguments.chain(keywords).collect();
         pending.retain(|argument| except.is_none_or(|except| !std::ptr::eq(except, *argument)));
         let mut hints = Vec::new();
         while let Some(argument) = pending.pop() {

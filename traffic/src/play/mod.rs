@@ -118,7 +118,7 @@ impl Rounds {
         self.choose_values(visitor, &steps, varied);
         for index in steps.start..steps.end.min(self.routine.steps.len()) {
             let step = &self.routine.steps[index];
-            let request = self.request(step, &step.target, visitor)?;
+            let request = self.request(step, None, visitor)?;
             let uri = request.uri().clone();
             let (head, body) = send(&mut self.connection, step, request).await?;
             if let Err(difference) = step.expect.check(head.status, &head.headers, &body) {
@@ -144,7 +144,7 @@ impl Rounds {
                 self.session_ids.extend(sessions::ids_in(&uri, &head.headers).map(String::from));
             }
             for (_, target) in step.probes.iter().filter(|(input, _)| varied.contains(*input)) {
-                let request = self.request(step, target, visitor)?;
+                let request = self.request(step, Some(target), visitor)?;
                 let (head, _) = send(&mut self.connection, step, request).await?;
                 visitor.take_cookies(uri.path(), &head.headers);
             }
@@ -199,7 +199,7 @@ impl Rounds {
     fn request(
         &self,
         step: &Step,
-        target: &Text,
+        probe: Option<&Text>,
         visitor: &mut Visitor,
     ) -> Result<Request<Full<Bytes>>, Miss> {
         for (name, source) in &self.routine.values {
@@ -210,19 +210,20 @@ impl Rounds {
                 visitor.values.insert(name.clone(), value);
             }
         }
-        let value = |name: &str| {
-            visitor
-                .values
-                .get(name)
-                .or((name == ORIGIN).then_some(&self.origin))
-                .map(String::as_str)
+        let value = |name: &str| match self.routine.values.get(name) {
+            // One thing is new at a time: an error page in a new language is another matter.
+            Some(Source::Language { example } | Source::Agent { example }) if probe.is_some() => {
+                Some(example.as_str())
+            }
+            _ if name == ORIGIN => Some(self.origin.as_str()),
+            _ => visitor.values.get(name).map(String::as_str),
         };
         let fill = |text: &Text| {
             text.fill(value).map_err(|name| {
                 Miss::Unlike(format!("{} needs `{name}`, which nothing has provided", step.name()))
             })
         };
-        let target = fill(target)?;
+        let target = fill(probe.unwrap_or(&step.target))?;
         // With a whole address for its target, a request asks the app to act as a proxy.
         if !target.starts_with('/') {
             return Err(Miss::Unlike(format!("the target of {} is no path", step.name())));
