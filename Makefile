@@ -48,9 +48,10 @@ lint:
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	shellcheck .ci/run tools/install fixtures/stock/*/start
 
-# Measures and labels the fixtures' scripts, and trains the built-in model on them.
+# Measures and labels the fixtures' scripts, and trains the built-in model on `new` and
+# `survived_bytes`. Too few of the scripts differ in the other columns to learn their weights.
 model: measure-shop measure-tomcat measure-h2
-	cat fixtures/features/*.csv >target/features.csv
+	cut -d, -f1,2,8,9 fixtures/features/*.csv >target/features.csv
 	$(LEAKHOUND) train target/features.csv -o leakpred/default-model.json
 
 PROFILE := $(LEAKHOUND) profile http://localhost:$(PORT) --python $(PYTHON_TOOLS)/python --label --rounds 2000
