@@ -57,7 +57,7 @@ const KNOWN: &[(&str, Nature)] = &[
         "org.apache.catalina.webresources.Cache.resourceCache",
         evicts("Tomcat's resource cache has a limit in bytes"),
     ),
-    ("org.apache.tomcat.util.collections.", evicts("Tomcat's pools and caches have a fixed size")),
+    ("org.apache.tomcat.util.collections.Concurrent", evicts("Tomcat's caches have a fixed size")),
     (
         "org.apache.catalina.loader.WebappClassLoaderBase.notFoundClassResources",
         evicts("Tomcat remembers a fixed number of missing classes"),
