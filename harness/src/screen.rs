@@ -131,7 +131,14 @@ impl Screen<'_> {
     }
 
     fn examine_suspects(&mut self) -> Result<(), Halt> {
-        self.subtract_idle_growth()?;
+        // Rounds add whole numbers, so what may be a timer's fraction is worth a longer wait.
+        let has_fraction =
+            |suspect: &Suspect| (suspect.per_round - suspect.per_round.round()).abs() > 0.05;
+        let least =
+            if self.result.suspects.iter().any(has_fraction) { IDLE_TIME } else { Duration::ZERO };
+        self.subtract_idle_growth(
+            least.max(self.watch.round_time * self.pace.intervals[2] as u32),
+        )?;
         let suspects = &mut self.result.suspects;
         self.result.findings.extend(narrow::narrow(
             &mut self.watch,
@@ -203,16 +210,9 @@ impl Screen<'_> {
     }
 
     /// What a timer grows is not the workload's.
-    fn subtract_idle_growth(&mut self) -> Result<(), Halt> {
-        let (harness, watch) = (self.watch.harness, &mut self.watch);
-        // Rounds add whole numbers, so a timer with a fraction is worth a longer wait.
-        let has_fraction =
-            |suspect: &Suspect| (suspect.per_round - suspect.per_round.round()).abs() > 0.05;
-        let least =
-            if self.result.suspects.iter().any(has_fraction) { IDLE_TIME } else { Duration::ZERO };
-        harness
-            .cancel
-            .wait_for(least.max(watch.round_time * self.pace.intervals[2] as u32), || None::<()>);
+    fn subtract_idle_growth(&mut self, wait: Duration) -> Result<(), Halt> {
+        let watch = &mut self.watch;
+        watch.harness.cancel.wait_for(wait, || None::<()>);
         watch.measure()?;
         let history = watch.restart()?;
         let idle = history.intervals()[0];
@@ -274,7 +274,30 @@ impl Screen<'_> {
                 break;
             }
         }
-        self.report_growth_so_far(|growth| growth.trend != Trend::Uneven);
+        let history = self.watch.restart()?;
+        let growth = self.new_growth(&history);
+        let findings = growth.iter().filter(|growth| growth.trend != Trend::Uneven);
+        let findings =
+            findings.filter_map(|own| Some((own, verdict::judge(own, history.rounds(), false)?)));
+        for (growth, finding) in findings {
+            let gauge = Gauge::Holder(growth.clone().into());
+            let gain: f64 = history.intervals().into_iter().map(|each| gauge.gain(each)).sum();
+            let suspect = Suspect::new(gauge, growth.per_round, growth.sizes.clone());
+            match finding.verdict {
+                Verdict::Inconclusive => self
+                    .result
+                    .suspects
+                    .push(Suspect { per_second: gain / start.elapsed().as_secs_f64(), ..suspect }),
+                _ => self.result.findings.push(finding),
+            }
+        }
+        self.result.rounds += history.rounds();
+        if !self.result.suspects.is_empty() {
+            self.subtract_idle_growth(
+                (start.elapsed() / LONG_INTERVALS).clamp(IDLE_TIME, IDLE_TIME * 60),
+            )?;
+        }
+        self.result.findings.extend(self.result.suspects.drain(..).map(|slow| slow.to_finding()));
         Ok(())
     }
 
@@ -283,14 +306,14 @@ impl Screen<'_> {
             let _ = self.watch.measure();
         }
         if self.result.rounds == 0 {
-            self.report_growth_so_far(|_| true);
+            self.report_growth_so_far();
         }
     }
 
-    fn report_growth_so_far(&mut self, is_wanted: impl Fn(&Growth) -> bool) {
+    fn report_growth_so_far(&mut self) {
         let history = std::mem::take(&mut self.watch.history);
         self.result.rounds += history.rounds();
-        let growth = self.new_growth(&history).into_iter().filter(is_wanted);
+        let growth = self.new_growth(&history).into_iter();
         self.result
             .findings
             .extend(growth.filter_map(|g| verdict::judge(&g, history.rounds(), false)));

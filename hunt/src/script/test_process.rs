@@ -12,6 +12,8 @@ use crate::booth::Booth;
 use crate::rig::Rig;
 
 const TIME_TO_END: Duration = Duration::from_secs(2);
+/// A round that began in time may end after it.
+const TIME_AFTER_THE_BUDGET: Duration = Duration::from_secs(30);
 
 pub(super) struct TestProcess {
     process: Process,
@@ -50,7 +52,8 @@ impl TestProcess {
     }
 
     fn arrival(&mut self, rig: &Rig) -> Result<Report, Halt> {
-        let (limit, harness) = (rig.options.round_timeout, rig.harness());
+        let cut_off = rig.deadline.and_then(|end| end.checked_add(TIME_AFTER_THE_BUDGET));
+        let (limit, harness) = (rig.options.round_timeout, rig.harness().until(cut_off));
         let ended = |exit| {
             Halt::Failed(format!("Python ended with {exit}: {}", self.process.last_output(1)))
         };

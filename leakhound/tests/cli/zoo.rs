@@ -145,3 +145,19 @@ fn a_fix_in_a_later_step_turns_the_regression_test_green() {
     let mended = Server::zoo("-Dmended=true");
     assert_eq!(desk.run(&["soak", test, "--url", &mended.url]).status, 0);
 }
+
+#[test]
+fn a_clean_script_is_soaked_for_the_length_that_is_asked_for() {
+    let (desk, zoo) = (Desk::new(), Server::zoo("-Xmx256m"));
+    desk.write(
+        "clean.py",
+        "from selenium import webdriver\nwebdriver.Chrome().get('http://zoo/broom')",
+    );
+    let soak = |length: [&str; 2]| {
+        desk.run(&[&["soak", "clean.py", "--url", &zoo.url], &length[..]].concat())
+    };
+
+    let counted = soak(["--rounds", "3000"]);
+    assert_eq!((counted.status, &counted.script("clean.py")["rounds"]), (0, &3000.into()));
+    assert_eq!(soak(["--duration", "45s"]).status, 0);
+}
