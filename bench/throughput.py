@@ -50,7 +50,7 @@ def against_wrk(name: str, app: App, page: str) -> None:
 
 
 def with_counters(app: App) -> None:
-    url, count, ratios = f"{app.url}/", example("count"), []
+    url, count, ratios = f"{app.url}/products/1", example("count"), []
     headers = session(url)
 
     def settled() -> float:

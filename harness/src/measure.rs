@@ -22,6 +22,7 @@ pub struct Harness<'a> {
     pub(crate) deadline: Option<Instant>,
     pub(crate) tracer: Option<&'a Tracer<'a>>,
     pub(crate) rounds_per_second: f64,
+    pub(crate) tries_new_sessions: bool,
     keeps_dumps: bool,
 }
 
@@ -46,6 +47,7 @@ impl<'a> Harness<'a> {
             deadline: None,
             tracer: None,
             rounds_per_second: 1.0,
+            tries_new_sessions: true,
             keeps_dumps: false,
         }
     }
@@ -66,6 +68,12 @@ impl<'a> Harness<'a> {
     #[must_use]
     pub fn tracing(self, tracer: Option<&'a Tracer<'a>>) -> Self {
         Self { tracer, ..self }
+    }
+
+    /// The same harness, whose screenings end with rounds in new sessions only if this is set.
+    #[must_use]
+    pub fn with_new_sessions(self, tries_new_sessions: bool) -> Self {
+        Self { tries_new_sessions, ..self }
     }
 
     /// The same harness, which gives the time to exhaustion for this rate in place of 1.

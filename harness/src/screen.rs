@@ -125,6 +125,9 @@ impl Screen<'_> {
             if self.result.suspects.is_empty() { Ok(()) } else { self.examine_suspects() };
         self.result.suspects.extend(known);
         examined?;
+        if !self.watch.harness.tries_new_sessions {
+            return Ok(());
+        }
         // New sessions can add no leak, so the result stands if there is no time for them.
         self.with_new_sessions()
             .or_else(|halt| if halt == Halt::OutOfTime { Ok(()) } else { Err(halt) })
@@ -212,7 +215,9 @@ impl Screen<'_> {
     /// What a timer grows is not the workload's.
     fn subtract_idle_growth(&mut self, wait: Duration) -> Result<(), Halt> {
         let watch = &mut self.watch;
-        watch.harness.cancel.wait_for(wait, || None::<()>);
+        let idle_so_far =
+            watch.history.0.last().map_or(Duration::ZERO, |(_, at)| at.time.elapsed());
+        watch.harness.cancel.wait_for(wait.saturating_sub(idle_so_far), || None::<()>);
         watch.measure()?;
         let history = watch.restart()?;
         let idle = history.intervals()[0];

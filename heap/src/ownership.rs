@@ -11,6 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::graph::{FieldId, Graph, ObjectId, Origin};
 use crate::platform::{Role, Shape, Shapes, is_jdk};
 
+const FETCHED_TOGETHER: usize = 32;
+
 /// How an object's owner refers to it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Via {
@@ -75,6 +77,7 @@ impl Ownership {
             open: VecDeque::new(),
             listed: VecDeque::new(),
             hubs: VecDeque::new(),
+            expanded: 0,
         };
         let mut roots: Vec<_> = (0..).zip(&graph.roots).collect();
         // Sorted by name, since a dump lists classes in no lasting order.
@@ -146,12 +149,17 @@ struct Search<'g> {
     /// Collections that were reached as an element or through a view; a field may yet claim them.
     listed: VecDeque<(ObjectId, Edge)>,
     hubs: VecDeque<(ObjectId, Edge)>,
+    expanded: usize,
 }
 
 impl Search<'_> {
     fn exhaust(&mut self, with_hubs: bool) {
         loop {
             while let Some(object) = self.open.pop_front() {
+                self.expanded += 1;
+                if self.expanded.is_multiple_of(FETCHED_TOGETHER) {
+                    self.graph.fetch(self.open.iter().copied().take(FETCHED_TOGETHER));
+                }
                 self.expand(object);
             }
             let hub = |hubs: &mut VecDeque<_>| if with_hubs { hubs.pop_front() } else { None };

@@ -21,6 +21,8 @@ pub(crate) struct Candidate<'a> {
     pub(crate) amplified: Option<Runner<'a>>,
     /// `None` until it has run in the browser.
     pub(crate) profile: Option<Profile>,
+    /// The holders that its amplified screening accounts for, until the rest is looked into.
+    accounted: Option<Vec<String>>,
     booth: &'a Booth<'a>,
     workload: Rc<RefCell<ScriptWorkload<'a>>>,
 }
@@ -29,7 +31,15 @@ impl<'a> Candidate<'a> {
     pub(crate) fn new(booth: &'a Booth<'a>, script: &'a Script) -> Result<Self, Error> {
         let workload = Rc::new(RefCell::new(ScriptWorkload::new(booth, vec![script])?));
         let in_browser = Runner::of_script(&workload);
-        Ok(Self { script, in_browser, amplified: None, profile: None, booth, workload })
+        Ok(Self {
+            script,
+            in_browser,
+            amplified: None,
+            profile: None,
+            accounted: None,
+            booth,
+            workload,
+        })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -99,27 +109,28 @@ impl<'a> Candidate<'a> {
             docket.ledger.tell(self.name(), known.clone());
         }
         accounted.extend(docket.timers.iter().cloned());
-        self.screen_the_rest(docket, &accounted).map(|()| true)
+        let is_complete = missed(&profile, &accounted).is_empty();
+        self.accounted = Some(accounted).filter(|_| !is_complete);
+        Ok(true)
+    }
+
+    pub(crate) fn has_a_rest(&self) -> bool {
+        self.accounted.is_some()
     }
 
     /// Looks into what grew in the browser and not without it. Mostly that was only warming up.
-    fn screen_the_rest(
-        &mut self,
-        docket: &mut Docket<'a>,
-        accounted: &[String],
-    ) -> Result<(), Halt> {
-        let missed = |profile: &Profile| -> Vec<String> {
-            let open =
-                profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
-            open.filter_map(|finding| finding.holder.clone())
-                .filter(|holder| !accounted.contains(holder))
-                .collect()
+    pub(crate) fn screen_the_rest(&mut self, docket: &mut Docket<'a>) -> Result<(), Halt> {
+        let Some((accounted, profile)) = self.accounted.take().zip(self.profile.clone()) else {
+            return Ok(());
         };
-        let before = self.profile.take().as_ref().map(|profile| (missed(profile), profile.clone()));
-        let Some((first, profile)) = before else { return Ok(()) };
-        let is_steady = !first.is_empty()
-            && self.measure(docket, None)?
-            && self.profile.iter().flat_map(missed).any(|holder| first.contains(&holder));
+        let first = missed(&profile, &accounted);
+        self.profile = None;
+        let is_steady = self.measure(docket, None)?
+            && self
+                .profile
+                .iter()
+                .flat_map(|again| missed(again, &accounted))
+                .any(|holder| first.contains(&holder));
         self.profile = Some(profile);
         if is_steady {
             let mut screening = docket.screen(&mut self.in_browser, 0.0);
@@ -144,4 +155,12 @@ impl<'a> Candidate<'a> {
         let screening = docket.screen(&mut self.in_browser, profile.survived_bytes);
         docket.file(&self.in_browser, screening, &profile.growth)
     }
+}
+
+/// The holders that grew in a profile and are not accounted for.
+fn missed(profile: &Profile, accounted: &[String]) -> Vec<String> {
+    let open = profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
+    open.filter_map(|finding| finding.holder.clone())
+        .filter(|holder| !accounted.contains(holder))
+        .collect()
 }

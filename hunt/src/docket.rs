@@ -23,6 +23,8 @@ pub(crate) struct Docket<'a> {
     repeated: Vec<(Runner<'a>, Vec<Suspect>)>,
     /// The fingerprints of what is waiting or decided.
     known: HashSet<String>,
+    /// Whether what can add no leak is left out, and what rarely does is put off.
+    pub(crate) is_hurried: bool,
     pub(crate) timers: HashSet<String>,
     /// The leak or the open question that each suspect is part of, by the suspect's fingerprint.
     against: HashMap<String, Finding>,
@@ -38,6 +40,7 @@ impl<'a> Docket<'a> {
             waiting: Vec::new(),
             repeated: Vec::new(),
             known: HashSet::new(),
+            is_hurried: false,
             timers: HashSet::new(),
             against: HashMap::new(),
         }
@@ -49,7 +52,16 @@ impl<'a> Docket<'a> {
 
     pub(crate) fn screen(&self, runner: &mut Runner, bytes_per_round: f64) -> Screening {
         let known: Vec<String> = self.known.iter().cloned().collect();
-        self.rig.harness().tracing(self.tracer).screen(runner, bytes_per_round, &known)
+        let harness = self.rig.harness().tracing(self.tracer).with_new_sessions(!self.is_hurried);
+        harness.screen(runner, bytes_per_round, &known)
+    }
+
+    pub(crate) fn hurry(&mut self) {
+        if !std::mem::replace(&mut self.is_hurried, true) {
+            self.rig.run.notice(
+                "the budget is short, so growth with new sessions is not measured from here on",
+            );
+        }
     }
 
     /// Tells a screening's findings, and keeps its suspects. `earlier` is the growth in the

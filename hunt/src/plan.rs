@@ -7,7 +7,7 @@ use std::time::Instant;
 use harness::{Halt, Length};
 use leakpred::{Model, Row, Table};
 use recombine::Script;
-use run::Event;
+use run::{Event, Verdict};
 
 use crate::Error;
 use crate::booth::Booth;
@@ -23,6 +23,8 @@ const SHARE_FOR_PROFILES: f64 = 0.3;
 /// their verdicts get while scripts are waiting.
 const SHARE_FOR_SCREENING: f64 = 0.55;
 const SHARE_FOR_VERDICTS: f64 = 0.7;
+/// A script that is not screened shows nothing, so screening goes on if it can end within this.
+const SHARE_FOR_ALL_SCREENING: f64 = 0.85;
 const MAX_JOINED: usize = 4;
 
 pub(crate) struct Plan<'a> {
@@ -93,20 +95,48 @@ impl<'a> Plan<'a> {
         while done < self.candidates.len() {
             let (start, limit) = (done, self.after(SHARE_FOR_SCREENING));
             let screened = self.screen(&mut done, limit);
-            let share = if done < self.candidates.len() { SHARE_FOR_VERDICTS } else { 1.0 };
-            let decided = self.docket.decide(self.after(share));
+            let has_rests = self.candidates.iter().any(Candidate::has_a_rest);
+            let is_last = done == self.candidates.len() && !has_rests;
+            let decided =
+                self.docket.decide(self.after(if is_last { 1.0 } else { SHARE_FOR_VERDICTS }));
+            let outcome = screened.and(decided);
+            let outcome = if has_rests { self.screen_rests(outcome) } else { outcome };
             self.candidates[start..done].iter().for_each(|c| self.docket.ledger.conclude(c.name()));
-            screened.and(decided)?;
+            outcome?;
         }
         Ok(())
     }
 
-    /// Screens from `done` on, until `limit` if suspects are waiting.
+    /// Does what a hurried screening has put off, first for the scripts that would pass for clean.
+    fn screen_rests(&mut self, mut outcome: Result<(), Halt>) -> Result<(), Halt> {
+        let mut waiting: Vec<_> = self.candidates.iter_mut().filter(|c| c.has_a_rest()).collect();
+        let leaks = |docket: &mut Docket, name: &str| {
+            docket.ledger.record(name).gravest == Some(Verdict::Leak)
+        };
+        waiting.sort_by_cached_key(|candidate| leaks(&mut self.docket, candidate.name()));
+        for candidate in waiting {
+            outcome = outcome.and_then(|()| candidate.screen_the_rest(&mut self.docket));
+            let record = self.docket.ledger.record(candidate.name());
+            record.halt = record.halt.take().or(outcome.clone().err());
+        }
+        outcome.and(self.docket.decide(self.after(SHARE_FOR_VERDICTS)))
+    }
+
+    /// Screens from `done` on, until `limit` if suspects are waiting and the rest would not fit.
     fn screen(&mut self, done: &mut usize, limit: Option<Instant>) -> Result<(), Halt> {
         let (mut quiet, mut outcome) = (Vec::new(), Ok(()));
+        let (first, start, all) = (*done, Instant::now(), self.candidates.len());
+        let last_moment = self.after(SHARE_FOR_ALL_SCREENING);
         while let Some(candidate) = self.candidates.get_mut(*done).filter(|_| outcome.is_ok()) {
-            if !self.docket.is_empty() && limit.is_some_and(|limit| Instant::now() > limit) {
+            let each = start.elapsed().div_f64((*done - first).max(1) as f64);
+            let end = Instant::now() + each.mul_f64((all - *done) as f64);
+            let is_late = limit.is_some_and(|limit| Instant::now() > limit)
+                && last_moment.is_some_and(|last| end > last);
+            if is_late && !self.docket.is_empty() {
                 break;
+            }
+            if *done > first && limit.is_some_and(|limit| end > limit) {
+                self.docket.hurry();
             }
             outcome = self.booth.rig.harness().may_go_on().and_then(|()| {
                 *done += 1;
@@ -118,7 +148,10 @@ impl<'a> Plan<'a> {
                         false => candidate.screen_in_browser(&mut self.docket)?,
                     }
                 }
-                Ok(())
+                match self.docket.is_hurried {
+                    true => Ok(()),
+                    false => candidate.screen_the_rest(&mut self.docket),
+                }
             });
         }
         for group in quiet.chunks(MAX_JOINED) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::paths::path_to;
@@ -22,17 +23,22 @@ pub(super) fn gauges(
     sizes: &Sizes,
     session_ids: &SessionIds,
 ) -> FxHashMap<GaugeKey, Gauge> {
-    let mut counter = Counter {
+    let counter = |scope_count, object_count| Counter {
         heap,
         scopes,
         session_ids,
-        contents: vec![Contents::default(); scopes.all.len()],
+        contents: vec![Contents::default(); scope_count],
         sums: FxHashMap::default(),
-        seen_as_shared: vec![false; heap.graph.object_count()],
+        seen_as_shared: vec![false; object_count],
     };
-    for object in heap.tree.reachable() {
-        counter.count(object, sizes);
-    }
+    let (mut lengths, mut counter) =
+        (counter(0, 0), counter(scopes.all.len(), heap.graph.object_count()));
+    let is_array = |&object: &ObjectId| heap.shapes.of(object) == Shape::PrimitiveArray;
+    rayon::join(
+        || heap.tree.reachable().for_each(|object| counter.count(object)),
+        || heap.tree.reachable().filter(is_array).for_each(|a| lengths.measure_length(a, sizes)),
+    );
+    counter.sums.extend(lengths.sums);
     counter.sum_scopes(sizes);
     counter.finish()
 }
@@ -74,10 +80,9 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    fn count(&mut self, object: ObjectId, sizes: &Sizes) {
+    fn count(&mut self, object: ObjectId) {
         let shape = self.heap.shapes.of(object);
         match (shape, self.scopes.of(object)) {
-            (Shape::PrimitiveArray, _) => self.measure_length(object, sizes),
             (Shape::Plain, Some(chain)) => self.count_link(object, chain),
             (Shape::Buffer, Some(scope)) => {
                 let characters = &mut self.contents[scope as usize].characters;
@@ -254,7 +259,7 @@ impl Counter<'_> {
         for &(collection, field) in &self.heap.tree.aliases {
             aliases.entry(collection).or_default().push(field);
         }
-        let gauges = self.sums.into_iter().filter_map(|((site, unit), sum)| {
+        let gauges = Vec::from_iter(self.sums).into_par_iter().filter_map(|((site, unit), sum)| {
             let (top, element) = sum.example?;
             let mut gauge = sum.gauge;
             if unit == Unit::Length {

@@ -58,9 +58,10 @@ pub(crate) struct Graph<'a> {
 impl<'a> Graph<'a> {
     pub(crate) fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let mut records = Records::scan(bytes)?;
-        let index = Index::new(std::mem::take(&mut records.objects));
+        let objects = std::mem::take(&mut records.objects);
+        let (index, classes) = rayon::join(|| Index::new(objects), || Classes::new(&records));
         let mut graph = Self {
-            classes: Classes::new(&records)?,
+            classes: classes?,
             marked: Vec::new(),
             roots: Vec::new(),
             written_at_millis: records.written_at_millis,
@@ -97,6 +98,16 @@ impl<'a> Graph<'a> {
     pub(crate) fn content(&self, object: ObjectId) -> Content<'a> {
         // The scan has checked every length, so this cannot fail.
         self.read_content(self.index.offset(object)).unwrap_or(Content::Fields(&[]))
+    }
+
+    /// Reads a byte of each object. The processor then fetches them together, and not each when its
+    /// turn comes.
+    pub(crate) fn fetch(&self, objects: impl Iterator<Item = ObjectId>) {
+        let fetch = |object| {
+            let content = self.index.offset(object) + 2 * self.id_size;
+            self.bytes.get(content).map_or(0, |&byte| u32::from(byte)) ^ self.class_of(object)
+        };
+        std::hint::black_box(objects.map(fetch).fold(0, |all, one| all ^ one));
     }
 
     /// Calls `visit` for each reference that is not null: with its field, unless it is in an
