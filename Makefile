@@ -3,8 +3,11 @@ SHOP := fixtures/shop/target/shop.jar
 ZOO := fixtures/zoo/target/zoo.jar
 LEAKHOUND := $(or $(CARGO_TARGET_DIR),target)/debug/leakhound
 PYTHON_TOOLS := .tools/venv/bin
-START_SHOP := java -Xmx512m -jar $(SHOP) --server.port=$(PORT)
+# As `spring-boot:run` does, this leaves out the optimizing compiler, which would take a core.
+START_SHOP := java -Xmx512m -XX:TieredStopAtLevel=1 -jar $(SHOP) --server.port=$(PORT)
 H2 := fixtures/stock/h2/target/h2-2.1.214.jar
+SELENIUM := leakhound/tests/programs/target/class-path
+MAVEN_DEPENDENCY := org.apache.maven.plugins:maven-dependency-plugin:3.8.1
 
 .PHONY: build demo test lint model measure-shop
 
@@ -23,15 +26,18 @@ $(ZOO): $(shell find fixtures/zoo/src -type f)
 	jar --create --file $@ --main-class com.example.zoo.Zoo -C $(@D)/classes .
 
 $(H2):
-	mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+	mvn --batch-mode --quiet $(MAVEN_DEPENDENCY):copy \
 		-Dartifact=com.h2database:h2:2.1.214 -DoutputDirectory=$(@D)
+
+$(SELENIUM): leakhound/tests/programs/pom.xml
+	mvn --batch-mode --quiet --file $< $(MAVEN_DEPENDENCY):build-classpath -Dmdep.outputFile=$(CURDIR)/$@
 
 # Status 1 says that leaks were found, which is what the demo is for.
 demo: build
 	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts --launch '$(START_SHOP)' \
 		--python $(PYTHON_TOOLS)/python --budget 260s || [ $$? = 1 ]
 
-test: build $(H2)
+test: build $(H2) $(SELENIUM)
 	@tools/install test
 	$(PYTHON_TOOLS)/pytest --quiet
 	cargo test --locked --workspace
@@ -44,7 +50,7 @@ lint:
 	$(PYTHON_TOOLS)/ruff format --check
 	$(PYTHON_TOOLS)/mypy
 	mvn --batch-mode --no-transfer-progress --file tools/lint/pom.xml checkstyle:check
-	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs fixtures
+	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs bench fixtures uaes
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	shellcheck .ci/run tools/install fixtures/stock/*/start
 

@@ -13,11 +13,25 @@ pub enum Error {
          or name it with --chromedriver"
     )]
     NoDriver,
+    /// Firefox or its driver is not on `PATH`.
+    #[error("{0} is not on PATH; install it, or name it with --{0}")]
+    NotOnPath(&'static str),
+    /// A page could not be loaded.
+    #[error("cannot open {url}: {reason}")]
+    Unreachable {
+        /// Its address, without a login.
+        url: String,
+        /// What the browser says.
+        reason: String,
+    },
+    /// The browser took longer than it was given.
+    #[error("the page does not answer; a script of its own may be in an endless loop")]
+    Unresponsive,
     /// A setting names something that cannot be run.
     #[error("{} is set to {}, which is no program", .0, .1.display())]
     NotAProgram(&'static str, PathBuf),
     /// The driver ended, or never said where it listens.
-    #[error("chromedriver did not start: {0}")]
+    #[error("the browser's driver did not start: {0}")]
     DriverStart(String),
     /// The driver refused a command, or did not answer.
     #[error("the browser failed: {0}")]
@@ -33,6 +47,6 @@ pub enum Error {
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
         let problem = if error.is_timeout() { "does not answer" } else { "has gone" };
-        Self::WebDriver(format!("chromedriver {problem}"))
+        Self::WebDriver(format!("its driver {problem}"))
     }
 }

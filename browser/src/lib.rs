@@ -1,5 +1,5 @@
-//! A Chromium that leakhound starts and always stops, and the WebDriver endpoint that lends it
-//! to a user's script.
+//! Browsers that leakhound starts and always stops: a [`Browser`] that it lends to a user's script
+//! through a WebDriver endpoint, and a [`Window`] that it drives itself.
 //!
 //! ```no_run
 //! use browser::{Browser, Programs};
@@ -13,11 +13,15 @@
 //! ```
 
 mod chromium;
+mod driver;
 mod error;
 mod lending;
+mod lent;
 mod programs;
 mod session;
+mod window;
 
-pub use chromium::Browser;
 pub use error::Error;
-pub use programs::Programs;
+pub use lent::Browser;
+pub use programs::{FirefoxPrograms, Programs};
+pub use window::Window;

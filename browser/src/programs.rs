@@ -26,6 +26,28 @@ impl Programs {
     }
 }
 
+/// Where Firefox and its driver are.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FirefoxPrograms {
+    /// `None` leaves the search to the driver, which knows a snap's launcher from the program.
+    pub firefox: Option<PathBuf>,
+    /// The driver.
+    pub geckodriver: PathBuf,
+}
+
+impl FirefoxPrograms {
+    /// Checks the programs that are given, and looks for the others on `PATH`.
+    pub fn find(firefox: Option<&Path>, geckodriver: Option<&Path>) -> Result<Self, Error> {
+        let geckodriver = locate("geckodriver", geckodriver, &["geckodriver"])?;
+        let geckodriver = geckodriver.ok_or(Error::NotOnPath("geckodriver"))?;
+        let found = locate("firefox", firefox, &["firefox", "firefox-esr"])?;
+        let found = found.ok_or(Error::NotOnPath("firefox"))?;
+        let is_left_to_driver = firefox.is_none() && found.ends_with("firefox");
+        Ok(Self { firefox: Some(found).filter(|_| !is_left_to_driver), geckodriver })
+    }
+}
+
 fn locate(
     setting: &'static str,
     given: Option<&Path>,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
 const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak; \
@@ -30,6 +30,8 @@ pub struct Arguments {
 pub enum Command {
     /// Find the scripts that leak, and the fields that hold what they leak
     Hunt(Hunt),
+    /// List the elements of pages that a user can act on, with locators
+    Discover(Discover),
     /// Measure each script's features
     Profile(Profile),
     /// Learn a ranking model from labelled features
@@ -65,6 +67,68 @@ pub struct Hunt {
     pub model: Option<PathBuf>,
     #[command(flatten)]
     pub rig: Rig,
+}
+
+#[derive(Args)]
+pub struct Discover {
+    /// Addresses, or saved HTML files, which are read without a browser
+    #[arg(value_name = "URL|FILE", required = true)]
+    pub pages: Vec<PathBuf>,
+    /// Open files in the browser too, so that their scripts run
+    #[arg(long)]
+    pub live: bool,
+    /// A class that marks the app's own controls; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub class: Vec<String>,
+    /// An attribute for test ids, beside data-testid and its like
+    #[arg(long, value_name = "NAME")]
+    pub test_id_attribute: Option<String>,
+    /// Whose locators the table shows; --json has all
+    #[arg(long, value_name = "TOOL", default_value = "selenium")]
+    pub locators: Tool,
+    /// List every row of a list, and not only the first
+    #[arg(long)]
+    pub all_rows: bool,
+    /// Write a picture with numbered boxes; later pages get NAME-2.png and so on
+    #[arg(long, value_name = "FILE.png")]
+    pub screenshot: Option<PathBuf>,
+    /// Write a Selenium page object, for one page
+    #[arg(long, value_name = "FILE.py|FILE.java")]
+    pub page_object: Option<PathBuf>,
+    /// Use the UAES paper's search alone, to compare
+    #[arg(long)]
+    pub paper: bool,
+    /// How long a page may take to load, before it is searched as it is
+    #[arg(long, value_name = "TIME", default_value = "15s", value_parser = duration)]
+    pub load_timeout: Duration,
+    /// The browser to open pages in
+    #[arg(long, value_name = "NAME", default_value = "chromium")]
+    pub browser: BrowserName,
+    /// Chromium [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub chromium: Option<PathBuf>,
+    /// Its driver [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub chromedriver: Option<PathBuf>,
+    /// Firefox [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub firefox: Option<PathBuf>,
+    /// Its driver [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub geckodriver: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tool {
+    Selenium,
+    Playwright,
+    Cypress,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum BrowserName {
+    Chromium,
+    Firefox,
 }
 
 #[derive(Args)]

@@ -55,6 +55,6 @@ pub fn check_output(path: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Result<
     check().with_context(|| path.display().to_string())
 }
 
-pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
-    fs::write(path, text).with_context(|| path.display().to_string())
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    fs::write(path, content).with_context(|| path.display().to_string())
 }

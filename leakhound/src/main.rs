@@ -1,6 +1,7 @@
 //! The `leakhound` command: arguments, settings and wiring.
 
 mod arguments;
+mod discover;
 mod files;
 mod output;
 mod runs;
@@ -38,6 +39,7 @@ fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
     let settings = Settings::load(arguments.config.as_deref(), arguments.out)?;
     match arguments.command {
         Command::Hunt(arguments) => runs::hunt(arguments, &settings, output),
+        Command::Discover(arguments) => discover::discover(arguments, &settings, output),
         Command::Profile(arguments) => runs::profile(arguments, &settings, output),
         Command::Soak(arguments) => runs::soak(arguments, &settings, output),
         Command::Heap(arguments) => runs::heap(&arguments, &settings, output),

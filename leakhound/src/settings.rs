@@ -37,8 +37,13 @@ pub struct Settings {
     #[serde(alias = "keep-dumps")]
     keep_dumps: bool,
     python: Option<PathBuf>,
-    chromium: Option<PathBuf>,
-    chromedriver: Option<PathBuf>,
+    pub chromium: Option<PathBuf>,
+    pub chromedriver: Option<PathBuf>,
+    pub firefox: Option<PathBuf>,
+    pub geckodriver: Option<PathBuf>,
+    pub class: Vec<String>,
+    #[serde(alias = "test-id-attribute")]
+    pub test_id_attribute: Option<String>,
     pub pool: Option<PathBuf>,
     pub model: Option<PathBuf>,
 }
@@ -61,7 +66,13 @@ impl Settings {
             );
         }
         // A path is meant from the file's folder, and a program's bare name from `PATH`.
-        let programs = [&mut settings.python, &mut settings.chromium, &mut settings.chromedriver];
+        let programs = [
+            &mut settings.python,
+            &mut settings.chromium,
+            &mut settings.chromedriver,
+            &mut settings.firefox,
+            &mut settings.geckodriver,
+        ];
         let programs =
             programs.into_iter().flatten().filter(|program| program.components().count() > 1);
         let files = [&mut settings.out, &mut settings.pool, &mut settings.model];

@@ -5,4 +5,6 @@ export default [
   { ignores: ["**/target/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
+  // These are joined into one function's body, and share their top-level names.
+  { files: ["**/uaes/page/*.js", "**/bench/**/*.js"], languageOptions: { sourceType: "script" } },
 ];

@@ -22,6 +22,7 @@
             <directory>../../bench</directory>
             <directory>../../fixtures</directory>
             <directory>../../jvm-probe/agent/src</directory>
+            <directory>../../leakhound/tests/programs</directory>
           </sourceDirectories>
         </configuration>
         <dependencies>

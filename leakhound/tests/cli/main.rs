@@ -1,5 +1,6 @@
 //! Runs the built command against real JVMs, in a real browser. `make test` builds what they need.
 
+mod discovering;
 mod dumps;
 mod mistakes;
 mod ranking;

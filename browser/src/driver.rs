@@ -1,0 +1,72 @@
+//! Starts chromedriver or geckodriver, and ends it with its browser.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use supervise::{Cancel, Process};
+use tempfile::TempDir;
+
+use crate::Error;
+
+const TIME_TO_START: Duration = Duration::from_secs(30);
+/// What each driver prints before its port.
+const PORT_ANNOUNCEMENTS: &[&str] = &["started successfully on port ", "Listening on 127.0.0.1:"];
+
+pub(crate) struct Driver {
+    /// With no slash at the end.
+    pub(crate) address: String,
+    // Fields are dropped in this order, and the processes must go before their folder.
+    _process: Process,
+    folder: TempDir,
+}
+
+impl Driver {
+    pub(crate) fn start(program: &Path, cancel: &Cancel) -> Result<Self, Error> {
+        Self::start_with(Command::new(program), cancel)
+    }
+
+    pub(crate) fn start_with(mut command: Command, cancel: &Cancel) -> Result<Self, Error> {
+        let folder = tempfile::Builder::new().prefix("leakhound-").tempdir()?;
+        let process = Process::spawn(command.arg("--port=0").env("TMPDIR", folder.path()))?;
+        let address = format!("http://127.0.0.1:{}", driver_port(&process, cancel)?);
+        Ok(Self { address, _process: process, folder })
+    }
+
+    /// Where the browser keeps its profile and downloads.
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+fn driver_port(driver: &Process, cancel: &Cancel) -> Result<u16, Error> {
+    let announced = || {
+        let output = driver.last_output(20);
+        let (_, rest) = PORT_ANNOUNCEMENTS.iter().find_map(|text| output.split_once(text))?;
+        rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+    };
+    let outcome = cancel.wait_for(TIME_TO_START, || announced().map(Ok).or(driver.exit().map(Err)));
+    match outcome {
+        Some(Ok(port)) => Ok(port),
+        Some(Err(exit)) => {
+            Err(Error::DriverStart(format!("it ended with {exit}. {}", driver.last_output(3))))
+        }
+        None if cancel.is_requested() => Err(Error::Cancelled),
+        None => Err(Error::DriverStart("it names no port".into())),
+    }
+}
+
+pub(crate) async fn unless_cancelled<T>(
+    cancel: &Cancel,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    let cancelled = async {
+        while !cancel.is_requested() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    tokio::select! {
+        result = work => result,
+        () = cancelled => Err(Error::Cancelled),
+    }
+}

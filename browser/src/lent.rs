@@ -1,0 +1,84 @@
+//! The browser that scripts borrow.
+
+use std::hash::{BuildHasher, RandomState};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use supervise::Cancel;
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+use url::Url;
+
+use crate::driver::{Driver, unless_cancelled};
+use crate::lending::Lender;
+use crate::session::Session;
+use crate::{Error, Programs, chromium};
+
+/// A headless Chromium with an empty profile. Dropping it ends the browser and its driver.
+pub struct Browser {
+    lender: Arc<Lender>,
+    endpoint: String,
+    cancel: Cancel,
+    runtime: Runtime,
+    _driver: Driver,
+}
+
+impl Browser {
+    /// Starts a browser that sends everything through `proxy`. The first of `origins` is the app's,
+    /// and the others are ones that scripts may open as they are.
+    pub fn start(
+        programs: &Programs,
+        proxy: SocketAddr,
+        origins: &[Url],
+        cancel: &Cancel,
+    ) -> Result<Self, Error> {
+        if origins.is_empty() {
+            return Err(Error::WebDriver("the app's origin is not given".into()));
+        }
+        let driver = Driver::start(&programs.chromedriver, cancel)?;
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        // Loopback would bypass the proxy.
+        let flags =
+            [format!("--proxy-server=http://{proxy}"), "--proxy-bypass-list=<-loopback>".into()];
+        let capabilities = chromium::capabilities(programs, &flags, driver.folder());
+        let opening = Session::open(driver.address.clone(), capabilities);
+        let session = runtime.block_on(unless_cancelled(cancel, opening))?;
+        let lender = Arc::new(Lender::new(session, origins.to_vec()));
+        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
+        let prefix = format!("/{:016x}", RandomState::new().hash_one(()));
+        let endpoint = format!("http://{}{prefix}", listener.local_addr()?);
+        runtime.spawn(axum::serve(listener, Arc::clone(&lender).router(&prefix)).into_future());
+        let cancel = cancel.clone();
+        Ok(Self { lender, endpoint, cancel, runtime, _driver: driver })
+    }
+
+    /// The WebDriver address at which a script borrows this browser.
+    pub fn endpoint(&self) -> &str {
+        &self.endpoint
+    }
+
+    /// Closes what a script left open, so that no page goes on sending requests.
+    pub fn leave_pages(&self) -> Result<(), Error> {
+        self.runtime.block_on(unless_cancelled(&self.cancel, self.lender.session.leave_pages()))?;
+        let mut loan = self.lender.loan();
+        (loan.borrowers, loan.is_used) = (0, false);
+        Ok(())
+    }
+
+    /// Drops cookies and stored data, so that the app sees a new visitor.
+    pub fn forget_session(&self) -> Result<(), Error> {
+        let forgetting = self.lender.session.forget(&self.lender.origins);
+        self.runtime.block_on(unless_cancelled(&self.cancel, forgetting))
+    }
+
+    /// The texts that scripts have typed since the last call.
+    pub fn take_typed(&self) -> Vec<String> {
+        std::mem::take(&mut self.lender.loan().typed)
+    }
+
+    /// While set, a script's implicit waits are cut to two seconds.
+    pub fn set_impatient(&self, is_impatient: bool) {
+        self.lender.loan().is_impatient = is_impatient;
+    }
+}

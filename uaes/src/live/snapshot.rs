@@ -1,0 +1,158 @@
+//! Reads what `page/snapshot.js` writes.
+
+use std::sync::LazyLock;
+
+use fantoccini::Client;
+use fantoccini::elements::Element as WebElement;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::WATCH;
+use crate::tree::{Flags, Id, MAX_NODES, Node, Tree};
+use crate::{Error, Options, Rectangle, snippets};
+
+const ELEMENT_KEY: &str = "element-6066-11e4-a52e-4f735466cecf";
+const REACH: &str =
+    concat!(include_str!("../../page/flags.js"), include_str!("../../page/reach.js"));
+static SCRIPT: LazyLock<String> = LazyLock::new(|| {
+    let parts = [
+        WATCH,
+        REACH,
+        include_str!("../../page/handlers.js"),
+        include_str!("../../page/rules.js"),
+        include_str!("../../page/snapshot.js"),
+        "return snapshot(arguments[0], arguments[1]);",
+    ];
+    parts.concat()
+});
+/// What may be a control or stand in for one, beside the paper's snippets.
+const TAGS: &[&str] = &["label", "summary", "audio", "video", "iframe", "frame"];
+const ATTRIBUTES: &[&str] = &["role", "contenteditable", "draggable"];
+
+pub(super) struct Snapshot {
+    pub(super) tree: Tree,
+    pub(super) url: Url,
+    pub(super) base: Url,
+    pub(super) title: String,
+    pub(super) knows_listeners: bool,
+    pub(super) closed_roots: usize,
+    pub(super) frames: FxHashMap<Id, WebElement>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    url: Url,
+    base: String,
+    title: String,
+    knows_listeners: bool,
+    closed_roots: usize,
+    nodes: Vec<WrittenNode>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WrittenNode {
+    #[serde(rename = "p")]
+    parent: Id,
+    #[serde(rename = "s")]
+    slot: Option<Id>,
+    #[serde(rename = "t")]
+    tag: String,
+    #[serde(rename = "x")]
+    text: Option<String>,
+    #[serde(rename = "a")]
+    attributes: Vec<(String, String)>,
+    #[serde(rename = "f")]
+    flags: u32,
+    #[serde(rename = "r")]
+    rectangle: Option<[i32; 4]>,
+    #[serde(rename = "c")]
+    added_text: Option<Box<(String, String)>>,
+    #[serde(rename = "h")]
+    hover_trigger: Option<Id>,
+    #[serde(rename = "w")]
+    frame: Option<usize>,
+}
+
+impl Snapshot {
+    /// Of the frame that the client is in.
+    pub(super) async fn take(client: &Client, options: &Options) -> Result<Self, Error> {
+        let set = |lists: &[&[&str]]| -> Map<String, Value> {
+            lists.concat().into_iter().map(|name| (name.into(), true.into())).collect()
+        };
+        let marks = json!({
+            "tags": set(&[snippets::TAGS, TAGS]),
+            "attributes": set(&[snippets::ATTRIBUTES, snippets::BINDINGS, ATTRIBUTES]),
+            "classes": options.classes,
+        });
+        let answer = client.execute(&SCRIPT, vec![marks, MAX_NODES.into()]).await?;
+        if answer == "too large" {
+            return Err(Error::TooLarge);
+        }
+        let written: Written = serde_json::from_str(answer["json"].as_str().unwrap_or_default())
+            .map_err(|error| Error::Script(error.to_string()))?;
+        if !is_in_order(&written.nodes) {
+            return Err(Error::Script("its nodes are out of order".into()));
+        }
+        let frames = written.nodes.iter().enumerate().filter_map(|(id, node)| {
+            let reference = answer["frames"][node.frame?][ELEMENT_KEY].as_str()?.to_owned();
+            Some((id, WebElement::from_element_id(client.clone(), reference.into())))
+        });
+        Ok(Self {
+            frames: frames.collect(),
+            tree: Tree::new(written.nodes.into_iter().map(Node::from).collect()),
+            base: written.base.parse().unwrap_or_else(|_| written.url.clone()),
+            url: written.url,
+            title: written.title,
+            knows_listeners: written.knows_listeners,
+            closed_roots: written.closed_roots,
+        })
+    }
+}
+
+/// The page can tamper with the script, and the tree must be able to trust its input.
+fn is_in_order(nodes: &[WrittenNode]) -> bool {
+    let mut open: Vec<Id> = vec![0];
+    let is_in_place = |(id, node): (Id, &WrittenNode)| {
+        open.truncate(open.iter().rposition(|&above| above == node.parent).map_or(0, |at| at + 1));
+        let is_in_place = !open.is_empty()
+            && (node.tag.is_empty() || node.text.is_none())
+            && node.slot.is_none_or(|slot| slot < id)
+            && node.hover_trigger.is_none_or(|trigger| trigger < nodes.len());
+        open.push(id);
+        is_in_place
+    };
+    nodes.first().is_some_and(|root| root.tag.is_empty() && root.text.is_none() && root.parent == 0)
+        && nodes.iter().enumerate().skip(1).all(is_in_place)
+}
+
+impl From<WrittenNode> for Node {
+    fn from(node: WrittenNode) -> Self {
+        Self {
+            parent: node.parent,
+            tag: node.tag,
+            text: node.text,
+            attributes: node.attributes,
+            flags: Flags::from_bits_truncate(node.flags),
+            slot: node.slot,
+            hover_trigger: node.hover_trigger,
+            rectangle: node.rectangle.map(|[x, y, width, height]| Rectangle {
+                x,
+                y,
+                width,
+                height,
+            }),
+            added_text: node.added_text,
+        }
+    }
+}
+
+/// Scrolling in a frame scrolls the documents around it too.
+pub(super) async fn restore_scrolling(client: &Client) -> Result<(), Error> {
+    Ok(client
+        .execute(&[WATCH, REACH, "restoreScrolling();"].concat(), Vec::new())
+        .await
+        .map(drop)?)
+}
