@@ -16,7 +16,7 @@ from playwright.sync_api import Page
 from rig import FIXTURES, running, scratch
 
 PASSWORD = secrets.token_hex(8)
-TODO_APPS = ["angularjs", "backbone", "emberjs", "jquery", "knockoutjs", "react", "vanillajs", "vue"]
+TODO_APPS = ["angularjs", "backbone", "emberjs", "knockoutjs", "react", "vanillajs", "vue"]
 GITEA_SETTINGS = """[server]
 HTTP_ADDR = 127.0.0.1
 OFFLINE_MODE = true
@@ -56,7 +56,7 @@ def visit(page: Page, url: str, paths: Sequence[str]) -> Iterator[str]:
 def tomcat(page: Page, _: Path) -> Iterator[str]:
     servlets = ["SessionExample", "CookieExample", "RequestParamExample"]
     paths = ["/", "/servlets/", "/jsp/", *(f"/servlets/servlet/{name}" for name in servlets)]
-    paths += ["/jsp/checkbox/check.html", "/jsp/sessions/carts.html", "/websocket/echo.xhtml"]
+    paths += ["/jsp/checkbox/check.html", "/jsp/sessions/carts.jsp", "/jsp/num/numguess.jsp"]
     with scratch() as home, serving([FIXTURES / "stock/tomcat/start", "PORT", home], home) as url:
         yield from visit(page, f"{url}/examples", paths)
 
@@ -121,7 +121,7 @@ def gitea(page: Page, tools: Path) -> Iterator[str]:
             page.get_by_role("button", name="Create Repository").click()
             paths = ["", "/issues", "/issues/new", "/commits/branch/main", "/branches"]
             yield from visit(page, url, [f"/ann/notes{path}" for path in paths])
-            yield from visit(page, url, ["/", "/explore/repos", "/user/settings"])
+            yield from visit(page, url, ["/ann", "/explore/repos", "/user/settings"])
 
 
 APPS = {"Tomcat": tomcat, "H2": h2, "TodoMVC": todomvc, "Django": django, "Gitea": gitea}

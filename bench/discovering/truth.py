@@ -17,7 +17,7 @@ ROLES = {
 }
 EVENTS = {"click", "dblclick", "mousedown", "mouseup", "mouseover", "mouseenter", "pointerdown"}
 PLACE_IF_DRAWN = f"""function () {{
-  const isDrawn = this.checkVisibility?.({{ visibilityProperty: true }}) && !this.matches("option");
+  const isDrawn = this.checkVisibility?.({{ visibilityProperty: true }}) && !this.matches("option, :disabled");
   return isDrawn && !this.getRootNode().host?.matches("input") ? ({IDENTIFY})(this) : null;
 }}"""
 

@@ -58,7 +58,7 @@ function snapshot(marks, mostNodes) {
       entry.isInCandidate = true;
       if (style.pointerEvents !== "none") nominate(entry);
     }
-    if (style && addsText && entry.isInCandidate) entry.extra += addedText(node);
+    if (style && addsText && entry.isInCandidate && tag !== "input") entry.extra += addedText(node);
     if (tag === "slot" && node instanceof HTMLSlotElement) {
       const assigned = node.assignedNodes();
       for (let at = 0; at < assigned.length; at++) slots.set(assigned[at], entry);
@@ -141,7 +141,8 @@ function snapshot(marks, mostNodes) {
   }
   const [url, base, title] = [location.href, document.baseURI, `${document.title}`];
   const about = `"url":${builtIn.stringify(url)},"base":${quoted(base)},"title":${quoted(title)}`;
-  const known = `"knows_listeners":${knowsListeners},"closed_roots":${closedCount}`;
+  const status = /** @type {any} */ (performance.getEntriesByType("navigation")[0])?.responseStatus;
+  const known = `"status":${status | 0},"knows_listeners":${knowsListeners},"closed_roots":${closedCount}`;
   return { json: `{${about},${known},"nodes":[${nodes}]}`, frames };
 }
 
@@ -190,7 +191,7 @@ function addedText(element) {
     const style = watch(false).builtIn.styleOf(element, pseudo);
     // After a slash comes the text for those who cannot see it.
     const text = /"((?:[^"\\]|\\.)*)"$/.exec(style.content)?.[1].replace(/\\(.)/g, "$1");
-    if (text === undefined || style.display === "none") return "";
+    if (text === undefined || style.display === "none" || style.visibility !== "visible") return "";
     return style.display === "inline" ? text : ` ${text} `;
   };
   const [before, after] = [textOf("::before"), textOf("::after")];

@@ -186,10 +186,22 @@ fn settle(tree: &Tree, mut outer: Control, mut inside: Vec<Control>) -> Vec<Cont
     if outer.sign >= Sign::Role {
         // What is in a link or a button is its face. A tab or an editor may hold a real control.
         let is_plain = matches!(&*node.tag, "a" | "button" | "label" | "summary" | "select");
-        let least = if is_plain { Sign::Role } else { Sign::Handler };
+        let is_one = is_plain || role::of(node) == Some("combobox");
+        let least = if is_one { Sign::Role } else { Sign::Handler };
         inside.retain(|control| control.sign >= least);
     } else if is_bound && outer.sign > Sign::Hover {
         inside.retain(|control| control.sign > Sign::Hover);
+    }
+    // The frame, the shown value and the arrow around a combobox's field are all that field.
+    let mut real = inside.iter().filter(|control| control.sign >= Sign::Class);
+    if let (Some(only), None) = (real.next(), real.next())
+        && outer.sign < Sign::Class
+        && inside.len() <= 3
+        && tree[only.id].tag == "input"
+        && role::of(&tree[only.id]) == Some("combobox")
+    {
+        inside.retain(|control| control.sign >= Sign::Class);
+        return inside;
     }
     if inside.is_empty() {
         let is_backdrop = node.flags.contains(Flags::LARGE) && outer.sign <= Sign::Handler;

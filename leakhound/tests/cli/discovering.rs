@@ -8,8 +8,11 @@ use serde_json::{Value, json};
 use crate::support::{Desk, Outcome, Server, fixture, free_port, in_repository};
 
 fn pages() -> Server {
-    let (python, folder) = (in_repository(".tools/venv/bin/python"), fixture("pages/src"));
-    Server::start(&[&python, "-m", "http.server", "-b", "127.0.0.1", "-d", &folder, "PORT"])
+    let (python, folder) = (in_repository(".tools/venv/bin/python"), fixture("pages"));
+    let mut server =
+        Server::start(&[&python, "-m", "http.server", "-b", "127.0.0.1", "-d", &folder, "PORT"]);
+    server.url += "/src";
+    server
 }
 
 fn program(name: &str) -> String {
@@ -94,6 +97,11 @@ fn finds_what_scripts_make_with_locators_that_outlast_a_reload() {
 }
 
 #[test]
+fn finds_the_handlers_of_react_vue_and_jquery() {
+    discover_and_resolve("frameworks.html", 4);
+}
+
+#[test]
 fn keeps_any_text_as_text() {
     let outcome = discover_and_resolve("texts.html", marks_in("texts.html"));
 
@@ -167,6 +175,10 @@ fn firefox_finds_what_webdriver_shows_and_says_what_it_does_not() {
     assert_eq!(elements(&controls).len(), marks_in("controls.html"), "{:?}", names(&controls));
     let scripted = discover("scripted.html");
     assert!(["Slotted", "Less", "Pay", "One"].iter().all(|name| names(&scripted).contains(name)));
+    assert_eq!(
+        names(&discover("frameworks.html")),
+        ["By React", "Over React", "By Vue", "By jQuery"]
+    );
     assert!(scripted.log.contains("listeners and closed shadow roots are not seen"));
 }
 

@@ -80,7 +80,10 @@ impl Scanner {
         if self.has_devtools && devtools::adopt_closed_roots(&self.client, top.closed_roots).await {
             top = Snapshot::take(&self.client, options).await?;
         }
-        let page = Page::new(top.url.clone(), &top.title);
+        let mut page = Page::new(top.url.clone(), &top.title);
+        if top.status >= 400 {
+            page.notice(format!("{} is an error page, with status {}", page.url, top.status));
+        }
         let mut scan = Scan { client: &self.client, options, snippets, page, frames: 0 };
         scan.document(top, &Frame::default()).await?;
         Ok(scan.page)

@@ -36,6 +36,8 @@ pub(super) struct Snapshot {
     pub(super) url: Url,
     pub(super) base: Url,
     pub(super) title: String,
+    /// HTTP's, or 0.
+    pub(super) status: u16,
     pub(super) knows_listeners: bool,
     pub(super) closed_roots: usize,
     pub(super) frames: FxHashMap<Id, WebElement>,
@@ -46,6 +48,7 @@ struct Written {
     url: Url,
     base: String,
     title: String,
+    status: u16,
     knows_listeners: bool,
     closed_roots: usize,
     nodes: Vec<WrittenNode>,
@@ -106,6 +109,7 @@ impl Snapshot {
             base: written.base.parse().unwrap_or_else(|_| written.url.clone()),
             url: written.url,
             title: written.title,
+            status: written.status,
             knows_listeners: written.knows_listeners,
             closed_roots: written.closed_roots,
         })

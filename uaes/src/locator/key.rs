@@ -153,9 +153,11 @@ fn of_attribute(
         _ if let Some(order) = place(NAMES) => (of_text(value), 3 + order),
         _ if let Some(order) = place(ATTRIBUTES) => (of_value(value), order),
         _ if let Some(order) = place(LOOKS) => (of_value(value).max(Grade::Look), 1 + order),
-        _ if name.starts_with("data-") && stability::is_lasting_data(name, value) => {
-            (Grade::Look, 0)
-        }
+        _ if name.starts_with("data-") => match stability::of_data(name, value) {
+            Trust::Lasting => (Grade::Look, 0),
+            Trust::Numbered => (Grade::Numbered, 20),
+            Trust::None => return None,
+        },
         _ => return None,
     })
 }

@@ -15,7 +15,7 @@ const STATES: &[&str] = &[
     "hidden", "visible", "hover", "hovered", "focus", "focused", "disabled", "expanded", "collapsed",
     "loading", "loaded", "valid", "invalid", "error", "dirty", "touched", "odd", "even", "first",
     "last", "on", "off", "in", "is", "has", "state", "status", "count", "index", "completed", "done",
-    "value", "token", "nonce", "reactid", "v",
+    "value", "time", "token", "nonce", "reactid", "v",
 ];
 
 pub(super) enum Trust {
@@ -107,8 +107,15 @@ pub(super) fn is_lasting_class(class: &str) -> bool {
     is_lasting_word(class) && !is_state(class) && !is_hashed
 }
 
-pub(super) fn is_lasting_data(name: &str, value: &str) -> bool {
-    !is_state(name) && !matches!(value, "true" | "false") && is_lasting_word(value)
+/// A number in a `data-` attribute is mostly a record's id or a date.
+pub(super) fn of_data(name: &str, value: &str) -> Trust {
+    let is_number = value.chars().all(|letter| letter.is_ascii_digit() || letter == '-');
+    match is_lasting_word(value) {
+        _ if is_state(name) || matches!(value, "" | "true" | "false") => Trust::None,
+        true => Trust::Lasting,
+        false if is_number && value.len() <= 10 && is_lasting_value(value) => Trust::Numbered,
+        false => Trust::None,
+    }
 }
 
 #[cfg(test)]
