@@ -28,7 +28,9 @@ def rest(browser: Browser) -> None:
 
 def corrected(app: str, page: str, places: set[str], browser: Browser) -> set[str]:
     """Applies the model-labelled corrections, each a selector with its reason."""
-    for rule in (rule for rule in CORRECTIONS if rule["app"] == app and re.search(rule.get("page", ""), page)):
+    for rule in (
+        rule for rule in CORRECTIONS if rule["app"] == app and re.search(rule.get("page", ""), page)
+    ):
         matches = browser.matching(rule["selector"])
         places = places | matches if rule["is_control"] else places - matches
     return places
@@ -39,7 +41,11 @@ def measure_page(browser: Browser, app: str, name: str, is_verbose: bool) -> Cou
     elements = browser.scan()["elements"]
     ours = [browser.by_selenium(element["locator"]) for element in elements]
     paper = {browser.by_selenium(each["locator"]) for each in browser.scan("paper")["elements"]}
-    found = {"uaes": set(ours), "paper": paper, "Playwright": truth.by_playwright(browser.page)}
+    found: dict[str, set[str | None]] = {
+        "uaes": set(ours),
+        "paper": paper,
+        "Playwright": {*truth.by_playwright(browser.page)},
+    }
     raw = truth.by_chromium(browser.page)
     truths = {"raw": raw, "corrected": corrected(app, name, raw, browser)}
     counts: Counter[str] = Counter(locators=len(ours), own=len(set(ours) - {None}))
@@ -50,7 +56,10 @@ def measure_page(browser: Browser, app: str, name: str, is_verbose: bool) -> Cou
     problems = [("missed", place) for place in truths["corrected"] - found["uaes"]]
     problems += [("extra", place) for place in ours if place and place not in truths["corrected"]]
     notes = [f"{kind} {browser.markup_at(place)}" for kind, place in problems if is_verbose]
-    for check, resolve in (("in Playwright", browser.by_playwright), ("reloaded", browser.by_selenium)):
+    for check, resolve in (
+        ("in Playwright", browser.by_playwright),
+        ("reloaded", browser.by_selenium),
+    ):
         if check == "reloaded":
             browser.page.reload()
             rest(browser)
@@ -66,10 +75,10 @@ def measure_page(browser: Browser, app: str, name: str, is_verbose: bool) -> Cou
 
 def report(name: str, counts: Counter[str]) -> None:
     for kind in ("raw", "corrected"):
-        rates = [
-            f"{tool} {counts[f'{tool} {kind}'] / counts[kind]:.1%} / {counts[f'{tool} {kind}'] / counts[tool]:.1%}"
-            for tool in ("uaes", "paper", "Playwright")
-        ]
+        rates = []
+        for tool in ("uaes", "paper", "Playwright"):
+            right = counts[f"{tool} {kind}"]
+            rates.append(f"{tool} {right / counts[kind]:.1%} / {right / counts[tool]:.1%}")
         print(f"{name}, {counts[kind]} {kind}, recall / precision:", "; ".join(rates))
     checks = ("locators", "own", "in Playwright", "reloaded", "by position")
     print(f"{name}:", ", ".join(f"{counts[check]} {check}" for check in checks), flush=True)
@@ -79,7 +88,9 @@ def accuracy(browser: Browser, tools: Path, apps: list[str], is_verbose: bool) -
     total: Counter[str] = Counter()
     for app in apps:
         pages = APPS[app](browser.page, tools)
-        counts = sum((measure_page(browser, app, name, is_verbose) for name in pages), Counter[str]())
+        counts = sum(
+            (measure_page(browser, app, name, is_verbose) for name in pages), Counter[str]()
+        )
         report(app, counts)
         total += counts
     report("All", total)
@@ -101,13 +112,21 @@ def speed(browser: Browser) -> None:
                 browser.page.locator("body").aria_snapshot(timeout=0)
                 theirs.append(time.monotonic() - start)
             mine, peer = statistics.median(ours), statistics.median(theirs)
-            print(f"{count:,} links: {mine:.3f} s, ariaSnapshot {peer:.3f} s: {mine / peer:.2f}", flush=True)
+            print(
+                f"{count:,} links: {mine:.3f} s, ariaSnapshot {peer:.3f} s: {mine / peer:.2f}",
+                flush=True,
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=["accuracy", "speed"])
-    parser.add_argument("--tools", type=Path, default=Path(), help="has bin/gitea, bin/python with Django, and node_modules/todomvc")
+    parser.add_argument(
+        "--tools",
+        type=Path,
+        default=Path(),
+        help="has bin/gitea, bin/python with Django, and node_modules/todomvc",
+    )
     parser.add_argument("--app", action="append", choices=APPS)
     parser.add_argument("--verbose", action="store_true", help="list each disagreement")
     arguments = parser.parse_args()
@@ -115,7 +134,9 @@ def main() -> None:
         if arguments.kind == "speed":
             speed(browser)
         else:
-            accuracy(browser, arguments.tools.resolve(), arguments.app or list(APPS), arguments.verbose)
+            accuracy(
+                browser, arguments.tools.resolve(), arguments.app or list(APPS), arguments.verbose
+            )
 
 
 if __name__ == "__main__":

@@ -91,27 +91,49 @@ def django(page: Page, tools: Path) -> Iterator[str]:
             ["manage.py", "createsuperuser", *user],
         ):
             environment = {**os.environ, "DJANGO_SUPERUSER_PASSWORD": PASSWORD}
-            subprocess.run([python, *command], cwd=home, env=environment, check=True, capture_output=True)
+            subprocess.run(
+                [python, *command], cwd=home, env=environment, check=True, capture_output=True
+            )
         with serving([python, "manage.py", "runserver", "--noreload", "PORT"], home) as url:
             yield from visit(page, url, ["/admin/login/?next=/admin/"])
             page.fill("#id_username", "ann")
             page.fill("#id_password", PASSWORD)
             page.click("[type=submit]")
-            paths = ["/", "/auth/user/", "/auth/user/1/change/", "/auth/user/add/", "/auth/group/add/"]
+            paths = [
+                "/",
+                "/auth/user/",
+                "/auth/user/1/change/",
+                "/auth/user/add/",
+                "/auth/group/add/",
+            ]
             yield from visit(page, f"{url}/admin", [*paths, "/password_change/"])
 
 
 def gitea(page: Page, tools: Path) -> Iterator[str]:
     with scratch() as home:
         (home / "app.ini").write_text(GITEA_SETTINGS)
-        command: list[object] = [tools / "bin/gitea", "web", "-w", home, "-c", home / "app.ini", "-p", "PORT"]
+        command: list[object] = [
+            tools / "bin/gitea",
+            "web",
+            "-w",
+            home,
+            "-c",
+            home / "app.ini",
+            "-p",
+            "PORT",
+        ]
         if os.geteuid() == 0:
             # Gitea is not meant to run as root.
             subprocess.run(["chown", "-R", "nobody", home], check=True)
             command = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", *command]
         with serving(command, home, HOME=str(home)) as url:
             yield from visit(page, url, ["/user/sign_up"])
-            fields = {"user_name": "ann", "email": "ann@example.com", "password": PASSWORD, "retype": PASSWORD}
+            fields = {
+                "user_name": "ann",
+                "email": "ann@example.com",
+                "password": PASSWORD,
+                "retype": PASSWORD,
+            }
             for name, value in fields.items():
                 page.fill(f"[name={name}]", value)
             page.get_by_role("button", name="Register Account").click()

@@ -17,7 +17,8 @@ ROLES = {
 }
 EVENTS = {"click", "dblclick", "mousedown", "mouseup", "mouseover", "mouseenter", "pointerdown"}
 PLACE_IF_DRAWN = f"""function () {{
-  const isDrawn = this.checkVisibility?.({{ visibilityProperty: true }}) && !this.matches("option, :disabled");
+  const isVisible = this.checkVisibility?.({{ visibilityProperty: true }});
+  const isDrawn = isVisible && !this.matches("option, :disabled");
   return isDrawn && !this.getRootNode().host?.matches("input") ? ({IDENTIFY})(this) : null;
 }}"""
 
@@ -43,14 +44,22 @@ def by_chromium(page: Page) -> set[str]:
     devtools, exposed = page.context.new_cdp_session(page), set()
     for frame in frames(devtools.send("Page.getFrameTree")["frameTree"]):
         for node in devtools.send("Accessibility.getFullAXTree", {"frameId": frame})["nodes"]:
-            states = {each["name"]: each["value"].get("value") for each in node.get("properties", [])}
-            if not node["ignored"] and node["role"]["value"] in ROLES and not states.get("disabled"):
+            states = {
+                each["name"]: each["value"].get("value") for each in node.get("properties", [])
+            }
+            if (
+                not node["ignored"]
+                and node["role"]["value"] in ROLES
+                and not states.get("disabled")
+            ):
                 exposed.add(node["backendDOMNodeId"])
     document = devtools.send("Runtime.evaluate", {"expression": "document"})["result"]["objectId"]
     whole = {"objectId": document, "depth": -1, "pierce": True}
     listeners = devtools.send("DOMDebugger.getEventListeners", whole)["listeners"]
     controls = places(devtools, exposed)
-    listening = places(devtools, {each["backendNodeId"] for each in listeners if each["type"] in EVENTS})
+    listening = places(
+        devtools, {each["backendNodeId"] for each in listeners if each["type"] in EVENTS}
+    )
     devtools.detach()
     return controls | {
         place

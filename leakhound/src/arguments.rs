@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
 const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak; \
-                           3 something inconclusive, failed or untested; 0 nothing found.";
+                           3 something inconclusive, failed or untested; otherwise 0.";
 
 /// Finds the user action and the field that leak memory in a Java web app.
 #[derive(Parser)]

@@ -83,7 +83,7 @@ fn in_a_run(
     let mut document = terminal.summary().to_json();
     document["run"] = run.folder().to_string_lossy().into();
     let result = run.folder().join("result.json");
-    match files::write(&result, &format!("{document:#}\n")) {
+    match files::write(&result, format!("{document:#}\n")) {
         Ok(()) => output.say("wrote", &result.display().to_string()),
         Err(error) => output.say("warning", &format!("{error:#}")),
     }

@@ -16,7 +16,7 @@ pub fn train(arguments: &Train, output: Output) -> anyhow::Result<Outcome> {
     let table = files::read(&arguments.features, Table::from_csv)?;
     files::check_output(&arguments.output, &[&arguments.features])?;
     let model = Model::train(&table).with_context(|| arguments.features.display().to_string())?;
-    files::write(&arguments.output, &model.to_json())?;
+    files::write(&arguments.output, model.to_json())?;
     let weights = || model.weights().map(|(feature, weight)| (feature.column(), weight));
     let lines = weights().map(|(column, weight)| format!("{column:<16}{weight:>8.4}\n"));
     let by_name: Map<String, Value> =

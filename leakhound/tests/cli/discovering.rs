@@ -2,6 +2,7 @@ use std::fs;
 use std::io::Write;
 use std::net::TcpListener;
 use std::process::Command;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -214,4 +215,29 @@ fn awkward_pages_end_in_a_result_or_a_message() {
     desk.write("mine.py", "print()");
     desk.run(&["discover", "loop.html", "--page-object", "mine.py"]).assert_refused("exists");
     assert_eq!(fs::read_dir(desk.path("tmp")).unwrap().count(), 0);
+}
+
+#[test]
+fn the_library_joins_a_page_that_is_open_and_finds_each_element_again() {
+    let (server, limit) = (pages(), Duration::from_secs(120));
+    let programs = browser::Programs::find(None, None).unwrap();
+    let window = browser::Window::chromium(&programs, &supervise::Cancel::new()).unwrap();
+    let url = format!("{}/scripted.html", server.url).parse().unwrap();
+    assert!(window.open(&url, limit).unwrap());
+
+    let work = async {
+        let scanner = uaes::Scanner::attach(window.client()).await.unwrap();
+        assert!(scanner.settle(limit).await.unwrap());
+        let page = scanner.scan(&uaes::Options::default()).await.unwrap();
+        assert_eq!(page.elements.len(), marks_in("scripted.html") + 9 + 1);
+        for element in &page.elements {
+            let found = scanner.find(&element.locator).await.unwrap();
+            let mark = found.attr("data-is").await.unwrap();
+            assert_eq!(mark.as_deref(), Some(element.action.as_str()), "{}", element.name);
+        }
+        window.client().goto("about:blank").await.unwrap();
+        let gone = scanner.find(&page.elements[0].locator).await;
+        assert!(matches!(gone, Err(uaes::Error::NotUnique { matches: 0, .. })));
+    };
+    window.run(limit, work).unwrap();
 }

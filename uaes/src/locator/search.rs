@@ -38,6 +38,9 @@ enum Reach {
     ByContent,
 }
 
+/// The container, and the attempt that asks for it.
+type ContainerQuery = (Id, u8, Reach);
+
 /// Steps within one root.
 #[derive(Clone)]
 struct Found {
@@ -58,7 +61,7 @@ pub(crate) struct Search<'a> {
     by_role: FxHashMap<(&'a str, String), Vec<Id>>,
     foreign_tags: FxHashSet<&'a str>,
     shadow_roots: Vec<Id>,
-    containers: RefCell<FxHashMap<(Id, u8, Reach), Option<Vec<Step>>>>,
+    containers: RefCell<FxHashMap<ContainerQuery, Option<Vec<Step>>>>,
     hosts: RefCell<FxHashMap<Id, (Vec<Step>, Basis)>>,
 }
 

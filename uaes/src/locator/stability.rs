@@ -89,7 +89,7 @@ fn is_pronounceable(part: &str) -> bool {
     let consonants = |run: &str| run.split(char::is_uppercase).map(str::len).max().unwrap_or(0);
     let is_shouted = !part.contains(char::is_lowercase);
     let capitals = part.bytes().filter(u8::is_ascii_uppercase).count();
-    let is_scrambled = !is_shouted && part.len() <= 8 && capitals * 3 >= part.len() + 1;
+    let is_scrambled = !is_shouted && part.len() <= 8 && capitals * 3 > part.len();
     !is_scrambled
         && (humps.count() + 1) * 5 <= part.len() * 2
         && part.split(['a', 'e', 'i', 'o', 'u', 'y']).all(|run| consonants(run) < 5)
