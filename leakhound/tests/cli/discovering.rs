@@ -229,7 +229,10 @@ fn the_library_joins_a_page_that_is_open_and_finds_each_element_again() {
         let scanner = uaes::Scanner::attach(window.client()).await.unwrap();
         assert!(scanner.settle(limit).await.unwrap());
         let page = scanner.scan(&uaes::Options::default()).await.unwrap();
-        assert_eq!(page.elements.len(), marks_in("scripted.html") + 9 + 1);
+        let names: Vec<_> = page.elements.iter().map(|element| &element.name).collect();
+        // The listener in the partner's frame was added before anything watched.
+        assert_eq!(names.len(), marks_in("scripted.html") + 9, "{names:?}");
+        assert!(page.notices[0].contains("loaded unwatched"));
         for element in &page.elements {
             let found = scanner.find(&element.locator).await.unwrap();
             let mark = found.attr("data-is").await.unwrap();

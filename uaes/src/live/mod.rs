@@ -41,7 +41,7 @@ pub struct Scanner {
 
 impl Scanner {
     /// In Chromium, has the current tab note listeners and closed shadow roots from now on, and
-    /// learns those of the page that is open.
+    /// learns those of the page that is open, though not those in its frames.
     pub async fn attach(client: &Client) -> Result<Self, Error> {
         let has_devtools = devtools::watch_new_documents(client).await?;
         if has_devtools {
