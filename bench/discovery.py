@@ -17,7 +17,7 @@ from discovering.browser import Browser, shared_browser
 from rig import scratch
 
 CORRECTIONS = json.loads((Path(__file__).parent / "discovering/corrections.json").read_text())
-RUNS = 5
+RUNS = 11
 
 
 def rest(browser: Browser) -> None:

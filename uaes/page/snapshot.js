@@ -8,14 +8,16 @@ const LONGEST_TEXT = 1000;
 const HTML = "http://www.w3.org/1999/xhtml";
 
 /**
- * The nodes are JSON text, since WebDriver is slow with many values. They are in document order,
- * with a shadow root before its host's children. The frames' elements follow.
+ * The nodes are JSON text, since WebDriver is slow with many values and with quotes. Each is a list,
+ * as `WrittenNode` has it. They are in document order, with a shadow root before its host's
+ * children. The frames' elements follow.
  * @param {Marks} marks
  * @param {number} mostNodes
  */
 function snapshot(marks, mostNodes) {
   const { builtIn, closedRoots, knowsListeners, scrolled } = watch(false);
   const handlersOf = handlerReader();
+  const texts = textTable();
   const isHtml = document.contentType === "text/html";
   /** @type {Map<Element, Entry>} */
   const entries = new builtIn.Map();
@@ -44,8 +46,8 @@ function snapshot(marks, mostNodes) {
     const names = builtIn.attributeNames(node);
     for (let at = 0; at < names.length; at++) {
       if (marks.attributes[names[at]] === true) isMarked = true;
-      const value = quoted(builtIn.attribute(node, names[at]) ?? "");
-      attributes += `${at ? "," : ""}[${quoted(names[at])},${value}]`;
+      const value = texts.add(builtIn.attribute(node, names[at]) ?? "");
+      attributes += `${at ? "," : ""}[${texts.add(names[at])},${value}]`;
     }
     for (let at = 0; at < marks.classes.length; at++) {
       if (node.classList.contains(marks.classes[at])) isMarked = true;
@@ -69,7 +71,7 @@ function snapshot(marks, mostNodes) {
       frames[frames.length] = node;
       keepScrolling(entry);
     }
-    return `,"t":${quoted(tag)}${attributes && `,"a":[${attributes}]`}`;
+    return `,${texts.add(tag)},[${attributes}]`;
   };
 
   /** @type {{next: Node | null, parent: number, above?: Entry}[]} */
@@ -81,7 +83,7 @@ function snapshot(marks, mostNodes) {
     hoverRules[hoverRules.length] = { root, selectors: rules.onHover };
     stack[stack.length] = { next: builtIn.firstChild(root), parent, above: host };
   };
-  written[0] = '{"p":0';
+  written[0] = "0";
   enter(document, 0);
   while (stack.length) {
     const level = stack[stack.length - 1];
@@ -93,8 +95,9 @@ function snapshot(marks, mostNodes) {
     if (written.length > mostNodes) return "too large";
     level.next = builtIn.nextSibling(node);
     const [index, type, slot] = [written.length, builtIn.nodeType(node), slots.get(node)];
-    const start = `{"p":${level.parent}${slot ? `,"s":${slot.index}` : ""}`;
-    if (type === 3 || type === 4) written[index] = `${start},"x":${quoted(node.nodeValue ?? "")}`;
+    const start = `${level.parent},${slot ? slot.index : 0}`;
+    const text = type === 3 || type === 4 ? node.nodeValue : "";
+    if (text) written[index] = `${start},${texts.add(text)}`;
     if (type !== 1) continue;
     const [element, above] = [/** @type {Element} */ (node), slot ?? level.above];
     /** @type {Entry} */
@@ -112,12 +115,12 @@ function snapshot(marks, mostNodes) {
     };
     entries.set(element, entry);
     byIndex[index] = entry;
-    written[index] = start + describe(element, entry);
+    written[index] = `${start},0${describe(element, entry)}`;
     stack[stack.length] = { next: builtIn.firstChild(element), parent: index, above: entry };
     const root = builtIn.openRoot(element) ?? closedRoots.get(element);
     if (root) {
       if (root.mode === "closed") closedCount++;
-      written[index + 1] = `{"p":${index},"f":${root.mode === "closed" ? FLAG.closed : 0}`;
+      written[index + 1] = `${index},0,0,0,[],${root.mode === "closed" ? FLAG.closed : 0}`;
       enter(root, index + 1, entry);
     }
   }
@@ -136,14 +139,31 @@ function snapshot(marks, mostNodes) {
   let nodes = "";
   for (let index = 0; index < written.length; index++) {
     const entry = byIndex[index];
-    const rest = entry ? `,"f":${entry.flags}${entry.extra}` : "";
-    nodes += `${index ? "," : ""}${written[index]}${rest}}`;
+    const rest = entry ? `,${entry.flags}${entry.extra && `,{${entry.extra.slice(1)}}`}` : "";
+    nodes += `${index ? "," : ""}[${written[index]}${rest}]`;
   }
   const [url, base, title] = [location.href, document.baseURI, `${document.title}`];
   const about = `"url":${builtIn.stringify(url)},"base":${quoted(base)},"title":${quoted(title)}`;
   const status = /** @type {any} */ (performance.getEntriesByType("navigation")[0])?.responseStatus;
   const known = `"status":${status | 0},"knows_listeners":${knowsListeners},"closed_roots":${closedCount}`;
-  return { json: `{${about},${known},"nodes":[${nodes}]}`, frames };
+  return { json: `{${about},${known},"texts":${texts.toJson()},"nodes":[${nodes}]}`, frames };
+}
+
+/** Numbers each distinct text. The empty one is 0. */
+function textTable() {
+  /** @type {Map<string, number>} */
+  const numbers = new (watch(false).builtIn.Map)();
+  let all = '""';
+  numbers.set("", 0);
+  return {
+    add(/** @type {string} */ text) {
+      const known = numbers.get(text);
+      if (known !== undefined) return known;
+      all += `,${quoted(text)}`;
+      return numbers.set(text, numbers.size).size - 1;
+    },
+    toJson: () => `[${all}]`,
+  };
 }
 
 /** @param {string} text */

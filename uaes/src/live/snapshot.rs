@@ -51,24 +51,29 @@ struct Written {
     status: u16,
     knows_listeners: bool,
     closed_roots: usize,
+    texts: Vec<String>,
     nodes: Vec<WrittenNode>,
+}
+
+/// A position in [`Written::texts`].
+type Text = usize;
+
+/// A list in this order, which may end early. 0 stands for no slot and for no text.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WrittenNode {
+    parent: Id,
+    slot: Id,
+    text: Text,
+    tag: Text,
+    attributes: Vec<(Text, Text)>,
+    flags: u32,
+    extra: Extra,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct WrittenNode {
-    #[serde(rename = "p")]
-    parent: Id,
-    #[serde(rename = "s")]
-    slot: Option<Id>,
-    #[serde(rename = "t")]
-    tag: String,
-    #[serde(rename = "x")]
-    text: Option<String>,
-    #[serde(rename = "a")]
-    attributes: Vec<(String, String)>,
-    #[serde(rename = "f")]
-    flags: u32,
+struct Extra {
     #[serde(rename = "r")]
     rectangle: Option<[i32; 4]>,
     #[serde(rename = "c")]
@@ -96,16 +101,16 @@ impl Snapshot {
         }
         let written: Written = serde_json::from_str(answer["json"].as_str().unwrap_or_default())
             .map_err(|error| Error::Script(error.to_string()))?;
-        if !is_in_order(&written.nodes) {
-            return Err(Error::Script("its nodes are out of order".into()));
-        }
         let frames = written.nodes.iter().enumerate().filter_map(|(id, node)| {
-            let reference = answer["frames"][node.frame?][ELEMENT_KEY].as_str()?.to_owned();
+            let reference = answer["frames"][node.extra.frame?][ELEMENT_KEY].as_str()?.to_owned();
             Some((id, WebElement::from_element_id(client.clone(), reference.into())))
         });
+        let frames = frames.collect();
+        let nodes = written.nodes.into_iter().map(|node| node.read(&written.texts));
+        let nodes = nodes.collect::<Option<Vec<_>>>().filter(|nodes| is_in_order(nodes));
         Ok(Self {
-            frames: frames.collect(),
-            tree: Tree::new(written.nodes.into_iter().map(Node::from).collect()),
+            frames,
+            tree: Tree::new(nodes.ok_or(Error::Script("its nodes are out of order".into()))?),
             base: written.base.parse().unwrap_or_else(|_| written.url.clone()),
             url: written.url,
             title: written.title,
@@ -117,9 +122,9 @@ impl Snapshot {
 }
 
 /// The page can tamper with the script, and the tree must be able to trust its input.
-fn is_in_order(nodes: &[WrittenNode]) -> bool {
+fn is_in_order(nodes: &[Node]) -> bool {
     let mut open: Vec<Id> = vec![0];
-    let is_in_place = |(id, node): (Id, &WrittenNode)| {
+    let is_in_place = |(id, node): (Id, &Node)| {
         open.truncate(open.iter().rposition(|&above| above == node.parent).map_or(0, |at| at + 1));
         let is_in_place = !open.is_empty()
             && (node.tag.is_empty() || node.text.is_none())
@@ -132,24 +137,22 @@ fn is_in_order(nodes: &[WrittenNode]) -> bool {
         && nodes.iter().enumerate().skip(1).all(is_in_place)
 }
 
-impl From<WrittenNode> for Node {
-    fn from(node: WrittenNode) -> Self {
-        Self {
-            parent: node.parent,
-            tag: node.tag,
-            text: node.text,
-            attributes: node.attributes,
-            flags: Flags::from_bits_truncate(node.flags),
-            slot: node.slot,
-            hover_trigger: node.hover_trigger,
-            rectangle: node.rectangle.map(|[x, y, width, height]| Rectangle {
-                x,
-                y,
-                width,
-                height,
-            }),
-            added_text: node.added_text,
-        }
+impl WrittenNode {
+    fn read(self, texts: &[String]) -> Option<Node> {
+        let (text, extra) = (|at: Text| texts.get(at).cloned(), self.extra);
+        let pair = |(name, value)| text(name).zip(text(value));
+        let rectangle = |[x, y, width, height]: [i32; 4]| Rectangle { x, y, width, height };
+        Some(Node {
+            parent: self.parent,
+            tag: text(self.tag)?,
+            text: text(self.text).filter(|_| self.text != 0),
+            attributes: self.attributes.into_iter().map(pair).collect::<Option<_>>()?,
+            flags: Flags::from_bits_truncate(self.flags),
+            slot: Some(self.slot).filter(|&slot| slot != 0),
+            hover_trigger: extra.hover_trigger,
+            rectangle: extra.rectangle.map(rectangle),
+            added_text: extra.added_text,
+        })
     }
 }
 
