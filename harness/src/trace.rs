@@ -16,6 +16,8 @@ use crate::{Halt, Part, Sessions, Suspect};
 /// when it is full. So each attempt has more rounds, in multiples of a trial's.
 const ATTEMPTS: [u64; 3] = [1, 16, 256];
 const TIME_FOR_AN_ATTEMPT: Duration = Duration::from_secs(8);
+/// What the suspects may gain in an attempt after the first.
+const MAX_BYTES: f64 = 8e6;
 /// From the second attempt on, smaller objects are left out where only a new array can tell.
 const ARRAY_BYTES: u64 = 256;
 const MAX_FRAMES: usize = 40;
@@ -48,11 +50,16 @@ impl<'a> Tracer<'a> {
             let open = suspects.iter().zip(&is_settled).filter(|(_, settled)| !**settled);
             let open: Vec<&Suspect> = open.map(|(suspect, _)| suspect).collect();
             let bytes: f64 = open.iter().map(|suspect| suspect.cost.0[0]).sum();
-            let rounds = pace.trial.max(1) * multiple;
+            let mut rounds = pace.trial.max(1) * multiple;
+            if attempt == 1 {
+                // Its threads miss nothing any more, so even a trial's rounds can tell more.
+                rounds = rounds.min((MAX_BYTES / bytes.max(1.0)) as u64).max(pace.trial);
+            }
             let is_cheap =
                 open.iter().all(|suspect| suspect.cost.0[1..] == [0.0; 3]) || attempt < 2;
             if open.is_empty()
-                || (attempt > 0 && (pace.trial == 0 || bytes * rounds as f64 > 8e6 || !is_cheap))
+                || (attempt > 0
+                    && (pace.trial == 0 || bytes * rounds as f64 > MAX_BYTES || !is_cheap))
             {
                 break;
             }
@@ -77,7 +84,7 @@ impl<'a> Tracer<'a> {
                 other => other?,
             };
             for (suspect, is_settled) in suspects.iter_mut().zip(&mut is_settled) {
-                *is_settled = *is_settled || sample.locate(suspect);
+                *is_settled = *is_settled || sample.locate(suspect, attempt == 0);
             }
         }
         let frames = suspects.iter_mut().flat_map(|s| s.made_at.iter_mut().chain(&mut s.sites));
@@ -133,7 +140,7 @@ struct Site {
 
 impl Sample {
     /// Gives the suspect the best stack, and says whether more rounds could not give a better one.
-    fn locate(&self, suspect: &mut Suspect) -> bool {
+    fn locate(&self, suspect: &mut Suspect, is_first: bool) -> bool {
         let kind = suspect.gauge.kind();
         let sites_of = |keepers: &[Keeper]| {
             self.sites(keepers.iter().flat_map(|k| self.census.allocations(k)), kind)
@@ -162,7 +169,7 @@ impl Sample {
             };
             suspect.is_abandoned = sites_of(&[Keeper::AbandonedDescriptors]).iter().any(is_lost);
         }
-        is_sure
+        is_sure && !(is_first && has_missed_elements(best, &sites))
     }
 
     fn sites<'s>(
@@ -196,6 +203,17 @@ impl Sample {
         }
         sites
     }
+}
+
+/// Whether `best` only stores objects whose making was missed. A thread's first sample is likely
+/// to be a large object, such as an element's array, and the element is made ahead of that.
+fn has_missed_elements(best: &Site, sites: &[Site]) -> bool {
+    best.nearness == Nearness::Structure
+        && sites.iter().filter(|site| site.is_the_apps).any(|site| match site.nearness {
+            Nearness::Element(_) => true,
+            Nearness::Inner => site.bytes > 4 * best.bytes,
+            _ => false,
+        })
 }
 
 /// The app's frames and then the others, each innermost first; and whether there is one of the

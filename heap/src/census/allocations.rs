@@ -92,8 +92,9 @@ fn holders_of(heap: Heap, scopes: &Scopes, object: ObjectId) -> Vec<(Keeper, Nea
     let Heap { graph, shapes, tree } = heap;
     let Some(edge) = tree.edge(object) else { return Vec::new() };
     let is_key = matches!(edge.via, Via::Field(field) if graph.classes.field(field).name == "key");
-    let is_structure =
-        is_key || shapes.of(object).is_part() || shapes.of(object) == Shape::ObjectArray;
+    let shape = shapes.of(object);
+    let is_table = shape == Shape::ObjectArray && !shapes.of(edge.owner).holds_element(shape);
+    let is_structure = is_key || shape.is_part() || is_table;
     let depth = scopes.sites[scopes.held_at(object) as usize].depth;
     let own = if is_structure { Nearness::Structure } else { Nearness::Element(depth) };
     let mut holders: Vec<(Keeper, Nearness)> = Vec::new();
