@@ -13,12 +13,12 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.remote.webdriver import WebDriver
 
-# Each class, and the program without which it cannot work.
+# Each class, with its browser's program and its driver's.
 BROWSERS = {
-    "Firefox": "firefox",
-    "Edge": "microsoft-edge",
-    "Safari": "safaridriver",
-    "Ie": "iexplore",
+    "Firefox": ("firefox", "geckodriver"),
+    "Edge": ("microsoft-edge", "msedgedriver"),
+    "Safari": ("safari", "safaridriver"),
+    "Ie": ("iexplore", "IEDriverServer"),
 }
 MANAGERS = {
     "chrome": "ChromeDriverManager",
@@ -38,8 +38,9 @@ def install() -> None:
             _patch(getattr(webdriver, name), __init__=_borrow, quit=_quit)
     else:
         _patch(webdriver.Chrome, __init__=_start_own_chrome)
-        for name, program in BROWSERS.items():
-            if sys.platform == "linux" and not shutil.which(program):
+        for name, (program, driver) in BROWSERS.items():
+            lacks_driver = not shutil.which(driver) and shutil.which("chromedriver")
+            if sys.platform == "linux" and (lacks_driver or not shutil.which(program)):
                 setattr(webdriver, name, _chrome_instead)
     for name in ("PhantomJS", "Opera"):
         setattr(webdriver, name, _chrome_instead)
