@@ -3,6 +3,31 @@
 /* exported drawBoxes, removeBoxes */
 
 const BOXES_ID = "uaes-boxes";
+const LABEL_HEIGHT = 12;
+const DIGIT_WIDTH = 7;
+/** Labels are kept clear of this many boxes ahead of theirs in the page, and as many after it. */
+const NEIGHBOURS = 50;
+
+/**
+ * Where a label touches no other box or label, from its box's corner; else in that corner.
+ * @param {number[]} box
+ * @param {number} length the label's width
+ * @param {number[][]} taken
+ */
+function placeLabel([left, top, width], length, taken) {
+  const places = [
+    [-length - 2, -2],
+    [width + 2, -2],
+    [-2, -LABEL_HEIGHT - 2],
+  ];
+  /** @param {number} x @param {number} y */
+  const isFree = (x, y) =>
+    x >= 0 &&
+    y >= 0 &&
+    x + length <= document.documentElement.scrollWidth &&
+    !taken.some(([l, t, w, h]) => x < l + w && l < x + length && y < t + h && t < y + LABEL_HEIGHT);
+  return places.find(([x, y]) => isFree(left + x, top + y)) ?? [0, 0];
+}
 
 /**
  * Gives the width and height of the page.
@@ -15,12 +40,20 @@ function drawBoxes(boxes) {
   sheet.id = BOXES_ID;
   sheet.style.cssText = "all:initial;position:absolute;left:0;top:0;pointer-events:none";
   const root = sheet.attachShadow({ mode: "open" });
-  for (const [number, [left, top, width, height]] of boxes) {
+  /** @type {number[][]} */
+  const labels = [];
+  for (const [index, [number, area]] of boxes.entries()) {
+    const [left, top, width, height] = area;
+    const length = `${number}`.length * DIGIT_WIDTH + 4;
+    const near = boxes.slice(Math.max(index - NEIGHBOURS, 0), index + NEIGHBOURS);
+    const taken = [...near.map((box) => box[1]), ...labels.slice(-NEIGHBOURS)];
+    const [x, y] = placeLabel(area, length, taken);
+    labels.push([left + x, top + y, length, LABEL_HEIGHT]);
     const [box, label] = [document.createElement("div"), document.createElement("span")];
     box.style.cssText = `position:absolute;outline:2px solid #d0006f;left:${left}px;top:${top}px;
       width:${width}px;height:${height}px`;
-    label.style.cssText = `position:absolute;left:-2px;top:${top < 12 ? 0 : -12}px;padding:0 2px;
-      font:bold 10px/12px sans-serif;color:white;background:#d0006f`;
+    label.style.cssText = `position:absolute;left:${x}px;top:${y}px;width:${length}px;
+      font:bold 10px/${LABEL_HEIGHT}px sans-serif;text-align:center;color:white;background:#d0006f`;
     label.textContent = `${number}`;
     box.append(label);
     root.append(box);
