@@ -13,8 +13,9 @@ const NEIGHBOURS = 50;
  * @param {number[]} box
  * @param {number} length the label's width
  * @param {number[][]} taken
+ * @param {number} pageWidth
  */
-function placeLabel([left, top, width], length, taken) {
+function placeLabel([left, top, width], length, taken, pageWidth) {
   const places = [
     [-length - 2, -2],
     [width + 2, -2],
@@ -24,7 +25,7 @@ function placeLabel([left, top, width], length, taken) {
   const isFree = (x, y) =>
     x >= 0 &&
     y >= 0 &&
-    x + length <= document.documentElement.scrollWidth &&
+    x + length <= pageWidth &&
     !taken.some(([l, t, w, h]) => x < l + w && l < x + length && y < t + h && t < y + LABEL_HEIGHT);
   return places.find(([x, y]) => isFree(left + x, top + y)) ?? [0, 0];
 }
@@ -35,7 +36,8 @@ function placeLabel([left, top, width], length, taken) {
  */
 function drawBoxes(boxes) {
   const page = document.documentElement;
-  const size = [Math.max(page.scrollWidth, innerWidth), Math.max(page.scrollHeight, innerHeight)];
+  const pageWidth = page.scrollWidth;
+  const size = [Math.max(pageWidth, innerWidth), Math.max(page.scrollHeight, innerHeight)];
   const sheet = document.createElement("div");
   sheet.id = BOXES_ID;
   sheet.style.cssText = "all:initial;position:absolute;left:0;top:0;pointer-events:none";
@@ -47,7 +49,7 @@ function drawBoxes(boxes) {
     const length = `${number}`.length * DIGIT_WIDTH + 4;
     const near = boxes.slice(Math.max(index - NEIGHBOURS, 0), index + NEIGHBOURS);
     const taken = [...near.map((box) => box[1]), ...labels.slice(-NEIGHBOURS)];
-    const [x, y] = placeLabel(area, length, taken);
+    const [x, y] = placeLabel(area, length, taken, pageWidth);
     labels.push([left + x, top + y, length, LABEL_HEIGHT]);
     const [box, label] = [document.createElement("div"), document.createElement("span")];
     box.style.cssText = `position:absolute;outline:2px solid #d0006f;left:${left}px;top:${top}px;

@@ -17,7 +17,7 @@ const HTML = "http://www.w3.org/1999/xhtml";
 function snapshot(marks, mostNodes) {
   const { builtIn, closedRoots, knowsListeners, scrolled } = watch(false);
   const handlersOf = handlerReader();
-  const texts = textTable();
+  const texts = textTable(new builtIn.Map());
   const isHtml = document.contentType === "text/html";
   /** @type {Map<Element, Entry>} */
   const entries = new builtIn.Map();
@@ -149,10 +149,11 @@ function snapshot(marks, mostNodes) {
   return { json: `{${about},${known},"texts":${texts.toJson()},"nodes":[${nodes}]}`, frames };
 }
 
-/** Numbers each distinct text. The empty one is 0. */
-function textTable() {
-  /** @type {Map<string, number>} */
-  const numbers = new (watch(false).builtIn.Map)();
+/**
+ * Numbers each distinct text. The empty one is 0.
+ * @param {Map<string, number>} numbers an empty map that the page cannot have changed
+ */
+function textTable(numbers) {
   let all = '""';
   numbers.set("", 0);
   return {
