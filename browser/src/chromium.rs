@@ -1,5 +1,6 @@
 //! How Chromium is started.
 
+use std::net::SocketAddr;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -21,6 +22,11 @@ const FLAGS: &[&str] = &[
     // These start a process for each page, or keep pages and their sockets alive.
     "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess",
 ];
+
+pub(crate) fn proxy_flags(proxy: SocketAddr) -> [String; 2] {
+    // Loopback would bypass the proxy.
+    [format!("--proxy-server=http://{proxy}"), "--proxy-bypass-list=<-loopback>".into()]
+}
 
 pub(crate) fn capabilities(programs: &Programs, more_flags: &[String], folder: &Path) -> Value {
     let mut flags: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();

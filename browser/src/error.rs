@@ -36,12 +36,27 @@ pub enum Error {
     /// The driver refused a command, or did not answer.
     #[error("the browser failed: {0}")]
     WebDriver(String),
+    /// The driver answered a command with one of WebDriver's errors.
+    #[error("the browser failed: {message}")]
+    Refused {
+        /// Such as `no such element`.
+        code: String,
+        /// What the driver says.
+        message: String,
+    },
     /// The work was cancelled.
     #[error("interrupted")]
     Cancelled,
     /// The operating system refused something.
     #[error("cannot run the browser: {0}")]
     Io(#[from] std::io::Error),
+}
+
+impl Error {
+    /// Whether the driver refused a command with one of these codes.
+    pub fn is_one_of(&self, codes: &[&str]) -> bool {
+        matches!(self, Self::Refused { code, .. } if codes.contains(&code.as_str()))
+    }
 }
 
 impl From<reqwest::Error> for Error {

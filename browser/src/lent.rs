@@ -38,9 +38,7 @@ impl Browser {
         let driver = Driver::start(&programs.chromedriver, cancel)?;
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        // Loopback would bypass the proxy.
-        let flags =
-            [format!("--proxy-server=http://{proxy}"), "--proxy-bypass-list=<-loopback>".into()];
+        let flags = chromium::proxy_flags(proxy);
         let capabilities = chromium::capabilities(programs, &flags, driver.folder());
         let opening = Session::open(driver.address.clone(), capabilities);
         let session = runtime.block_on(unless_cancelled(cancel, opening))?;

@@ -18,10 +18,12 @@ mod error;
 mod lending;
 mod lent;
 mod programs;
+mod rest;
 mod session;
 mod window;
 
 pub use error::Error;
 pub use lent::Browser;
 pub use programs::{FirefoxPrograms, Programs};
-pub use window::Window;
+pub use rest::{Loaded, Rest};
+pub use window::{Setup, Window};

@@ -30,6 +30,16 @@ impl Session {
         Ok(Self { client, driver, description, id })
     }
 
+    /// A session that another client has opened.
+    pub(crate) fn join(driver: String, id: String) -> Result<Self, Error> {
+        Ok(Self {
+            client: Client::builder().no_proxy().build()?,
+            driver,
+            description: Value::Null,
+            id,
+        })
+    }
+
     pub(crate) async fn windows(&self) -> Result<Vec<Value>, Error> {
         let handles = self.command(Method::GET, "window/handles", None).await?;
         Ok(handles.as_array().cloned().unwrap_or_default())
@@ -64,7 +74,7 @@ impl Session {
         self.devtools("Network.clearBrowserCookies", json!({})).await.map(drop)
     }
 
-    async fn devtools(&self, command: &str, parameters: Value) -> Result<Value, Error> {
+    pub(crate) async fn devtools(&self, command: &str, parameters: Value) -> Result<Value, Error> {
         self.post("goog/cdp/execute", json!({ "cmd": command, "params": parameters })).await
     }
 
@@ -72,7 +82,7 @@ impl Session {
         self.command(Method::POST, path, Some(body)).await
     }
 
-    async fn command(
+    pub(crate) async fn command(
         &self,
         method: Method,
         path: &str,
@@ -93,5 +103,8 @@ async fn value_of(request: reqwest::RequestBuilder) -> Result<Value, Error> {
         return Ok(value);
     }
     let message = value["message"].as_str().unwrap_or("no reason given");
-    Err(Error::WebDriver(message.split_whitespace().collect::<Vec<_>>().join(" ")))
+    Err(Error::Refused {
+        code: value["error"].as_str().unwrap_or_default().into(),
+        message: message.split_whitespace().collect::<Vec<_>>().join(" "),
+    })
 }

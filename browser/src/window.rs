@@ -1,5 +1,8 @@
 //! A browser that leakhound drives itself, through fantoccini.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::process::Command;
 use std::time::Duration;
 
@@ -7,26 +10,45 @@ use fantoccini::error::CmdError;
 use fantoccini::wd::TimeoutConfiguration;
 use fantoccini::{Client, ClientBuilder};
 use hyper_util::client::legacy::connect::HttpConnector;
+use reqwest::Method;
 use serde_json::{Value, json};
 use supervise::Cancel;
 use tokio::runtime::Runtime;
 use url::Url;
 
 use crate::driver::{Driver, unless_cancelled};
+use crate::session::Session;
 use crate::{Error, FirefoxPrograms, Programs, chromium};
 
 /// These keep other origins' frames in the page's process, where DevTools reaches them. The
 /// profile is empty, so there is nothing for the isolation to protect.
 const ONE_PROCESS: &[&str] = &[
     "--disable-site-isolation-trials",
-    "--disable-features=IsolateSandboxedIframes,BackForwardCache,SpareRendererForSitePerProcess",
+    "--disable-features=IsolateSandboxedIframes,BackForwardCache,RenderDocument,SpareRendererForSitePerProcess",
 ];
+/// Chromium's policy `DownloadRestrictions`.
+const NO_DOWNLOADS: u8 = 3;
 /// For a command that has no limit of its own.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// For one command to a page that is acted on.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(15);
+
+/// How a browser is started that pages are acted on in.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Setup {
+    /// An HTTP proxy for every request.
+    pub proxy: Option<SocketAddr>,
+    /// The page's width and height in CSS pixels, if not those of a desktop's window.
+    pub viewport: Option<(u32, u32)>,
+}
 
 /// A headless browser with an empty profile. Dropping it ends the browser and its driver.
 pub struct Window {
     client: Client,
+    session: Session,
+    pub(crate) endless_requests: RefCell<BTreeSet<String>>,
     cancel: Cancel,
     runtime: Runtime,
     _driver: Driver,
@@ -38,6 +60,31 @@ impl Window {
         let driver = Driver::start(&programs.chromedriver, cancel)?;
         let flags: Vec<String> = ONE_PROCESS.iter().map(|&flag| flag.into()).collect();
         let capabilities = chromium::capabilities(programs, &flags, driver.folder());
+        Self::connect(driver, for_reading(capabilities), cancel)
+    }
+
+    /// Starts Chromium for acting on pages. No command waits for a page, which is left to
+    /// [`rest`](Self::rest); dialogs stay open; errors are logged; downloads are not saved.
+    pub fn chromium_with(
+        programs: &Programs,
+        setup: &Setup,
+        cancel: &Cancel,
+    ) -> Result<Self, Error> {
+        let driver = Driver::start(&programs.chromedriver, cancel)?;
+        let mut flags: Vec<String> = ONE_PROCESS.iter().map(|&flag| flag.into()).collect();
+        flags.extend(setup.proxy.into_iter().flat_map(chromium::proxy_flags));
+        flags.push("--disable-smooth-scrolling".into());
+        let mut capabilities = chromium::capabilities(programs, &flags, driver.folder());
+        capabilities["pageLoadStrategy"] = "none".into();
+        capabilities["unhandledPromptBehavior"] = "ignore".into();
+        capabilities["goog:loggingPrefs"] = json!({ "browser": "SEVERE" });
+        let options = &mut capabilities["goog:chromeOptions"];
+        options["prefs"]["download_restrictions"] = NO_DOWNLOADS.into();
+        if let Some((width, height)) = setup.viewport {
+            let metrics =
+                json!({ "width": width, "height": height, "touch": false, "mobile": false });
+            options["mobileEmulation"] = json!({ "deviceMetrics": metrics });
+        }
         Self::connect(driver, capabilities, cancel)
     }
 
@@ -50,13 +97,10 @@ impl Window {
             options["binary"] = firefox.to_string_lossy().into();
         }
         let capabilities = json!({ "browserName": "firefox", "moz:firefoxOptions": options });
-        Self::connect(Driver::start_with(command, cancel)?, capabilities, cancel)
+        Self::connect(Driver::start_with(command, cancel)?, for_reading(capabilities), cancel)
     }
 
-    fn connect(driver: Driver, mut capabilities: Value, cancel: &Cancel) -> Result<Self, Error> {
-        // An image that never arrives must not hold up a page that can be used.
-        capabilities["pageLoadStrategy"] = "eager".into();
-        capabilities["unhandledPromptBehavior"] = "dismiss".into();
+    fn connect(driver: Driver, capabilities: Value, cancel: &Cancel) -> Result<Self, Error> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);
@@ -68,7 +112,34 @@ impl Window {
             connected.map_err(|error| Error::WebDriver(error.to_string()))
         };
         let client = runtime.block_on(unless_cancelled(cancel, connecting))?;
-        Ok(Self { client, cancel: cancel.clone(), runtime, _driver: driver })
+        let id = runtime.block_on(client.session_id()).ok().flatten().unwrap_or_default();
+        let session = Session::join(driver.address.clone(), id)?;
+        let (endless_requests, cancel) = (RefCell::default(), cancel.clone());
+        Ok(Self { client, session, endless_requests, cancel, runtime, _driver: driver })
+    }
+
+    /// Sends a WebDriver command. `path` follows the session's id, as `window/handles` does.
+    pub fn get(&self, path: &str) -> Result<Value, Error> {
+        self.run(TIME_TO_ANSWER, self.session.command(Method::GET, path, None))?
+    }
+
+    /// As [`get`](Self::get), with parameters.
+    pub fn post(&self, path: &str, body: Value) -> Result<Value, Error> {
+        self.run(TIME_TO_ANSWER, self.session.command(Method::POST, path, Some(body)))?
+    }
+
+    /// Closes the current tab.
+    pub fn close_tab(&self) -> Result<(), Error> {
+        self.run(TIME_TO_ANSWER, self.session.command(Method::DELETE, "window", None))?.map(drop)
+    }
+
+    pub(crate) fn devtools(&self, command: &str, parameters: Value) -> Result<Value, Error> {
+        self.run(TIME_TO_ANSWER, self.session.devtools(command, parameters))?
+    }
+
+    /// Drops cookies and what these origins have stored, so that they see a new visitor.
+    pub fn forget(&self, origins: &[Url]) -> Result<(), Error> {
+        self.run(TIME_TO_ANSWER, self.session.forget(origins))?
     }
 
     /// Its commands run only inside [`run`](Self::run).
@@ -106,6 +177,13 @@ impl Window {
             }
         }
     }
+}
+
+fn for_reading(mut capabilities: Value) -> Value {
+    // An image that never arrives must not hold up a page that can be used.
+    capabilities["pageLoadStrategy"] = "eager".into();
+    capabilities["unhandledPromptBehavior"] = "dismiss".into();
+    capabilities
 }
 
 /// Chromium says `unknown error: net::ERR_...`, and Firefox gives its error page's address.

@@ -12,6 +12,8 @@ use crate::{Halt, Harness, Part, Sessions, Suspect, Workload, narrow, verdict};
 
 /// A slower round makes the rounds of [`FAST`] take too long.
 const SLOW_ROUND: Duration = Duration::from_millis(150);
+/// A long round stands for several short ones, and gets their time.
+const SLOW_STEP: Duration = Duration::from_millis(20);
 /// Timers and lazy set-up grow things more slowly than this, for each round.
 const LEAST_RATE: f64 = 1.0 / 16.0;
 const IDLE_TIME: Duration = Duration::from_secs(1);
@@ -167,8 +169,9 @@ impl Screen<'_> {
             _ => {
                 let first = self.watch.round_time;
                 self.watch.run(1, Rounds::Whole(Sessions::Kept))?;
-                let is_slow = self.watch.round_time.min(first) > SLOW_ROUND
-                    || self.watch.workload.outline().steps.is_empty();
+                let steps = self.watch.workload.outline().steps.len() as u32;
+                let is_slow = steps == 0
+                    || self.watch.round_time.min(first) > SLOW_ROUND.max(SLOW_STEP * steps);
                 if is_slow { SLOW } else { FAST }
             }
         };

@@ -19,20 +19,29 @@ pub(crate) struct App {
     _launched: Option<Process>,
 }
 
-/// Refuses an address that must not be tested with these options.
-pub(crate) fn check_address(url: &Url, options: &Options) -> Result<(), Error> {
-    let refuse =
-        |why: &str| Err(Error::Use(format!("{} {why}", url.origin().ascii_serialization())));
+/// Refuses an address that must not be driven with these options.
+pub(crate) fn check_permission(url: &Url, options: &Options) -> Result<(), Error> {
+    let origin = url.origin().ascii_serialization();
     if !matches!(url.scheme(), "http" | "https") {
         Err(Error::Use("the app's address must start with http:// or https://".into()))
     } else if !is_loopback(url) && !options.allow_remote {
-        refuse(
-            "is not on loopback; leakhound repeats requests and writes data, so pass --allow-remote if you may do that there",
-        )
-    } else if !is_loopback(url) && options.pid.is_none() && options.launch.is_none() {
-        refuse("is not on loopback, so its JVM cannot be found by the port; name it with --pid")
+        Err(Error::Use(format!(
+            "{origin} is not on loopback; leakhound repeats requests and writes data, so pass --allow-remote if you may do that there"
+        )))
     } else {
         Ok(())
+    }
+}
+
+/// Also refuses one whose JVM cannot be found.
+pub(crate) fn check_address(url: &Url, options: &Options) -> Result<(), Error> {
+    check_permission(url, options)?;
+    match is_loopback(url) || options.pid.is_some() || options.launch.is_some() {
+        true => Ok(()),
+        false => Err(Error::Use(format!(
+            "{} is not on loopback, so its JVM cannot be found by the port; name it with --pid",
+            url.origin().ascii_serialization()
+        ))),
     }
 }
 

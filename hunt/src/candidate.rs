@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use explore::Trip;
 use harness::{Halt, Profile, Screening, Workload};
 use jvm_probe::Counters;
 use recombine::Script;
-use run::{Finding, Verdict};
+use run::{Event, Finding, Verdict};
+use scenario::Scenario;
 
 use crate::Error;
 use crate::booth::Booth;
@@ -14,9 +16,12 @@ use crate::docket::Docket;
 use crate::requests::RequestWorkload;
 use crate::runner::Runner;
 use crate::script::ScriptWorkload;
+use crate::suite::name_of;
 
 pub(crate) struct Candidate<'a> {
-    pub(crate) script: &'a Script,
+    /// Set if it may be joined with others.
+    pub(crate) script: Option<&'a Script>,
+    trip: Option<Rc<RefCell<Trip>>>,
     pub(crate) in_browser: Runner<'a>,
     pub(crate) amplified: Option<Runner<'a>>,
     /// `None` until it has run in the browser.
@@ -28,18 +33,51 @@ pub(crate) struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    pub(crate) fn new(booth: &'a Booth<'a>, script: &'a Script) -> Result<Self, Error> {
-        let workload = Rc::new(RefCell::new(ScriptWorkload::new(booth, vec![script])?));
-        let in_browser = Runner::of_script(&workload);
-        Ok(Self {
-            script,
-            in_browser,
+    pub(crate) fn of_script(booth: &'a Booth<'a>, script: &'a Script) -> Result<Self, Error> {
+        let candidate = Self::new(booth, ScriptWorkload::new(booth, vec![script])?);
+        Ok(Self { script: Some(script).filter(|script| !script.is_recombined()), ..candidate })
+    }
+
+    pub(crate) fn of_scenario(booth: &'a Booth<'a>, name: String, scenario: Scenario) -> Self {
+        Self::new(booth, ScriptWorkload::of_scenario(booth, name, scenario, None))
+    }
+
+    pub(crate) fn of_trip(booth: &'a Booth<'a>, trip: Trip) -> Self {
+        let (name, scenario) = (name_of(trip.file()), trip.scenario());
+        let trip = Some(Rc::new(RefCell::new(trip)));
+        let candidate =
+            Self::new(booth, ScriptWorkload::of_scenario(booth, name, scenario, trip.clone()));
+        Self { trip, ..candidate }
+    }
+
+    fn new(booth: &'a Booth<'a>, workload: ScriptWorkload<'a>) -> Self {
+        let workload = Rc::new(RefCell::new(workload));
+        Self {
+            script: None,
+            trip: None,
+            in_browser: Runner::of_script(&workload),
             amplified: None,
             profile: None,
             accounted: None,
             booth,
             workload,
-        })
+        }
+    }
+
+    /// The halves of a trip that has more than one action. The run is told of them.
+    pub(crate) fn divide(&self) -> Option<[Self; 2]> {
+        let halves = self
+            .trip
+            .as_ref()?
+            .borrow()
+            .halves()
+            .ok()??
+            .map(|half| Self::of_trip(self.booth, half));
+        let mut divided = run::Divided::default();
+        divided.name = self.name().into();
+        divided.parts = halves.iter().map(|half| half.name().into()).collect();
+        self.booth.rig.run.emit(Event::Divided(divided));
+        Some(halves)
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -66,17 +104,22 @@ impl<'a> Candidate<'a> {
     /// Whether it can be cleared together with others, in the browser.
     pub(crate) fn is_quiet(&self) -> bool {
         let is_open = |finding: &Finding| finding.verdict == Verdict::Inconclusive;
-        self.workload.borrow().is_joinable()
+        self.script.is_some()
+            && self.workload.borrow().is_joinable()
             && self.profile.as_ref().is_some_and(|p| !p.growth.iter().any(is_open))
     }
 
-    /// Screens its requests. False means that it needs the browser, which is then told.
-    pub(crate) fn screen_amplified(&mut self, docket: &mut Docket<'a>) -> Result<bool, Halt> {
+    /// Screens its requests. The inner error means that it needs the browser, and says why if
+    /// amplifying was tried.
+    pub(crate) fn screen_amplified(
+        &mut self,
+        docket: &mut Docket<'a>,
+    ) -> Result<Result<(), Option<String>>, Halt> {
         let (rig, profile) = (self.booth.rig, self.profile.clone().unwrap_or_default());
         // The trials that verify the requests would fill the heap.
         let is_too_heavy = profile.survived_bytes * 400.0 > rig.app.jvm.limits()?.heap_bytes as f64;
         if !rig.options.amplify || is_too_heavy {
-            return Ok(false);
+            return Ok(Err(None));
         }
         let recordings = self.workload.borrow_mut().take_recordings();
         let screened =
@@ -92,14 +135,7 @@ impl<'a> Candidate<'a> {
             });
         let (runner, screening) = match screened {
             Ok(screened) => screened,
-            Err(reason) => {
-                rig.harness().may_go_on()?;
-                rig.run.notice(format!(
-                    "{} is looped in the browser, which is slow: {reason}",
-                    self.name()
-                ));
-                return Ok(false);
-            }
+            Err(reason) => return rig.harness().may_go_on().map(|()| Err(Some(reason))),
         };
         let mut accounted = screening.accounted_for.clone();
         docket.file(&runner, screening, &profile.growth)?;
@@ -111,7 +147,7 @@ impl<'a> Candidate<'a> {
         accounted.extend(docket.timers.iter().cloned());
         let is_complete = missed(&profile, &accounted).is_empty();
         self.accounted = Some(accounted).filter(|_| !is_complete);
-        Ok(true)
+        Ok(Ok(()))
     }
 
     pub(crate) fn has_a_rest(&self) -> bool {

@@ -10,6 +10,7 @@ use run::{Event, Run, Stage, Status, Verdict};
 use supervise::Cancel;
 use url::Url;
 
+use crate::app::check_permission;
 use crate::booth::{Booth, Tools};
 use crate::docket::Docket;
 use crate::features::label_of;
@@ -23,11 +24,15 @@ use crate::{Error, Options};
 
 type Context<'a> = (&'a Options, &'a Run, &'a Cancel);
 
-/// Profiles and ranks the scripts in `paths`, and tests them, riskiest first, within the budget.
+/// Exploring confirms nothing, so most of the budget is kept for the rest.
+const SHARE_FOR_EXPLORING: f64 = 0.25;
+
+/// Profiles and ranks the scripts and scenarios in `paths`, and tests them, riskiest first, within
+/// the budget. With no path, it explores the app and tests the round trips that this gives.
 pub fn hunt(options: &Options, paths: &[PathBuf], run: &Run, cancel: &Cancel) -> Result<(), Error> {
     finishing(run, cancel, || {
         let model = options.model.clone().map_or_else(Model::built_in, Ok)?;
-        let suite = Suite::collect(paths)?;
+        let suite = if paths.is_empty() { Suite::default() } else { Suite::collect(paths)? };
         with_plan("hunt", &suite, Some(options.budget), (options, run, cancel), |plan| {
             if options.rank {
                 let mut table = Table::default();
@@ -36,6 +41,28 @@ pub fn hunt(options: &Options, paths: &[PathBuf], run: &Run, cancel: &Cancel) ->
             }
             plan.test()
         })
+    })
+}
+
+/// Explores the app for this long, or for this many actions, whichever ends first. It needs no JVM.
+pub fn explore(
+    options: &Options,
+    budget: Option<Duration>,
+    events: Option<u64>,
+    run: &Run,
+    cancel: &Cancel,
+) -> Result<(), Error> {
+    finishing(run, cancel, || {
+        let url =
+            options.url.as_ref().ok_or(Error::Use("the app's address is not given".into()))?;
+        check_permission(url, options)?;
+        let mut exploring = options.exploring(url, options.programs()?);
+        (exploring.budget, exploring.events) = (budget, events);
+        let mut started = run::Started::default();
+        (started.command, started.url) =
+            ("explore".into(), Some(url.origin().ascii_serialization()));
+        run.emit(Event::Started(started));
+        Ok(explore::explore(&exploring, run, cancel).map(drop)?)
     })
 }
 
@@ -174,9 +201,16 @@ fn with_plan(
     context @ (options, run, cancel): Context,
     work: impl FnOnce(&mut Plan) -> Result<(), Halt>,
 ) -> Result<(), Error> {
-    let url = suite.scripts.iter().find_map(|script| script.first_url());
+    let find_tools = || Tools::find(options, !suite.scripts.is_empty(), cancel);
     let (rig, tools) =
-        start(command, suite.names(), url, budget, context, || Tools::find(options, cancel))?;
+        start(command, suite.names(), suite.first_url(), budget, context, find_tools)?;
+    let mut trips = Vec::new();
+    if command == "hunt" && (options.explore || suite.names().is_empty()) {
+        let mut exploring = options.exploring(&rig.url, tools.programs.clone());
+        exploring.purpose = explore::Purpose::Looping;
+        exploring.budget = budget.map(|budget| budget.mul_f64(SHARE_FOR_EXPLORING));
+        trips = explore::explore(&exploring, run, cancel)?;
+    }
     let booth = Booth::start(&rig, tools)?;
     if !suite.helpers.is_empty() {
         run.notice(format!(
@@ -185,7 +219,7 @@ fn with_plan(
         ));
     }
     let tracer = rig.tracer();
-    let mut plan = Plan::new(&booth, Docket::new(&rig, tracer.as_ref()), &suite.scripts)?;
+    let mut plan = Plan::new(&booth, Docket::new(&rig, tracer.as_ref()), suite, trips)?;
     for (name, error) in &suite.broken {
         plan.docket.ledger.conclude_as(name, Status::Failed, 0, Some(error.clone()));
     }

@@ -1,6 +1,6 @@
 //! Tries each thing that a hunt needs.
 
-use browser::{Browser, Programs};
+use browser::Browser;
 use supervise::Cancel;
 use traffic::Proxy;
 use url::Url;
@@ -44,7 +44,7 @@ pub fn doctor(options: &Options, cancel: &Cancel) -> Vec<Check> {
 }
 
 fn try_browser(options: &Options, cancel: &Cancel) -> Result<String, Error> {
-    let programs = Programs::find(options.chromium.as_deref(), options.chromedriver.as_deref())?;
+    let programs = options.programs()?;
     // No page is opened, so the origin only has to be one that leads nowhere.
     let nowhere =
         Url::parse("http://leakhound.invalid").map_err(|error| Error::Use(error.to_string()))?;

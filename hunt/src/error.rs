@@ -16,6 +16,12 @@ pub enum Error {
     /// A script cannot be read.
     #[error(transparent)]
     Script(#[from] recombine::Error),
+    /// A scenario cannot be read.
+    #[error(transparent)]
+    Scenario(#[from] scenario::Error),
+    /// The app cannot be explored.
+    #[error(transparent)]
+    Explore(#[from] explore::Error),
     /// The model cannot rank.
     #[error(transparent)]
     Model(#[from] leakpred::Error),

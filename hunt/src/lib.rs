@@ -35,7 +35,7 @@ mod runner;
 mod script;
 mod suite;
 
-pub use commands::{hunt, profile, read_dumps, soak};
+pub use commands::{explore, hunt, profile, read_dumps, soak};
 pub use doctor::{Check, doctor};
 pub use error::Error;
 pub use harness::Length;

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use browser::Programs;
 use url::Url;
 
 /// Which app to test, and with what.
@@ -47,6 +48,20 @@ pub struct Options {
     pub round_timeout: Duration,
     /// Whether the dumps are kept in the run's folder.
     pub keep_dumps: bool,
+    /// Whether a hunt explores the app although it has scripts. With none, it always does.
+    pub explore: bool,
+    /// How an exploration signs in.
+    pub login: Option<explore::Login>,
+    /// Patterns of controls that an exploration skips.
+    pub avoid: Vec<String>,
+    /// Patterns of controls that it uses although they look dangerous.
+    pub allow: Vec<String>,
+    /// How it chooses actions.
+    pub strategy: explore::Strategy,
+    /// Its seed, if not a random one.
+    pub seed: Option<u64>,
+    /// How it finds elements.
+    pub discovery: uaes::Options,
 }
 
 impl Default for Options {
@@ -72,6 +87,29 @@ impl Default for Options {
             rounds_per_second: 1.0,
             round_timeout: Duration::from_secs(5 * 60),
             keep_dumps: false,
+            explore: false,
+            login: None,
+            avoid: Vec::new(),
+            allow: Vec::new(),
+            strategy: explore::Strategy::default(),
+            seed: None,
+            discovery: uaes::Options::default(),
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn programs(&self) -> Result<Programs, browser::Error> {
+        Programs::find(self.chromium.as_deref(), self.chromedriver.as_deref())
+    }
+
+    pub(crate) fn exploring(&self, url: &Url, programs: Programs) -> explore::Options {
+        let mut own = explore::Options::new(url.clone(), programs);
+        (own.allowed_origins, own.pool) = (self.allowed_origins.clone(), self.pool.clone());
+        (own.login, own.avoid, own.allow) =
+            (self.login.clone(), self.avoid.clone(), self.allow.clone());
+        (own.strategy, own.seed) = (self.strategy, self.seed.unwrap_or(own.seed));
+        own.discovery = self.discovery.clone();
+        own
     }
 }

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Instant;
 
+use explore::Trip;
 use harness::{Halt, Length};
 use leakpred::{Model, Row, Table};
-use recombine::Script;
 use run::{Event, Verdict};
 
 use crate::Error;
@@ -16,6 +16,7 @@ use crate::docket::Docket;
 use crate::features::{row_of, start_counters};
 use crate::runner::Runner;
 use crate::script::ScriptWorkload;
+use crate::suite::Suite;
 
 /// Profiles confirm nothing, so most of the budget is kept for the rest.
 const SHARE_FOR_PROFILES: f64 = 0.3;
@@ -37,10 +38,17 @@ impl<'a> Plan<'a> {
     pub(crate) fn new(
         booth: &'a Booth<'a>,
         docket: Docket<'a>,
-        scripts: &'a [Script],
+        suite: &'a Suite,
+        trips: Vec<Trip>,
     ) -> Result<Self, Error> {
-        let candidates = scripts.iter().map(|script| Candidate::new(booth, script));
-        Ok(Self { booth, docket, candidates: candidates.collect::<Result<_, _>>()? })
+        let scripts = suite.scripts.iter().map(|script| Candidate::of_script(booth, script));
+        let mut candidates = scripts.collect::<Result<Vec<_>, _>>()?;
+        let scenarios = suite.scenarios.iter().cloned();
+        candidates.extend(
+            scenarios.map(|(name, scenario)| Candidate::of_scenario(booth, name, scenario)),
+        );
+        candidates.extend(trips.into_iter().map(|trip| Candidate::of_trip(booth, trip)));
+        Ok(Self { booth, docket, candidates })
     }
 
     /// The time at which this share of what is left of the budget is spent.
@@ -125,9 +133,10 @@ impl<'a> Plan<'a> {
     /// Screens from `done` on, until `limit` if suspects are waiting and the rest would not fit.
     fn screen(&mut self, done: &mut usize, limit: Option<Instant>) -> Result<(), Halt> {
         let (mut quiet, mut outcome) = (Vec::new(), Ok(()));
-        let (first, start, all) = (*done, Instant::now(), self.candidates.len());
+        let (first, start) = (*done, Instant::now());
         let last_moment = self.after(SHARE_FOR_ALL_SCREENING);
-        while let Some(candidate) = self.candidates.get_mut(*done).filter(|_| outcome.is_ok()) {
+        while *done < self.candidates.len() && outcome.is_ok() {
+            let all = self.candidates.len();
             let each = start.elapsed().div_f64((*done - first).max(1) as f64);
             let end = Instant::now() + each.mul_f64((all - *done) as f64);
             let is_late = limit.is_some_and(|limit| Instant::now() > limit)
@@ -140,18 +149,7 @@ impl<'a> Plan<'a> {
             }
             outcome = self.booth.rig.harness().may_go_on().and_then(|()| {
                 *done += 1;
-                if candidate.measure(&mut self.docket, None)?
-                    && !candidate.screen_amplified(&mut self.docket)?
-                {
-                    match candidate.is_quiet() {
-                        true => quiet.push(*done - 1),
-                        false => candidate.screen_in_browser(&mut self.docket)?,
-                    }
-                }
-                match self.docket.is_hurried {
-                    true => Ok(()),
-                    false => candidate.screen_the_rest(&mut self.docket),
-                }
+                self.screen_one(done, &mut quiet)
             });
         }
         for group in quiet.chunks(MAX_JOINED) {
@@ -167,9 +165,40 @@ impl<'a> Plan<'a> {
         outcome
     }
 
+    /// Screens the candidate before `done`, or leaves it to be joined with the `quiet` ones.
+    fn screen_one(&mut self, done: &mut usize, quiet: &mut Vec<usize>) -> Result<(), Halt> {
+        let candidate = &mut self.candidates[*done - 1];
+        if candidate.measure(&mut self.docket, None)?
+            && let Err(reason) = candidate.screen_amplified(&mut self.docket)?
+        {
+            // One action that needs the browser must not keep a whole trip there.
+            if let Some(halves) = reason.as_ref().and_then(|_| candidate.divide()) {
+                *done -= 1;
+                self.candidates.remove(*done);
+                self.candidates.extend(halves);
+                return Ok(());
+            }
+            if let Some(reason) = reason {
+                let name = candidate.name();
+                self.booth
+                    .rig
+                    .run
+                    .notice(format!("{name} is looped in the browser, which is slow: {reason}"));
+            }
+            match candidate.is_quiet() {
+                true => quiet.push(*done - 1),
+                false => candidate.screen_in_browser(&mut self.docket)?,
+            }
+        }
+        match self.docket.is_hurried {
+            true => Ok(()),
+            false => candidate.screen_the_rest(&mut self.docket),
+        }
+    }
+
     /// Clears the group together. If anything grows or fails, only each alone says whose it is.
     fn screen_joined(&mut self, group: &[usize]) -> Result<(), Halt> {
-        let scripts = group.iter().map(|&index| self.candidates[index].script).collect();
+        let scripts = group.iter().filter_map(|&index| self.candidates[index].script).collect();
         if let (2.., Ok(joined)) = (group.len(), ScriptWorkload::new(self.booth, scripts)) {
             let screening =
                 self.docket.screen(&mut Runner::of_script(&Rc::new(RefCell::new(joined))), 0.0);

@@ -61,6 +61,7 @@ impl RegressionTest {
 
     pub(crate) fn is_one(path: &Path) -> bool {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+            && !scenario::Scenario::is_in(path)
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {

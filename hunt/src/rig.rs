@@ -46,6 +46,11 @@ impl<'a> Rig<'a> {
         Ok((Self { options, run, cancel, url: url.clone(), deadline: None, app }, tools))
     }
 
+    /// The app's, and then the others that are allowed.
+    pub(crate) fn origins(&self) -> Vec<Url> {
+        std::iter::once(&self.url).chain(&self.options.allowed_origins).cloned().collect()
+    }
+
     pub(crate) fn harness(&self) -> Harness<'_> {
         let harness = Harness::new(&self.app.jvm, self.run, self.cancel).until(self.deadline);
         harness.keeping_dumps(self.options.keep_dumps).at_rate(self.options.rounds_per_second)

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use recombine::Script;
+use scenario::Scenario;
+use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
@@ -12,8 +14,11 @@ const MAX_SCRIPTS: usize = 10_000;
 const NEVER_TESTS: &[&str] =
     &["__pycache__", "node_modules", "site-packages", "leakhound_runtime", "leakhound-out"];
 
+#[derive(Default)]
 pub(crate) struct Suite {
     pub(crate) scripts: Vec<Script>,
+    /// With their names.
+    pub(crate) scenarios: Vec<(String, Scenario)>,
     /// Files in a folder that cannot be read, with the reason.
     pub(crate) broken: Vec<(String, String)>,
     /// Python files that test nothing by themselves.
@@ -24,42 +29,62 @@ impl Suite {
     /// One bad file in a folder does not keep the others from being tested, but one that is named
     /// is an error.
     pub(crate) fn collect(paths: &[PathBuf]) -> Result<Self, Error> {
-        let mut suite = Self { scripts: Vec::new(), broken: Vec::new(), helpers: Vec::new() };
+        let mut suite = Self::default();
         let mut seen = HashSet::new();
         for path in paths {
-            let files = if path.is_dir() { python_files(path)? } else { vec![path.clone()] };
+            let files = if path.is_dir() { files_to_run(path)? } else { vec![path.clone()] };
             for file in files
                 .iter()
                 .filter(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.into())))
             {
-                match Script::read(file) {
-                    Ok(script) if script.is_test() || (paths.len() == 1 && file == path) => {
-                        suite.scripts.push(script)
-                    }
-                    Ok(_) => suite.helpers.push(name_of(file)),
-                    Err(error) if file == path => return Err(error.into()),
+                match suite.add(file, paths.len() == 1 && file == path) {
+                    Ok(()) => {}
+                    Err(error) if file == path => return Err(error),
                     Err(error) => suite.broken.push((name_of(file), error.to_string())),
                 }
             }
         }
-        match (suite.scripts.is_empty(), suite.broken.first()) {
+        match (suite.scripts.is_empty() && suite.scenarios.is_empty(), suite.broken.first()) {
             (false, _) => Ok(suite),
             (true, Some((_, error))) => Err(Error::Use(error.clone())),
             (true, None) => Err(Error::Use(
-                "no Python Selenium script was found; name a script or a folder of them".into(),
+                "no Python Selenium script was found, and no scenario; name one or a folder of them".into(),
             )),
         }
     }
 
+    fn add(&mut self, file: &Path, is_the_only_one: bool) -> Result<(), Error> {
+        if is_data(file) {
+            self.scenarios.push((name_of(file), Scenario::read(file)?));
+            return Ok(());
+        }
+        match Script::read(file)? {
+            script if script.is_test() || is_the_only_one => self.scripts.push(script),
+            _ => self.helpers.push(name_of(file)),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn first_url(&self) -> Option<&Url> {
+        let of_scenarios = self.scenarios.iter().map(|(_, scenario)| &scenario.url);
+        self.scripts.iter().filter_map(Script::first_url).chain(of_scenarios).next()
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
-        let broken = self.broken.iter().map(|(name, _)| name.clone());
-        self.scripts.iter().map(|script| name_of(script.path())).chain(broken).collect()
+        let scenarios = self.scenarios.iter().map(|(name, _)| name.clone());
+        let others = scenarios.chain(self.broken.iter().map(|(name, _)| name.clone()));
+        self.scripts.iter().map(|script| name_of(script.path())).chain(others).collect()
     }
 }
 
 /// The scripts in these files and folders, without page objects and other helpers.
 pub fn scripts_in(paths: &[PathBuf]) -> Result<Vec<Script>, Error> {
     let suite = Suite::collect(paths)?;
+    if let Some((name, _)) = suite.scenarios.first().filter(|_| suite.scripts.is_empty()) {
+        return Err(Error::Use(format!(
+            "{name} is a scenario, and no Python script; `soak` loops it as it is"
+        )));
+    }
     suite.broken.into_iter().next().map_or(Ok(suite.scripts), |(_, error)| Err(Error::Use(error)))
 }
 
@@ -67,7 +92,12 @@ pub(crate) fn name_of(path: &Path) -> String {
     path.display().to_string()
 }
 
-fn python_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+fn is_data(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case("json") || own.eq_ignore_ascii_case("side"))
+}
+
+fn files_to_run(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let may_hold_tests = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_environment = entry.path().join("pyvenv.cfg").exists();
@@ -77,12 +107,13 @@ fn python_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(may_hold_tests) {
         let path = entry.map_err(|error| Error::Use(error.to_string()))?.into_path();
-        if path.extension().is_some_and(|extension| extension == "py") && !path.is_dir() {
+        let is_python = path.extension().is_some_and(|extension| extension == "py");
+        if !path.is_dir() && (is_python || Scenario::is_in(&path)) {
             files.push(path);
         }
         if files.len() > MAX_SCRIPTS {
             return Err(Error::Use(format!(
-                "{} has more than {MAX_SCRIPTS} Python files",
+                "{} has more than {MAX_SCRIPTS} scripts",
                 folder.display()
             )));
         }

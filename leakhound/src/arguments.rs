@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
-const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak; \
+const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak, a fault or a failed replay; \
                            3 something inconclusive, failed or untested; otherwise 0.";
 
 /// Finds the user action and the field that leak memory in a Java web app.
@@ -28,10 +28,14 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Find the scripts that leak, and the fields that hold what they leak
+    /// Find the actions that leak, and the fields that hold what they leak
     Hunt(Hunt),
     /// List the elements of pages that a user can act on, with locators
     Discover(Discover),
+    /// Use an app as a tester would, with no script, and report its faults
+    Explore(Explore),
+    /// Play a scenario
+    Replay(Replay),
     /// Measure each script's features
     Profile(Profile),
     /// Learn a ranking model from labelled features
@@ -53,9 +57,12 @@ pub struct Hunt {
     /// The app's address, such as http://localhost:8080
     #[arg(value_parser = address)]
     pub url: Url,
-    /// Python Selenium scripts, or folders of them
+    /// Python Selenium scripts, scenarios, or folders of them; with none, the app is explored
     #[arg(value_name = "SCRIPT|DIR")]
     pub scripts: Vec<PathBuf>,
+    /// Explore the app although scripts are given; --login and --user do so too
+    #[arg(long)]
+    pub explore: bool,
     /// The most rounds for a suspect [default: 50000, or 200 in the browser]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub rounds: Option<u64>,
@@ -67,6 +74,76 @@ pub struct Hunt {
     pub model: Option<PathBuf>,
     #[command(flatten)]
     pub rig: Rig,
+    #[command(flatten)]
+    pub exploring: Exploring,
+}
+
+#[derive(Args)]
+pub struct Explore {
+    /// The start page, such as http://localhost:8080
+    #[arg(value_parser = address)]
+    pub url: Url,
+    /// The most time to spend [default: 60s, or none with --events]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub budget: Option<Duration>,
+    /// Take this many actions [default: until nothing new is found]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub events: Option<u64>,
+    /// How actions are chosen
+    #[arg(long, value_name = "NAME", default_value = "sa-ucb")]
+    pub strategy: StrategyName,
+    /// Use SA-UCB as its paper has it, to compare
+    #[arg(long)]
+    pub paper: bool,
+    #[command(flatten)]
+    pub access: Access,
+    #[command(flatten)]
+    pub exploring: Exploring,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum StrategyName {
+    SaUcb,
+    Sarsa,
+    Dfs,
+    Random,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Exploring")]
+pub struct Exploring {
+    /// Sign in by playing this scenario
+    #[arg(long, value_name = "SCENARIO", conflicts_with = "user")]
+    pub login: Option<PathBuf>,
+    /// Sign in as this user, with the password in LEAKHOUND_PASSWORD
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<String>,
+    /// Skip controls whose name or address has this, where * is any text; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub avoid: Vec<String>,
+    /// Use controls that match this, although they look dangerous; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub allow: Vec<String>,
+    /// The same seed on the same app gives the same actions [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// A scenario, a Selenium IDE project or a Chrome DevTools recording
+    pub scenario: PathBuf,
+    /// Another start page; with only an origin, the scenario's own page there
+    #[arg(long, value_parser = address)]
+    pub url: Option<Url>,
+    /// The page's size, such as 390x844
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = viewport)]
+    pub viewport: Option<(u32, u32)>,
+    /// How long a step waits for its element
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
+    pub timeout: Duration,
+    #[command(flatten)]
+    pub programs: Programs,
 }
 
 #[derive(Args)]
@@ -189,7 +266,7 @@ pub struct Recombine {
 
 #[derive(Args)]
 pub struct Soak {
-    /// A Python Selenium script, a test from `recombine`, or a regression test from `hunt`
+    /// A Python Selenium script, a scenario, a test from `recombine`, or a regression test from `hunt`
     pub script: PathBuf,
     /// The app's address [default: the first that the script opens]
     #[arg(long, value_parser = address)]
@@ -254,33 +331,54 @@ pub struct Rig {
     /// The rounds in production, for the time to exhaustion: 5/s, 20/m, 300/h or 1000/d [default: 1/s]
     #[arg(long, value_parser = rate)]
     pub rate: Option<f64>,
-    /// Test an address that is not on loopback
-    #[arg(long)]
-    pub allow_remote: bool,
-    /// Let the browser reach this origin too; may be repeated
-    #[arg(long, value_name = "URL", value_parser = address)]
-    pub allow_origin: Vec<Url>,
+    #[command(flatten)]
+    pub access: Access,
     /// A Java package of the app's own code; may be repeated [default: recognised]
     #[arg(long, value_name = "NAME")]
     pub package: Vec<String>,
-    /// Values to type: CSV or JSON, with columns named after the fields
-    #[arg(long, value_name = "FILE")]
-    pub pool: Option<PathBuf>,
     /// The Python that has selenium [default: the active environment's]
     #[arg(long, value_name = "PROGRAM")]
     pub python: Option<PathBuf>,
-    /// The browser [default: found on PATH]
-    #[arg(long, value_name = "PROGRAM")]
-    pub chromium: Option<PathBuf>,
-    /// Its driver [default: found on PATH]
-    #[arg(long, value_name = "PROGRAM")]
-    pub chromedriver: Option<PathBuf>,
     /// The time after which a round counts as hung [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub round_timeout: Option<Duration>,
     /// Keep the heap dumps in the run's folder; they hold the app's secrets
     #[arg(long)]
     pub keep_dumps: bool,
+}
+
+/// Where the browser may go, and what it types.
+#[derive(Args)]
+pub struct Access {
+    /// Test an address that is not on loopback
+    #[arg(long)]
+    pub allow_remote: bool,
+    /// Let the browser reach this origin too; may be repeated
+    #[arg(long, value_name = "URL", value_parser = address)]
+    pub allow_origin: Vec<Url>,
+    /// Values to type: CSV or JSON, with columns named after the fields
+    #[arg(long, value_name = "FILE")]
+    pub pool: Option<PathBuf>,
+    #[command(flatten)]
+    pub programs: Programs,
+}
+
+#[derive(Args)]
+pub struct Programs {
+    /// The browser [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub chromium: Option<PathBuf>,
+    /// Its driver [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub chromedriver: Option<PathBuf>,
+}
+
+fn viewport(text: &str) -> Result<(u32, u32), String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (100..=10_000).contains(side));
+    let size = text
+        .split_once(['x', 'X', '×', ','])
+        .and_then(|(width, height)| side(width).zip(side(height)));
+    size.ok_or("expected a size such as 390x844, with sides from 100 to 10000".into())
 }
 
 /// A web address. People leave out `http://` before a host with a port.

@@ -4,6 +4,7 @@ mod arguments;
 mod discover;
 mod files;
 mod output;
+mod replaying;
 mod runs;
 mod settings;
 mod tools;
@@ -40,6 +41,8 @@ fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
     match arguments.command {
         Command::Hunt(arguments) => runs::hunt(arguments, &settings, output),
         Command::Discover(arguments) => discover::discover(arguments, &settings, output),
+        Command::Explore(arguments) => runs::explore(arguments, &settings, output),
+        Command::Replay(arguments) => replaying::replay(arguments, &settings, output),
         Command::Profile(arguments) => runs::profile(arguments, &settings, output),
         Command::Soak(arguments) => runs::soak(arguments, &settings, output),
         Command::Heap(arguments) => runs::heap(&arguments, &settings, output),

@@ -1,26 +1,52 @@
 //! The commands that make a run folder.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use explore::Strategy;
 use hunt::Length;
 use report::{Outcome, Terminal};
 use run::Run;
 use supervise::Cancel;
 
-use crate::arguments::{Heap, Hunt, Profile, Soak};
+use crate::arguments::{Explore, Heap, Hunt, Profile, Soak, StrategyName};
 use crate::files;
 use crate::output::Output;
 use crate::settings::Settings;
 
+const TIME_TO_EXPLORE: Duration = Duration::from_secs(60);
+
 pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
     let mut options = settings.options(arguments.rig)?;
-    options.url = Some(arguments.url);
+    (options.url, options.explore) = (Some(arguments.url), arguments.explore);
+    settings.add_exploring(arguments.exploring, &mut options);
     (options.rounds, options.rank) = (arguments.rounds, !arguments.no_rank);
     options.model =
         Some(files::read_model(arguments.model.as_deref().or(settings.model.as_deref()))?);
     in_a_run(settings, output, |run, cancel| {
         Ok(hunt::hunt(&options, &arguments.scripts, run, cancel)?)
+    })
+}
+
+pub fn explore(arguments: Explore, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
+    let mut options = settings.access(arguments.access)?;
+    options.url = Some(arguments.url);
+    settings.add_exploring(arguments.exploring, &mut options);
+    ensure!(
+        !arguments.paper || arguments.strategy == StrategyName::SaUcb,
+        "--paper is a form of sa-ucb"
+    );
+    options.strategy = match arguments.strategy {
+        StrategyName::SaUcb if arguments.paper => Strategy::PaperSaUcb,
+        StrategyName::SaUcb => Strategy::SaUcb,
+        StrategyName::Sarsa => Strategy::Sarsa,
+        StrategyName::Dfs => Strategy::Dfs,
+        StrategyName::Random => Strategy::Random,
+    };
+    let budget = arguments.budget.or(arguments.events.is_none().then_some(TIME_TO_EXPLORE));
+    in_a_run(settings, output, |run, cancel| {
+        Ok(hunt::explore(&options, budget, arguments.events, run, cancel)?)
     })
 }
 

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
+use explore::Login;
 use serde::Deserialize;
 
-use crate::arguments::{Rig, address, duration, rate};
+use crate::arguments::{Access, Exploring, Programs, Rig, address, duration, rate};
 use crate::files;
 
 const DEFAULT_FILE: &str = "leakhound.toml";
+const PASSWORD_VARIABLE: &str = "LEAKHOUND_PASSWORD";
 const FORMAT_VERSION: u64 = 1;
 
 /// The keys are the flags' names, with hyphens or underscores.
@@ -41,11 +43,19 @@ pub struct Settings {
     pub chromedriver: Option<PathBuf>,
     pub firefox: Option<PathBuf>,
     pub geckodriver: Option<PathBuf>,
-    pub class: Vec<String>,
+    class: Vec<String>,
     #[serde(alias = "test-id-attribute")]
-    pub test_id_attribute: Option<String>,
+    test_id_attribute: Option<String>,
     pub pool: Option<PathBuf>,
     pub model: Option<PathBuf>,
+    login: Option<PathBuf>,
+    user: Option<String>,
+    #[serde(alias = "password-env")]
+    password_env: Option<String>,
+    /// Known only so that it can be refused without being shown.
+    password: Option<toml::Value>,
+    avoid: Vec<String>,
+    allow: Vec<String>,
 }
 
 impl Settings {
@@ -65,6 +75,12 @@ impl Settings {
                 settings.format_version
             );
         }
+        if settings.password.is_some() {
+            bail!(
+                "{} has a password; put it into the environment variable {PASSWORD_VARIABLE}, or into one that `password_env` names",
+                file.display()
+            );
+        }
         // A path is meant from the file's folder, and a program's bare name from `PATH`.
         let programs = [
             &mut settings.python,
@@ -75,7 +91,8 @@ impl Settings {
         ];
         let programs =
             programs.into_iter().flatten().filter(|program| program.components().count() > 1);
-        let files = [&mut settings.out, &mut settings.pool, &mut settings.model];
+        let files =
+            [&mut settings.out, &mut settings.pool, &mut settings.model, &mut settings.login];
         for path in programs.chain(files.into_iter().flatten()) {
             *path = file.with_file_name("").join(&path);
         }
@@ -86,26 +103,63 @@ impl Settings {
         self.out.as_deref().unwrap_or(Path::new("leakhound-out"))
     }
 
-    pub fn options(&self, flags: Rig) -> anyhow::Result<hunt::Options> {
+    /// The browser and its driver.
+    pub fn programs(&self, flags: Programs) -> (Option<PathBuf>, Option<PathBuf>) {
+        (flags.chromium.or(self.chromium.clone()), flags.chromedriver.or(self.chromedriver.clone()))
+    }
+
+    pub fn discovery(
+        &self,
+        classes: &[String],
+        test_id_attribute: Option<&String>,
+    ) -> uaes::Options {
+        let mut options = uaes::Options::default();
+        let classes = if classes.is_empty() { &self.class } else { classes };
+        // People write a class as a selector, and several as a list.
+        let classes = classes.iter().flat_map(|classes| classes.split(','));
+        options.classes =
+            classes.map(|class| class.trim().trim_start_matches('.').into()).collect();
+        let attribute = test_id_attribute.or(self.test_id_attribute.as_ref());
+        options.test_id_attribute = attribute.map(|name| name.trim().to_ascii_lowercase());
+        options
+    }
+
+    pub fn add_exploring(&self, flags: Exploring, options: &mut hunt::Options) {
+        let with_password = |user| {
+            let variable = self.password_env.as_deref().unwrap_or(PASSWORD_VARIABLE).into();
+            Login::Password { user, variable }
+        };
+        let login = |file: Option<PathBuf>, user: Option<String>| {
+            file.map(Login::Scenario).or(user.map(with_password))
+        };
+        let given = login(flags.login, flags.user);
+        options.explore |= given.is_some();
+        options.login = given.or(login(self.login.clone(), self.user.clone()));
+        options.avoid = [&flags.avoid[..], &self.avoid].concat();
+        options.allow = [&flags.allow[..], &self.allow].concat();
+        (options.seed, options.discovery) = (flags.seed, self.discovery(&[], None));
+    }
+
+    pub fn access(&self, flags: Access) -> anyhow::Result<hunt::Options> {
         let mut options = hunt::Options::default();
-        options.pid = flags.pid;
-        options.launch = flags.launch.or(self.launch.clone().filter(|_| flags.pid.is_none()));
         options.allow_remote = flags.allow_remote || self.allow_remote;
         options.allowed_origins = flags.allow_origin;
         for origin in &self.allow_origin {
             options.allowed_origins.push(setting("allow_origin", origin, address)?);
         }
+        (options.chromium, options.chromedriver) = self.programs(flags.programs);
+        let pool = flags.pool.as_ref().or(self.pool.as_ref());
+        options.pool = pool.map(|pool| files::read_pool(pool)).transpose()?;
+        Ok(options)
+    }
+
+    pub fn options(&self, flags: Rig) -> anyhow::Result<hunt::Options> {
+        let mut options = self.access(flags.access)?;
+        options.pid = flags.pid;
+        options.launch = flags.launch.or(self.launch.clone().filter(|_| flags.pid.is_none()));
         options.packages =
             if flags.package.is_empty() { self.package.clone() } else { flags.package };
         options.python = flags.python.or(self.python.clone());
-        options.chromium = flags.chromium.or(self.chromium.clone());
-        options.chromedriver = flags.chromedriver.or(self.chromedriver.clone());
-        options.pool = flags
-            .pool
-            .as_ref()
-            .or(self.pool.as_ref())
-            .map(|pool| files::read_pool(pool))
-            .transpose()?;
         options.keep_dumps = flags.keep_dumps || self.keep_dumps;
         let time = |key, text: &Option<String>| {
             text.as_ref().map(|text| setting(key, text, duration)).transpose()

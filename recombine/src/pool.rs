@@ -90,6 +90,13 @@ impl Pool {
         Some(columns.find(|cells| cells.clone().any(|cell| cell == text))?.cloned().collect())
     }
 
+    /// The value for a field in a row, where rows wrap around.
+    pub fn value_for(&self, field: &str, row: usize) -> Option<&str> {
+        let (_, cells) =
+            &self.columns[self.column_for(field, field).filter(|_| !field.is_empty())?];
+        cells.get(row.checked_rem(cells.len())?)?.as_deref()
+    }
+
     /// The column that is named after the field, or after the constant that it replaces.
     pub(crate) fn column_for(&self, field: &str, constant: &str) -> Option<usize> {
         let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");

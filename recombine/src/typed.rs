@@ -51,7 +51,7 @@ static PASSWORD_HINT: LazyLock<Regex> = LazyLock::new(|| {
 });
 static INSTRUCTION_HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(ur[li]|host(name)?|server|endpoint|path|file(name)?|upload|dir(ectory)?|folder|command|cmd|sql|jdbc|domain|website|ip)\b",
+        r"\b(ur[li]|host(name)?|server|endpoint|path|file(name)?|upload|dir(ectory)?|folder|command|cmd|sql|jdbc|domain|website|ip|script|shell|proxy|webhook|jndi)\b",
     )
 });
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {

@@ -8,9 +8,11 @@
 //! assert_eq!(summary.to_json()["findings"], serde_json::json!([]));
 //! ```
 
+mod exploration;
 mod summary;
 mod terminal;
 mod text;
 
 pub use summary::{Outcome, Summary};
 pub use terminal::Terminal;
+pub use text::printable;

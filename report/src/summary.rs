@@ -3,6 +3,8 @@
 use run::{Attached, Event, Finding, Finished, Profiled, Score, Started, Status, Tested, Verdict};
 use serde_json::{Value, json};
 
+use crate::exploration::Exploration;
+
 /// How a command came out. The first that applies holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -11,6 +13,8 @@ pub enum Outcome {
     Misuse,
     /// Something leaks.
     Leak,
+    /// The app has a fault, or a replay failed.
+    Fault,
     /// Something is inconclusive, failed or was not tested.
     Incomplete,
     /// Nothing was found.
@@ -22,7 +26,7 @@ impl Outcome {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Misuse => 2,
-            Self::Leak => 1,
+            Self::Leak | Self::Fault => 1,
             Self::Incomplete => 3,
             Self::Clean => 0,
         }
@@ -40,13 +44,22 @@ pub struct Summary {
     /// The gravest first, and one for each fingerprint.
     pub(crate) findings: Vec<Finding>,
     pub(crate) scripts: Vec<Tested>,
+    pub(crate) exploration: Exploration,
     pub(crate) finished: Option<Finished>,
 }
 
 impl Summary {
     /// Takes the run's next event into account.
     pub fn add(&mut self, event: &Event) {
+        self.exploration.add(event);
         match event {
+            Event::Explored(explored) if self.started.command != "explore" => {
+                self.scripts.extend(explored.scenarios.iter().map(|name| untested(name)));
+            }
+            Event::Divided(divided) => {
+                self.scripts.retain(|script| script.name != divided.name);
+                self.scripts.extend(divided.parts.iter().map(|name| untested(name)));
+            }
             Event::Started(started) => {
                 self.started = started.clone();
                 self.scripts = started.scripts.iter().map(|name| untested(name)).collect();
@@ -76,7 +89,9 @@ impl Summary {
         let has = |verdict| self.findings.iter().any(|finding| finding.verdict == verdict);
         let is_done = |script: &Tested| !matches!(script.status, Status::Failed | Status::Untested);
         let is_whole = self.finished.as_ref().is_some_and(|finished| !finished.interrupted)
-            && self.scripts.iter().all(is_done);
+            && self.scripts.iter().all(is_done)
+            && (self.exploration.is_whole() || !self.exploration.has_begun())
+            && !(self.started.command == "hunt" && self.scripts.is_empty());
         // `profile` is asked for measurements, and its leaks are only their labels.
         let judges = self.started.command != "profile";
         let is_open = has(Verdict::Inconclusive)
@@ -85,6 +100,8 @@ impl Summary {
             Outcome::Misuse
         } else if judges && has(Verdict::Leak) {
             Outcome::Leak
+        } else if !self.exploration.faults.is_empty() {
+            Outcome::Fault
         } else if !is_whole || (judges && is_open) {
             Outcome::Incomplete
         } else {
@@ -115,6 +132,13 @@ impl Summary {
             "seconds": finished.map(|finished| finished.seconds),
             "interrupted": finished.is_none_or(|finished| finished.interrupted),
         });
+        match (self.exploration.to_json(), &mut document) {
+            (Value::Object(own), Value::Object(all)) if self.started.command == "explore" => {
+                all.retain(|key, _| !matches!(key.as_str(), "jvm" | "findings" | "scripts"));
+                all.extend(own);
+            }
+            (own, all) => all["exploration"] = self.exploration.has_begun().then_some(own).into(),
+        }
         if let Some(error) = finished.and_then(|finished| finished.error.as_ref()) {
             document["error"] = json!(error);
         }

@@ -31,19 +31,34 @@ impl Terminal {
 
     /// Shows the run's next event. An error that ends the run is left to the caller.
     pub fn show(&mut self, event: &Event) {
+        let faults = self.summary.exploration.faults.len();
         self.summary.add(event);
+        let is_new_fault = self.summary.exploration.faults.len() > faults;
         match event {
             Event::Attached(jvm) => {
                 let started = &self.summary.started;
+                let work = match started.scripts.len() {
+                    0 => "Exploring".into(),
+                    count => {
+                        format!("Looping {} against", counted(count as f64, "script", "scripts"))
+                    }
+                };
                 self.say(&format!(
-                    "Attached to JVM {} (Java {}). Looping {} against {}, which writes data there.",
+                    "Attached to JVM {} (Java {}). {work} {}, which writes data there.",
                     jvm.pid,
                     jvm.java_version,
-                    counted(started.scripts.len() as f64, "script", "scripts"),
                     started.url.as_deref().unwrap_or("the app"),
                 ));
             }
             Event::Notice(notice) => self.say(&format!("note: {}", notice.message)),
+            Event::Started(started) if started.command == "explore" => {
+                let url = started.url.as_deref().unwrap_or("the app");
+                self.say(&format!("Exploring {url}, which writes data there."));
+            }
+            Event::Faulted(fault) if is_new_fault => self.say(&format!("fault: {}", fault.message)),
+            Event::Explored(_) if self.summary.started.command != "explore" => {
+                self.say(&self.summary.exploration.reach());
+            }
             Event::Suspected(finding) => self.say(&text::suspect(finding)),
             Event::Progress(progress) => self.show_progress(progress),
             Event::Found(finding) if finding.verdict == Verdict::Leak => {
@@ -63,15 +78,16 @@ impl Terminal {
         let verb = match progress.stage {
             Stage::Profile => "profiling",
             Stage::Read => "reading",
+            Stage::Explore => "exploring",
             Stage::Decide => "driving",
             _ => "screening",
         };
         let activity = printable(&format!("{verb} {}", progress.subject));
         if !self.spinner.is_hidden() {
-            let round = if progress.round > 0 {
-                format!(", round {}", progress.round)
-            } else {
-                String::new()
+            let round = match (progress.round, progress.stage) {
+                (0, _) => String::new(),
+                (event, Stage::Explore) => format!(", event {event}"),
+                (round, _) => format!(", round {round}"),
             };
             self.spinner.set_message(format!("{activity}{round}"));
             self.spinner.enable_steady_tick(Duration::from_millis(200));

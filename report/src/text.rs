@@ -53,7 +53,14 @@ pub(crate) fn closing(summary: &Summary) -> String {
         let reason = script.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
         lines.push(format!("{}  {}{reason}", status(script.status).to_uppercase(), script.name));
     }
+    if summary.exploration.has_begun() {
+        lines.extend(summary.exploration.lines());
+    }
     let leaks = match (with(Verdict::Leak).count(), summary.outcome()) {
+        _ if summary.started.command == "explore" => match summary.exploration.faults.len() {
+            0 => "No fault found".into(),
+            count => counted(count as f64, "fault", "faults"),
+        },
         (0, _) if summary.started.command == "profile" => "Done".into(),
         (0, Outcome::Clean) => "No leak found".into(),
         (0, _) => "No leak confirmed".into(),
@@ -198,7 +205,7 @@ fn frame(frame: &Frame) -> String {
     format!("{class}.{}({}{line})", frame.method, frame.file.as_deref().unwrap_or("unknown source"))
 }
 
-/// Text from a page, a dump or a script must not steer the terminal.
-pub(crate) fn printable(text: &str) -> String {
+/// Without control characters, since text from a page, a dump or a script must not steer the terminal.
+pub fn printable(text: &str) -> String {
     text.replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
 }

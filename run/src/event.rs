@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Finding;
+use crate::{Acted, Explored, Fault, Finding, LeftOut, Reached};
 
 /// One thing that happened in a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,18 @@ pub enum Event {
     Notice(Notice),
     /// The run is at work. This event is not stored.
     Progress(Progress),
+    /// An exploration is in a new state.
+    Reached(Reached),
+    /// An exploration has taken an action.
+    Acted(Acted),
+    /// Something went wrong in the app, or more is known of it.
+    Faulted(Fault),
+    /// An exploration is over.
+    Explored(Explored),
+    /// An action was taken out of a round trip.
+    Dropped(LeftOut),
+    /// A round trip was divided, and its parts are tested in its place.
+    Divided(Divided),
     /// A script's features are measured.
     Profiled(Profiled),
     /// The order of work is set.
@@ -80,6 +92,19 @@ pub enum Stage {
     Decide,
     /// Reading a dump that the user took.
     Read,
+    /// Exploring the app.
+    Explore,
+}
+
+/// A round trip that is tested in parts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Divided {
+    /// Its file.
+    pub name: String,
+    /// Their files.
+    pub parts: Vec<String>,
 }
 
 /// Where the work stands.

@@ -14,12 +14,14 @@
 //! ```
 
 mod event;
+mod exploration;
 mod finding;
 mod folder;
 
 pub use event::{
-    Attached, Checkpoint, Event, Finished, Notice, Profiled, Progress, Ranked, Score, Stage,
-    Started, Status, Tested,
+    Attached, Checkpoint, Divided, Event, Finished, Notice, Profiled, Progress, Ranked, Score,
+    Stage, Started, Status, Tested,
 };
+pub use exploration::{Acted, Explored, Fault, LeftOut, Reached};
 pub use finding::{Exhaustion, Finding, Frame, Kind, Verdict};
 pub use folder::{Error, FORMAT_VERSION, Run, read};

@@ -99,6 +99,12 @@ impl Proxy {
         Round { exchanges: seen.recordings.take(), ..std::mem::take(&mut seen.round) }
     }
 
+    /// Marks what was sent in this round so far as what prepares its session.
+    pub fn end_set_up(&self) {
+        let mut seen = self.shared.seen();
+        seen.round.set_up = seen.recordings.answered();
+    }
+
     /// The session ids that the app has handed out so far.
     pub fn session_ids(&self) -> Vec<String> {
         self.shared.seen().session_ids.iter().cloned().collect()

@@ -27,6 +27,10 @@ impl Recordings {
         }
     }
 
+    pub(crate) fn answered(&self) -> usize {
+        self.0.iter().filter(|recording| recording.state().is_answered).count()
+    }
+
     /// The requests that have begun to be answered, in the order in which they were sent.
     pub(crate) fn take(&mut self) -> Vec<Exchange> {
         let answered = self.0.drain(..).filter(|recording| recording.state().is_answered);

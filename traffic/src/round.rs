@@ -3,6 +3,8 @@ use std::collections::BTreeSet;
 use hyper::header::COOKIE;
 use hyper::{HeaderMap, Method, StatusCode};
 
+use crate::learn::is_repeatable;
+
 pub(crate) const MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 
 /// One request to the app, and its answer.
@@ -32,6 +34,8 @@ impl Exchange {
 pub struct Round {
     pub(crate) exchanges: Vec<Exchange>,
     pub(crate) typed: Vec<String>,
+    /// So many of the first exchanges only prepare a session.
+    pub(crate) set_up: usize,
     /// Whether anything went to the app through a tunnel, as HTTPS and WebSockets do.
     pub(crate) tunnelled: bool,
     pub(crate) refused: BTreeSet<String>,
@@ -57,6 +61,16 @@ impl Round {
     /// Whether the app was sent anything.
     pub fn reached_app(&self) -> bool {
         self.tunnelled || !self.exchanges.is_empty()
+    }
+
+    /// Whether the app was asked for more than files.
+    pub fn ran_code(&self) -> bool {
+        self.tunnelled || self.exchanges.iter().any(is_repeatable)
+    }
+
+    /// How many of the first steps of a routine that is learned from this round prepare a session.
+    pub fn set_up_steps(&self) -> usize {
+        self.exchanges.iter().take(self.set_up).filter(|exchange| is_repeatable(exchange)).count()
     }
 
     /// Why a request to the app got no answer, if one did not.

@@ -9,7 +9,7 @@ const SECRET_PARAMETERS: &[&str] = &[
 ];
 
 /// Drops the login, and session ids in the path and the query.
-pub(crate) fn without_secrets(mut url: Url) -> Url {
+pub fn without_secrets(mut url: Url) -> Url {
     // These fail only on addresses that cannot have a login.
     let _ = (url.set_username(""), url.set_password(None));
     if let Some(start) = url.path().to_ascii_lowercase().find(";jsessionid=") {

@@ -1,6 +1,9 @@
+use scenario::Widget;
 use serde::Serialize;
 
 use crate::{Action, Choice, Constraints, Locator};
+
+const LONGEST_NAME: usize = 60;
 
 /// Something on a page that a user can act on.
 #[derive(Clone, Debug, Serialize)]
@@ -35,6 +38,28 @@ pub struct Element {
     /// Equal for the same element on two pages.
     #[serde(skip)]
     pub(crate) identity: u64,
+    /// The number of its document on the page, and its field's place in that.
+    #[serde(skip)]
+    pub(crate) place: (usize, usize),
+}
+
+impl Element {
+    /// As a scenario keeps it.
+    pub fn widget(&self) -> Widget {
+        let kind =
+            self.role.as_deref().unwrap_or(if self.tag == "input" { "field" } else { &self.tag });
+        let description = match self.name.as_str() {
+            "" => format!("the unnamed {kind}"),
+            name => format!("the \"{}\" {kind}", &name[..name.floor_char_boundary(LONGEST_NAME)]),
+        };
+        let mut widget = Widget::new(description, self.locator.path());
+        let properties =
+            [("tag", Some(&self.tag)), ("role", self.role.as_ref()), ("name", Some(&self.name))];
+        let known =
+            properties.into_iter().filter_map(|(key, value)| Some((key.into(), value?.clone())));
+        widget.properties = known.filter(|(_, value)| !value.is_empty()).collect();
+        widget
+    }
 }
 
 /// An element's place among those of its kind, one in each row of a list.

@@ -9,7 +9,9 @@ use crate::identity::{Identities, hash};
 use crate::locator::{Locator, Search};
 use crate::snippets::Snippets;
 use crate::tree::{Flags, Id, Tree};
-use crate::{Action, Element, Rectangle, Row, action, address, name, paper, role, rows};
+use crate::{
+    Action, Document, Element, Node, Rectangle, Row, action, address, name, paper, role, rows,
+};
 
 /// Frames nested deeper, or past this many on a page, are left out with a notice.
 pub(crate) const DEEPEST_FRAME: usize = 8;
@@ -50,6 +52,8 @@ pub struct Page {
     pub elements: Vec<Element>,
     /// What limits the result.
     pub notices: Vec<String>,
+    /// The top one first.
+    pub documents: Vec<Document>,
 }
 
 /// The way from the top page into a frame.
@@ -64,7 +68,14 @@ pub(crate) struct Frame {
 impl Page {
     pub(crate) fn new(url: Url, title: &str) -> Self {
         let (url, title) = (address::without_secrets(url), name::collapse(title));
-        Self { url, title, elements: Vec::new(), notices: Vec::new() }
+        Self { url, title, elements: Vec::new(), notices: Vec::new(), documents: Vec::new() }
+    }
+
+    /// Where one of its elements is in the markup. For a label that stands in, that is its field.
+    pub fn node_of(&self, element: &Element) -> Option<Node<'_>> {
+        let (document, id) = element.place;
+        let tree = &*self.documents.get(document)?.tree;
+        (id < tree.len()).then_some(Node { tree, id })
     }
 
     pub(crate) fn notice(&mut self, text: impl Into<String>) {
@@ -77,14 +88,16 @@ impl Page {
     /// Adds a document's elements, and gives the frames in it that a user can get to.
     pub(crate) fn add(
         &mut self,
-        tree: &Tree,
+        tree: &Arc<Tree>,
         base: &Url,
         frame: &Frame,
         options: &Options,
         snippets: &mut Snippets,
     ) -> Vec<(Id, Frame)> {
         let search = Search::new(tree, options, frame.locator.as_ref());
-        let document = Document { tree, base, frame, search };
+        let document = Searched { tree, base, frame, search, number: self.documents.len() };
+        let base = address::without_secrets(base.clone());
+        self.documents.push(Document { tree: Arc::clone(tree), base });
         let elements = match options.method {
             Method::Full => document.elements(&controls::find(tree, snippets), &self.url),
             Method::Paper => document.elements_as_in_the_paper(snippets),
@@ -113,14 +126,15 @@ impl Page {
     }
 }
 
-struct Document<'a> {
+struct Searched<'a> {
     tree: &'a Tree,
     base: &'a Url,
     frame: &'a Frame,
     search: Search<'a>,
+    number: usize,
 }
 
-impl Document<'_> {
+impl Searched<'_> {
     fn elements(&self, controls: &[Control], url: &Url) -> Vec<Element> {
         let tree = self.tree;
         let mut identities = Identities::new(tree, url);
@@ -197,6 +211,7 @@ impl Document<'_> {
             row: None,
             rectangle: self.on_the_top_page(id),
             identity: 0,
+            place: (self.number, field),
         }
     }
 

@@ -34,7 +34,17 @@ impl RequestWorkload {
         let mut workload =
             Self::stored(name, requests, booth.rig).map_err(|error| error.to_string())?;
         workload.earlier_session_ids = booth.proxy.session_ids();
-        workload.verify(typed, &others).map_err(|miss| format!("without the browser, {miss}"))?;
+        workload.first = rounds[0].set_up_steps().min(workload.routine().len() - 1);
+        let verified = workload.verify(typed.clone(), &others).or_else(|miss| {
+            // What cannot be repeated after one login may be with a login each.
+            (workload.needs_new_session, workload.visitors) = (true, Default::default());
+            if std::mem::take(&mut workload.first) > 0 {
+                workload.verify(typed, &others)
+            } else {
+                Err(miss)
+            }
+        });
+        verified.map_err(|miss| format!("without the browser, {miss}"))?;
         Ok(workload)
     }
 
@@ -54,7 +64,7 @@ impl RequestWorkload {
                 self.admit([name.clone()]);
             }
         }
-        self.within_session = self.steps_within_a_session();
+        self.within_session = if self.first == 0 { self.steps_within_a_session() } else { None };
         Ok(())
     }
 

@@ -1,21 +1,28 @@
-//! Python scripts as a workload, in the booth's browser.
+//! Scripts and scenarios as a workload, in one of the booth's browsers.
 
+mod actor;
 mod calibration;
+mod python_actor;
+mod scenario_actor;
 mod test_process;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
-use harness::{Halt, RoundStatus, Sessions, Workload};
+use explore::Trip;
+use harness::{Halt, Sessions, Workload};
 use recombine::Script;
-use tempfile::TempDir;
+use scenario::Scenario;
 use traffic::Round;
 
 use crate::Error;
 use crate::booth::Booth;
 use crate::suite::name_of;
-use test_process::TestProcess;
+use actor::Actor;
+use python_actor::PythonActor;
+use scenario_actor::ScenarioActor;
 
 /// A page's last request may follow the script's last command.
 const QUIET_PERIOD: Duration = Duration::from_millis(30);
@@ -27,10 +34,8 @@ type Values = BTreeMap<String, String>;
 
 pub(crate) struct ScriptWorkload<'a> {
     booth: &'a Booth<'a>,
-    scripts: Vec<&'a Script>,
+    actor: Box<dyn Actor + 'a>,
     name: String,
-    test: PathBuf,
-    process: Option<TestProcess>,
     /// The values that have to stay as the script has them; `None` until that is found out.
     pinned: Option<Values>,
     needs_new_session: bool,
@@ -38,66 +43,65 @@ pub(crate) struct ScriptWorkload<'a> {
     has_kept_session: bool,
     has_session: bool,
     recordings: Option<Vec<Round>>,
-    /// The copies hold the script's passwords, so they are private and short-lived.
-    _folder: TempDir,
 }
 
 impl<'a> ScriptWorkload<'a> {
     pub(crate) fn new(booth: &'a Booth<'a>, scripts: Vec<&'a Script>) -> Result<Self, Error> {
-        let folder = tempfile::Builder::new().prefix("leakhound-").tempdir()?;
-        let test = match scripts.as_slice() {
-            [script] if script.is_recombined() => script.path().into(),
-            _ => {
-                let mut options = recombine::Options::default();
-                options.pool = booth.rig.options.pool.clone();
-                // A pool for a whole suite has columns that most of its scripts do not use.
-                options.pool_by_position = false;
-                let owned: Vec<Script> = scripts.iter().map(|&script| script.clone()).collect();
-                recombine::recombine(&owned, &options, folder.path())?.test
-            }
-        };
         let names: Vec<String> = scripts.iter().map(|script| name_of(script.path())).collect();
-        Ok(Self {
+        // Scripts are joined only once each is known to take new values.
+        let pinned = (scripts.len() > 1).then(Values::new);
+        let actor = Box::new(PythonActor::new(booth, scripts)?);
+        Ok(Self { pinned, ..Self::of_actor(booth, names.join(" + "), actor) })
+    }
+
+    pub(crate) fn of_scenario(
+        booth: &'a Booth<'a>,
+        name: String,
+        scenario: Scenario,
+        trip: Option<Rc<RefCell<Trip>>>,
+    ) -> Self {
+        Self::of_actor(booth, name, Box::new(ScenarioActor { booth, scenario, trip }))
+    }
+
+    fn of_actor(booth: &'a Booth<'a>, name: String, actor: Box<dyn Actor + 'a>) -> Self {
+        Self {
             booth,
-            scripts,
-            name: names.join(" + "),
-            test,
-            process: None,
+            actor,
+            name,
             pinned: None,
             needs_new_session: false,
             has_kept_session: false,
             has_session: false,
             recordings: Some(Vec::new()),
-            _folder: folder,
-        })
+        }
     }
 
     /// Whether it can be joined with others, whose rounds all type new values in one session.
     pub(crate) fn is_joinable(&self) -> bool {
-        self.pinned.as_ref().is_some_and(Values::is_empty)
-            && !self.needs_new_session
-            && !self.scripts.iter().any(|script| script.is_recombined())
+        self.pinned.as_ref().is_some_and(Values::is_empty) && !self.needs_new_session
     }
 
     /// Runs one round with these values fixed, and gives its traffic.
     fn round(&mut self, fixed: &Values, sessions: Sessions) -> Result<Round, Halt> {
+        self.play(fixed, sessions, false)
+    }
+
+    fn play(
+        &mut self,
+        fixed: &Values,
+        sessions: Sessions,
+        is_impatient: bool,
+    ) -> Result<Round, Halt> {
         let booth = self.booth;
-        if sessions == Sessions::Fresh {
-            self.with_browser(|browser| browser.forget_session())?;
-        }
-        self.with_browser(|browser| browser.leave_pages())?;
-        booth.proxy.take_round();
-        let process =
-            self.process.as_mut().ok_or(Halt::Failed("the script is not running".into()))?;
-        let report = process.run_round(fixed.clone(), booth.rig)?;
+        let acted = self.actor.play(fixed, sessions, is_impatient)?;
         booth
             .rig
             .cancel
             .wait_for(TIME_TO_SETTLE, || booth.proxy.is_quiet_for(QUIET_PERIOD).then_some(()));
-        let traffic = booth.proxy.take_round().with_typed(booth.browser.borrow().take_typed());
+        let traffic = booth.proxy.take_round().with_typed(acted.typed);
         self.has_session = true;
-        let problem = match report.status {
-            RoundStatus::Failed => Some(report.error.unwrap_or_else(|| "the round failed".into())),
+        let problem = match acted.error {
+            Some(error) => Some(error),
             _ if !traffic.reached_app() => Some("it sent the app no request".into()),
             _ if traffic.has_only_errors() => {
                 Some("the app answered all its requests with an error".into())
@@ -146,20 +150,7 @@ impl<'a> ScriptWorkload<'a> {
     fn redacted(&self, halt: Halt) -> Halt {
         let Halt::Failed(message) = halt else { return halt };
         let session_ids = self.session_ids();
-        let passwords = self.scripts.iter().flat_map(|script| script.passwords());
-        let secrets =
-            passwords.chain(session_ids.iter().map(String::as_str)).filter(|s| !s.is_empty());
-        Halt::Failed(secrets.fold(message, |message, secret| message.replace(secret, "***")))
-    }
-
-    fn with_browser(
-        &self,
-        action: impl Fn(&browser::Browser) -> Result<(), browser::Error>,
-    ) -> Result<(), Halt> {
-        action(&self.booth.browser.borrow()).map_err(|error| match error {
-            browser::Error::Cancelled => Halt::Cancelled,
-            other => Halt::Failed(other.to_string()),
-        })
+        Halt::Failed(without(session_ids.iter().map(String::as_str), self.actor.redact(message)))
     }
 
     /// A script that signs in may find no form in a session that is signed in already.
@@ -194,16 +185,17 @@ impl<'a> ScriptWorkload<'a> {
 
     /// A round that may well fail, and so does not wait long for elements. `None` if it did.
     fn trial(&mut self, fixed: &Values, sessions: Sessions) -> Result<Option<Round>, Halt> {
-        self.booth.browser.borrow().set_impatient(true);
-        let outcome = self.round(fixed, sessions);
-        self.booth.browser.borrow().set_impatient(false);
-        match outcome {
-            Err(Halt::Failed(_)) if self.process.as_ref().is_some_and(TestProcess::is_waiting) => {
-                Ok(None)
-            }
+        match self.play(fixed, sessions, true) {
+            Err(Halt::Failed(_)) if self.actor.is_ready() => Ok(None),
             other => other.map(Some),
         }
     }
+}
+
+fn without<'s>(secrets: impl Iterator<Item = &'s str>, text: String) -> String {
+    secrets
+        .filter(|secret| !secret.is_empty())
+        .fold(text, |text, secret| text.replace(secret, "***"))
 }
 
 impl Workload for ScriptWorkload<'_> {
@@ -212,14 +204,10 @@ impl Workload for ScriptWorkload<'_> {
     }
 
     fn set_up(&mut self) -> Result<(), Halt> {
-        if let Err(Halt::Failed(_)) = self.with_browser(|browser| browser.leave_pages()) {
-            self.booth.restart_browser().map_err(|error| Halt::Broken(error.to_string()))?;
-        }
-        let (process, originals) =
-            TestProcess::start(&self.test, self.booth).map_err(|halt| self.redacted(halt))?;
-        (self.process, self.has_session) = (Some(process), false);
-        match (&self.pinned, self.scripts.len()) {
-            (None, 1) => {
+        let originals = self.actor.start().map_err(|halt| self.redacted(halt))?;
+        self.has_session = false;
+        match &self.pinned {
+            None => {
                 self.pinned = Some(self.calibrate(&originals).map_err(|halt| self.redacted(halt))?)
             }
             _ => self.run_rounds(1, Sessions::Kept)?,
@@ -237,11 +225,7 @@ impl Workload for ScriptWorkload<'_> {
     }
 
     fn tear_down(&mut self) {
-        let is_hung = self.process.take().is_some_and(|process| !process.is_waiting());
-        // The driver may still be busy with the command that the script hung in.
-        if is_hung && self.booth.rig.harness().may_go_on().is_ok() {
-            let _ = self.booth.restart_browser();
-        }
+        self.actor.stop();
     }
 
     fn session_ids(&self) -> Vec<String> {

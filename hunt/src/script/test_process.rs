@@ -8,7 +8,7 @@ use harness::{Checkpoints, Halt, Report};
 use supervise::{Cancel, Process};
 
 use super::Values;
-use crate::booth::Booth;
+use crate::booth::Lending;
 use crate::rig::Rig;
 
 const TIME_TO_END: Duration = Duration::from_secs(2);
@@ -23,20 +23,21 @@ pub(super) struct TestProcess {
 
 impl TestProcess {
     /// Starts the test, and gives the constants that it can vary.
-    pub(super) fn start(test: &Path, booth: &Booth) -> Result<(Self, Values), Halt> {
-        let broken =
-            |error| Halt::Broken(format!("cannot run {}: {error}", booth.python.program.display()));
+    pub(super) fn start(test: &Path, lending: &Lending, rig: &Rig) -> Result<(Self, Values), Halt> {
+        let broken = |error| {
+            Halt::Broken(format!("cannot run {}: {error}", lending.python.program.display()))
+        };
         let checkpoints = Checkpoints::start().map_err(broken)?;
-        let mut command = Command::new(&booth.python.program);
+        let mut command = Command::new(&lending.python.program);
         command.arg("-B").arg("--").arg(test);
         command.env("LEAKHOUND_CHECKPOINT", checkpoints.url());
-        command.env("LEAKHOUND_WEBDRIVER", booth.browser.borrow().endpoint());
+        command.env("LEAKHOUND_WEBDRIVER", lending.browser.borrow().endpoint());
         // Selenium would send its commands to the environment's proxy.
         let direct = std::env::var("no_proxy").or(std::env::var("NO_PROXY")).unwrap_or_default();
         command.env("no_proxy", format!("127.0.0.1,localhost,{direct}").trim_end_matches(','));
         let process = Process::spawn(&mut command).map_err(broken)?;
         let mut started = Self { process, checkpoints, is_waiting: false };
-        let ready = started.arrival(booth.rig)?;
+        let ready = started.arrival(rig)?;
         Ok((started, ready.values))
     }
 

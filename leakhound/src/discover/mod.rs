@@ -72,13 +72,7 @@ pub fn discover(
 }
 
 fn options(arguments: &Discover, settings: &Settings) -> Options {
-    let mut options = Options::default();
-    let classes = if arguments.class.is_empty() { &settings.class } else { &arguments.class };
-    // People write a class as a selector, and several as a list.
-    let classes = classes.iter().flat_map(|classes| classes.split(','));
-    options.classes = classes.map(|class| class.trim().trim_start_matches('.').into()).collect();
-    let attribute = arguments.test_id_attribute.as_ref().or(settings.test_id_attribute.as_ref());
-    options.test_id_attribute = attribute.map(|name| name.trim().to_ascii_lowercase());
+    let mut options = settings.discovery(&arguments.class, arguments.test_id_attribute.as_ref());
     options.method = if arguments.paper { Method::Paper } else { Method::Full };
     options
 }

@@ -35,16 +35,17 @@ pub(super) fn align(rounds: &[Round]) -> Vec<Vec<Sighting<'_>>> {
     steps
 }
 
-/// An answer that never ended is a stream, and files run none of the app's code.
 fn repeatable(round: &Round) -> impl Iterator<Item = &Exchange> {
-    round.exchanges.iter().filter(|exchange| {
-        let headers = &exchange.answer_headers;
-        let kind =
-            headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-        let is_file = FILE_TYPES.iter().any(|file| kind.contains(file))
-            && (headers.contains_key(LAST_MODIFIED) || headers.contains_key(ETAG));
-        exchange.is_whole && !is_file && exchange.status != StatusCode::NOT_MODIFIED
-    })
+    round.exchanges.iter().filter(|exchange| is_repeatable(exchange))
+}
+
+/// An answer that never ended is a stream, and files run none of the app's code.
+pub(crate) fn is_repeatable(exchange: &Exchange) -> bool {
+    let headers = &exchange.answer_headers;
+    let kind = headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+    let is_file = FILE_TYPES.iter().any(|file| kind.contains(file))
+        && (headers.contains_key(LAST_MODIFIED) || headers.contains_key(ETAG));
+    exchange.is_whole && !is_file && exchange.status != StatusCode::NOT_MODIFIED
 }
 
 fn segments(exchange: &Exchange) -> impl Iterator<Item = &str> {

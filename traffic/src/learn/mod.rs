@@ -16,6 +16,7 @@ use crate::expectation::Expectation;
 use crate::round::{Exchange, Round};
 use crate::routine::{ORIGIN, Routine, Source, Step};
 use crate::text::{Encoding, Piece, Text, whole_matches};
+pub(crate) use alignment::is_repeatable;
 use alignment::{Sighting, align};
 use fields::{Field, Place, Section};
 use typing::Typed;
@@ -202,7 +203,7 @@ impl<'a> Learner<'a> {
             return None;
         } else {
             // The page's own value may be a session's, and an example is stored.
-            let example = crate::play::shaped_like(&field.value, fastrand::u64(..));
+            let example = scenario::shaped_like(&field.value, fastrand::u64(..));
             self.routine.values.insert(name.clone(), Source::Random { example });
         }
         self.names.insert(name.clone(), values);

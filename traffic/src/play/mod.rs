@@ -1,7 +1,6 @@
 //! Repeats a routine, one request at a time.
 
 mod connection;
-mod fresh;
 mod visitor;
 
 use std::collections::{BTreeSet, HashSet};
@@ -22,7 +21,7 @@ use crate::routine::{ORIGIN, Routine, Source, Step};
 use crate::sessions::{self, MAX_SESSION_IDS};
 use crate::text::{Encoding, Text};
 use connection::{Answer, Connection};
-pub(crate) use fresh::shaped_like;
+use scenario::shaped_like;
 pub use visitor::Visitor;
 
 /// Why a round was not like the browser's.
@@ -185,7 +184,10 @@ impl Rounds {
                 Source::Typed { example, .. } | Source::Random { example } => {
                     shaped_like(example, serial)
                 }
-                Source::Language { example } => format!("{}-US,{example}", fresh::word(serial)),
+                // BCP 47 allows a language of six letters.
+                Source::Language { example } => {
+                    format!("{}-US,{example}", shaped_like("qaaaaa", serial))
+                }
                 Source::Agent { example } => format!("{example} Build/{serial}"),
                 Source::Milliseconds => {
                     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().to_string()

@@ -138,7 +138,7 @@ impl Scan<'_> {
             );
         }
         let Snapshot { tree, base, frames: elements, .. } = snapshot;
-        let frames = self.page.add(&tree, &base, frame, self.options, &mut self.snippets);
+        let frames = self.page.add(&tree.into(), &base, frame, self.options, &mut self.snippets);
         for (id, inner) in &frames {
             self.frames += 1;
             if self.frames > MOST_FRAMES {

@@ -12,7 +12,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 pub(crate) use key::Key;
 pub(crate) use literal::{java_string, string};
 pub(crate) use search::Search;
-pub(crate) use stability::without_digits;
+pub(crate) use stability::{is_lasting_word, without_digits};
 pub(crate) use webdriver::{Query, Using};
 
 /// The way to one element, through any frames and shadow roots.

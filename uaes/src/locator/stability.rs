@@ -71,7 +71,7 @@ pub(super) fn is_lasting_value(value: &str) -> bool {
 }
 
 /// Whether an id or a class is made of words. One with any digit may come from a counter.
-pub(super) fn is_lasting_word(name: &str) -> bool {
+pub(crate) fn is_lasting_word(name: &str) -> bool {
     !name.is_empty()
         && name.len() <= 80
         && !name.contains(|letter: char| letter.is_numeric() || letter.is_control())

@@ -78,6 +78,22 @@ fn rows_in_css(path: &[(Tag, usize)]) -> String {
 }
 
 impl Locator {
+    /// As a scenario keeps it.
+    pub fn path(&self) -> Vec<scenario::Query> {
+        let stored = |Query { using, value, enter }| {
+            let mut query = match using {
+                Using::Css => scenario::Query::css(value),
+                Using::XPath => scenario::Query::xpath(value),
+            };
+            query.enter = enter.map(|boundary| match boundary {
+                Boundary::Frame { .. } => scenario::Boundary::Frame,
+                Boundary::Shadow { .. } => scenario::Boundary::Shadow,
+            });
+            query
+        };
+        self.queries().into_iter().map(stored).collect()
+    }
+
     pub(crate) fn queries(&self) -> Vec<Query> {
         let mut queries = Vec::new();
         for leg in legs(&self.steps) {

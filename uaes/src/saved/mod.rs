@@ -2,6 +2,8 @@
 
 mod style;
 
+use std::sync::Arc;
+
 use html5ever::driver::parse_document;
 use html5ever::tendril::TendrilSink;
 use rustc_hash::FxHashMap;
@@ -29,7 +31,7 @@ impl Page {
                 page.notice_frames_left_out();
                 break;
             }
-            let tree = Tree::new(nodes(&parse(&html)?));
+            let tree = Arc::new(Tree::new(nodes(&parse(&html)?)));
             let first = |tag| tree.elements().find(|&id| tree[id].tag == tag);
             if let Some(title) = first("title").filter(|_| count == 0) {
                 page.title = tree.text(title).into();

@@ -8,8 +8,9 @@ const LEAST_VARIED: usize = 5;
 const RESERVED_DOMAINS: &[&str] =
     &["example.com", "example.net", "example.org", "example", "test", "invalid", "localhost"];
 
-/// A text with the letters and digits in the places where `example` has them.
-pub(crate) fn shaped_like(example: &str, serial: u64) -> String {
+/// A text with the letters and digits in the places where `example` has them. Each `serial` gives
+/// another, and a small one changes only the end.
+pub fn shaped_like(example: &str, serial: u64) -> String {
     if let Some((mailbox, domain)) = example.split_once('@') {
         let is_reserved = |end: &&str| domain == *end || domain.ends_with(&format!(".{end}"));
         // A new mailbox at a real domain might be a stranger's.
@@ -18,7 +19,7 @@ pub(crate) fn shaped_like(example: &str, serial: u64) -> String {
             false => format!(
                 "{}+{}@{domain}",
                 mailbox.split('+').next().unwrap_or(mailbox),
-                word(serial)
+                shaped_like("qaaaaa", serial)
             ),
         };
     }
@@ -44,11 +45,6 @@ pub(crate) fn shaped_like(example: &str, serial: u64) -> String {
     characters.into_iter().collect()
 }
 
-/// Six letters, which is also the form of a language that BCP 47 allows.
-pub(super) fn word(serial: u64) -> String {
-    shaped_like("qaaaaa", serial)
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
@@ -72,7 +68,7 @@ mod tests {
             let values: HashSet<_> =
                 (0..60_000).map(|n| shaped_like(example, (1 << 40) + n)).collect();
             assert_eq!(values.len(), 60_000, "{example}");
-            let shape = crate::text::pattern(shape);
+            let shape = regex::Regex::new(shape).unwrap();
             assert!(values.iter().take(100).all(|value| shape.is_match(value)), "{example}");
         }
     }

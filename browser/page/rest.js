@@ -1,0 +1,173 @@
+// Tells when a page has finished reacting. Runs before the page's own scripts where it can.
+
+/* exported pendingWork, rest */
+
+/** Longer timers are clocks and reminders, and no part of a reaction. */
+const LONGEST_DELAY_AFTER_INPUT = 500;
+const LONGEST_DELAY_WHILE_LOADING = 100;
+/** A timer is part of a reaction if it starts this soon after the part before it. */
+const REACTION_TIME = 50;
+/** A longer chain of timers and requests is a page that polls. */
+const MOST_TIMERS = 3;
+const MOST_REQUESTS = 20;
+/** A page that is still there this long after it began to leave got a download, or no content. */
+const TIME_TO_LEAVE = 300;
+const TIME_FOR_A_FRAME_TO_LEAVE = 2000;
+/** How long images and the like may hold up a page that can be used. */
+const TIME_FOR_RESOURCES = 1000;
+/** Transitions of these move nothing. */
+const LOOKS = /color|background|shadow|outline|border|fill|stroke|filter|decoration/;
+
+/** @returns {ReturnType<typeof trackWork>} */
+function pendingWork() {
+  const key = Symbol.for("leakhound.work");
+  if (!(key in window)) Object.defineProperty(window, key, { value: trackWork() });
+  return Reflect.get(window, key);
+}
+
+function trackWork() {
+  const work = {
+    now: performance.now.bind(performance),
+    later: setTimeout.bind(window),
+    /** @type {Set<number>} */
+    timers: new Set(),
+    /** @type {Set<{path: string}>} */
+    requests: new Set(),
+    leftAt: 0,
+    parsedAt: 0,
+    changes: 0,
+  };
+  let [stirredAt, longestDelay, timersDone, requestsDone] = [0, LONGEST_DELAY_WHILE_LOADING, 0, 0];
+  for (const type of ["mouseover", "mousedown", "click", "keydown", "keyup", "change", "scroll"]) {
+    const stir = () => {
+      [stirredAt, timersDone, requestsDone] = [work.now(), 0, 0];
+      // What a mere touch of the pointer starts is mostly a tooltip.
+      if (type !== "mouseover" && type !== "scroll") longestDelay = LONGEST_DELAY_AFTER_INPUT;
+    };
+    addEventListener(type, stir, { capture: true, passive: true });
+  }
+  addEventListener("beforeunload", () => (work.leftAt = work.now()));
+  addEventListener("DOMContentLoaded", () => (work.parsedAt = work.now()));
+  addEventListener("load", () => (stirredAt = work.now()));
+  // chromedriver's log has a rejection as it has an exception, so one is announced just before.
+  const log = console.error.bind(console);
+  addEventListener("unhandledrejection", () => log("leakhound: a rejection follows"));
+  new MutationObserver(() => work.changes++).observe(document, { childList: true, subtree: true });
+
+  /** @type {(owner: any, name: string, apply: (original: any, self: any, given: any[]) => any) => void} */
+  const wrap = (owner, name, apply) => {
+    owner[name] = new Proxy(owner[name], { apply });
+  };
+  wrap(window, "setTimeout", (original, self, given) => {
+    const id = Reflect.apply(original, self, given);
+    const isReaction = document.readyState !== "complete" || work.now() - stirredAt < REACTION_TIME;
+    if (isReaction && !(given[1] > longestDelay) && timersDone < MOST_TIMERS) {
+      const depth = timersDone + 1;
+      work.timers.add(id);
+      work.later(() => {
+        if (work.timers.delete(id)) [stirredAt, timersDone] = [work.now(), depth];
+      }, given[1]);
+    }
+    return id;
+  });
+  wrap(window, "clearTimeout", (original, self, given) => {
+    work.timers.delete(given[0]);
+    return Reflect.apply(original, self, given);
+  });
+  const begin = (/** @type {unknown} */ address) => {
+    const request = { path: `${address}`.split(/[?;]/)[0] };
+    if (requestsDone < MOST_REQUESTS) work.requests.add(request);
+    return () => {
+      if (work.requests.delete(request)) [stirredAt, requestsDone] = [work.now(), requestsDone + 1];
+    };
+  };
+  // The page gets a promise that follows the real one, so that its unhandled rejections stay so.
+  wrap(window, "fetch", (original, self, given) =>
+    Reflect.apply(original, self, given).finally(begin(given[0]?.url ?? given[0])),
+  );
+  for (const name of ["json", "text"]) {
+    wrap(Response.prototype, name, (original, self, given) =>
+      Reflect.apply(original, self, given).finally(begin(self.url)),
+    );
+  }
+  /** @type {WeakMap<XMLHttpRequest, unknown>} */
+  const addresses = new WeakMap();
+  wrap(XMLHttpRequest.prototype, "open", (original, self, given) => {
+    addresses.set(self, given[1]);
+    return Reflect.apply(original, self, given);
+  });
+  wrap(XMLHttpRequest.prototype, "send", (original, self, given) => {
+    self.addEventListener("loadend", begin(addresses.get(self)), { once: true });
+    return Reflect.apply(original, self, given);
+  });
+  return work;
+}
+
+/**
+ * This window and the frames of the same origin, with what each has under way.
+ * @param {Window} top
+ * @returns {[Document, ReturnType<typeof trackWork>][]}
+ */
+function workByDocument(top) {
+  try {
+    const work = Reflect.get(top, Symbol.for("leakhound.work"));
+    const frames = [...top.document.querySelectorAll("iframe, frame")].flatMap((frame) =>
+      workByDocument(/** @type {Window} */ (/** @type {HTMLIFrameElement} */ (frame).contentWindow)),
+    );
+    return work ? [[top.document, work], ...frames] : frames;
+  } catch {
+    return [];
+  }
+}
+
+/** @type {(page: Document, work: ReturnType<typeof trackWork>, endless: string[]) => boolean} */
+function isBusy(page, work, endless) {
+  const isMoving = (/** @type {Animation} */ animation) =>
+    animation.playState === "running" &&
+    Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_DELAY_AFTER_INPUT * 2 &&
+    !LOOKS.test(/** @type {CSSTransition} */ (animation).transitionProperty ?? "");
+  return (
+    page.readyState === "loading" ||
+    (page.readyState !== "complete" && (!work.parsedAt || work.now() - work.parsedAt < TIME_FOR_RESOURCES)) ||
+    (work.leftAt > 0 && work.now() - work.leftAt < TIME_FOR_A_FRAME_TO_LEAVE) ||
+    work.timers.size > 0 ||
+    [...work.requests].some(({ path }) => !endless.includes(path)) ||
+    page.getAnimations().some(isMoving)
+  );
+}
+
+/**
+ * Waits for `limit` milliseconds at most. It answers early when the page is leaving, since a script
+ * that its page leaves behind may never answer.
+ * @param {number} limit
+ * @param {string[]} endless the paths of requests that are not waited for
+ * @param {(answer: object) => void} answer
+ */
+function rest(limit, endless, answer) {
+  const own = pendingWork();
+  const start = own.now();
+  let lastChanges = -1;
+  const look = () => {
+    if (own.leftAt > 0 && own.now() - own.leftAt > TIME_TO_LEAVE) own.leftAt = 0;
+    const all = workByDocument(window);
+    const changes = all.reduce((sum, [, work]) => sum + work.changes, 0);
+    const isAtRest = changes === lastChanges && !all.some(([page, work]) => isBusy(page, work, endless));
+    lastChanges = changes;
+    if (!isAtRest && !own.leftAt && own.now() - start < limit) {
+      own.later(look, 3);
+      return;
+    }
+    const navigation = /** @type {any} */ (performance.getEntriesByType("navigation")[0]);
+    answer({
+      is_at_rest: isAtRest,
+      is_loading: own.leftAt > 0 || document.readyState === "loading",
+      requests: all.flatMap(([, work]) => [...work.requests].map(({ path }) => path)),
+      url: location.href,
+      document: performance.timeOrigin,
+      status: navigation?.responseStatus ?? 0,
+      was_redirected: navigation?.redirectCount > 0,
+      can_scroll: document.documentElement?.scrollHeight > innerHeight * 1.05,
+    });
+  };
+  look();
+}

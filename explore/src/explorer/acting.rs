@@ -1,0 +1,322 @@
+//! Gets to an action, takes it, and notes where it led.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use run::Event;
+use scenario::{Action, Step};
+
+use super::Explorer;
+use super::looking::{Spot, opening};
+use crate::Error;
+use crate::forms::{Filling, Hand, Kind};
+use crate::map::{Trial, Way};
+use crate::moves::Deed;
+use crate::words::is_made_up;
+
+/// An action that could not be reached or taken so often is given up.
+const MOST_MISSES: usize = 2;
+/// Past this, the page is left, so that the ways to what is found stay short.
+const LONGEST_WAY: usize = 80;
+const MOST_TABS: usize = 3;
+const SLOW_ACTION: Duration = Duration::from_secs(4);
+
+/// An action that was taken.
+struct Taken {
+    from: usize,
+    way: Rc<Way>,
+    steps: Vec<Step>,
+    may_post: bool,
+}
+
+impl Explorer<'_> {
+    pub(super) fn turn(&mut self) -> Result<(), Error> {
+        if self.here.way.whole.len() > LONGEST_WAY || self.player.tabs() > MOST_TABS {
+            return self.go_home();
+        }
+        let at_hand: Vec<usize> = self.here.actions.iter().flatten().copied().collect();
+        let state = self.here.class.map_or(0, |class| class.state);
+        let Some(action) = self.policy.choose(state, &at_hand) else { return self.go_home() };
+        // It counts as a miss until it has worked, so that one which hangs the browser is given up.
+        self.map.actions[action].misses += 1;
+        let outcome = self.take(action);
+        let known = &self.map.actions[action];
+        if known.misses >= MOST_MISSES {
+            self.policy.retire(action);
+        }
+        outcome
+    }
+
+    fn take(&mut self, action: usize) -> Result<(), Error> {
+        let known = &self.map.actions[action];
+        let is_at_hand = self.here.actions.contains(&Some(action));
+        let link =
+            known.link.clone().filter(|_| !is_at_hand && self.links_load_pages == Some(true));
+        let (state, way) = (known.state, Rc::clone(&known.way));
+        let offer = match link {
+            Some(_) => None,
+            None => match self
+                .offer_of(action)
+                .map_or_else(|| self.travel(action), |at| Ok(Some(at)))?
+            {
+                Some(at) => Some(at),
+                None => return Ok(()),
+            },
+        };
+        self.take_traffic();
+        let start = Instant::now();
+        self.player.renew_inputs(self.rng.u64(..));
+        let taken = match (link, offer) {
+            (Some((click, url)), _) => {
+                self.player.close_other_tabs()?;
+                let is_done = self.attempt(&opening(&url, &self.options.url))?;
+                is_done.then(|| Taken { from: state, way, steps: vec![click], may_post: false })
+            }
+            (None, Some(at)) => self.perform(action, at)?,
+            (None, None) => None,
+        };
+        match taken {
+            Some(taken) => self.conclude_action(action, taken, start),
+            None => {
+                let (spot, way) = (self.look()?, Rc::clone(&self.here.way));
+                self.arrive(spot, way);
+                Ok(())
+            }
+        }
+    }
+
+    fn offer_of(&self, action: usize) -> Option<usize> {
+        self.here.offers.moves.iter().position(|offer| offer.key == self.map.actions[action].key)
+    }
+
+    /// Gives the action's place among the offers, if it is reached.
+    fn travel(&mut self, action: usize) -> Result<Option<usize>, Error> {
+        let known = &self.map.actions[action];
+        let (way, family, description) =
+            (Rc::clone(&known.way), known.family, known.description.clone());
+        for steps in
+            [&way.quick, &way.whole].into_iter().take(if way.quick == way.whole { 1 } else { 2 })
+        {
+            self.player.close_other_tabs()?;
+            self.player.renew_inputs(self.rng.u64(..));
+            let mut is_done = true;
+            for step in steps {
+                is_done = is_done && self.attempt(step)?;
+            }
+            let spot = self.look()?;
+            // What shows on the way was noted the first time, or comes of the shortcut.
+            self.player.faults(&self.options.url)?;
+            self.arrive(
+                spot,
+                if is_done { Rc::clone(&way) } else { Rc::new(Way::by(steps[0].clone())) },
+            );
+            if self.is_signed_out() {
+                return self.sign_in_again().map(|()| None);
+            }
+            let mut moves = self.here.offers.moves.iter();
+            let twin =
+                moves.position(|offer| offer.family == family && offer.description == description);
+            if let Some(at) = self.offer_of(action).or(twin) {
+                return Ok(Some(at));
+            }
+        }
+        self.go_home().map(|()| None)
+    }
+
+    /// False if the page is not as the step needs it.
+    pub(super) fn attempt(&mut self, step: &Step) -> Result<bool, Error> {
+        match self.player.perform(step, &self.options.url) {
+            Ok(()) => {
+                self.faults.remember(step);
+                Ok(true)
+            }
+            Err(replay::Error::Failed(_)) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn perform(&mut self, action: usize, at: usize) -> Result<Option<Taken>, Error> {
+        let (offer, forms) = (&self.here.offers.moves[at], &self.here.offers.forms);
+        let (pool, own_names) = (self.options.pool.as_ref(), &self.session.own_names);
+        let mut hand =
+            Hand { rng: &mut self.rng, pool, own_names, tries: self.map.actions[action].tries };
+        let (filling, needed, form) = match offer.deed.clone() {
+            Deed::Steps(steps) => (Vec::new(), steps, None),
+            Deed::Link(step, _) => (Vec::new(), vec![step], None),
+            Deed::Submit(form, filling, step) => {
+                (forms[form].fill(filling, &mut hand), vec![step], Some(form))
+            }
+            Deed::Set(form, field, step) => {
+                let row = hand.rng.usize(..1 << 20);
+                let Some(set) = forms[form].fields[field].fill(&mut hand, row) else {
+                    return Ok(None);
+                };
+                (Vec::new(), std::iter::once(set).chain(step).collect(), Some(form))
+            }
+        };
+        let (from, may_post) = (self.here.class.map_or(0, |class| class.state), offer.posts);
+        let mut steps = Vec::new();
+        // One field may hide another, and the form is worth sending without it.
+        let patience = self.player.set_patience(Duration::ZERO);
+        for step in filling {
+            steps.extend(self.attempt(&step)?.then_some(step));
+        }
+        self.player.set_patience(patience);
+        match form.map(|form| self.check_instructions(form)).transpose()? {
+            Some(Err(reason)) => {
+                let page = self.here.url.as_ref().unwrap_or(&self.options.url);
+                self.map.skip(&self.map.actions[action].description.clone(), &reason, page);
+                self.policy.retire(action);
+                return Ok(None);
+            }
+            Some(Ok(checks)) => steps.extend(checks),
+            None => {}
+        }
+        for step in needed {
+            if !self.attempt(&step)? {
+                return Ok(None);
+            }
+            steps.push(step);
+        }
+        let switch = Step::new(Action::SwitchTab);
+        if self.player.has_new_tab()? && self.attempt(&switch)? {
+            steps.push(switch);
+        }
+        Ok(Some(Taken { from, way: Rc::clone(&self.here.way), steps, may_post }))
+    }
+
+    /// Why the form must not be sent as it is, or the steps that make a replay check the same.
+    fn check_instructions(&mut self, form: usize) -> Result<Result<Vec<Step>, String>, Error> {
+        let mut checks = Vec::new();
+        for field in self.here.offers.forms[form].of_kind(Kind::Instruction) {
+            let value = match self.player.text_of(&field.widget) {
+                Err(replay::Error::Failed(why)) => return Ok(Err(why)),
+                value => value?,
+            };
+            match field.objection_to_value(&value, &self.options.url, self.options.pool.as_ref()) {
+                Some(reason) => return Ok(Err(reason)),
+                None if value.is_empty() || value.starts_with("http") => {}
+                None => checks.push(Step::on(Action::Expect, field.widget.clone()).with(value)),
+            }
+        }
+        Ok(Ok(checks))
+    }
+
+    /// Empties the proxy's record, and gives whether the app has run any code.
+    pub(super) fn take_traffic(&mut self) -> bool {
+        let round = self.proxy.take_round();
+        if self.refused_origins.len() < 20 {
+            self.refused_origins.extend(round.refused().map(String::from));
+        }
+        self.player.take_typed();
+        round.ran_code()
+    }
+
+    fn conclude_action(
+        &mut self,
+        action: usize,
+        taken: Taken,
+        start: Instant,
+    ) -> Result<(), Error> {
+        let spot = self.look()?;
+        let is_slow = start.elapsed() > SLOW_ACTION;
+        let reached_app = self.take_traffic();
+        self.events += 1;
+        let is_wrong = self.map.actions[action].filling == Some(Filling::Wrong);
+        let trail = taken.way.then(&taken.steps);
+        let has_failed = self.notice_faults(&trail, is_wrong)?;
+        let has_moved = spot.loaded.document != self.here.loaded.document
+            || spot.loaded.url != self.here.loaded.url;
+        let is_link = self.map.actions[action].link.is_some();
+        let (way, shortcut) =
+            match is_link && !has_moved && !self.here.actions.contains(&Some(action)) {
+                // It was a download, and the page is the one from before.
+                true => (Rc::clone(&self.here.way), None),
+                false => self.way_to(&spot, &taken, trail, is_link),
+            };
+        let to =
+            spot.class.filter(|_| has_moved || !is_link).map_or(taken.from, |class| class.state);
+        let flaw = match () {
+            () if spot.class.is_none() => Some("it leaves the app"),
+            () if has_failed => Some("the server fails"),
+            () if is_slow => Some("it is slow"),
+            () => None,
+        };
+        let class = spot.class.unwrap_or_default();
+        let is_news = self.arrive(spot, way);
+        let Taken { from, way, steps, .. } = taken;
+        let is_signed_out = self.is_signed_out();
+        let flaw = flaw.or(is_signed_out.then_some("it leads to the login"));
+        let was_refused = class.shows_errors;
+        self.map.record(
+            from,
+            action,
+            Trial { way, steps, to, route: class.route, shortcut, reached_app, was_refused, flaw },
+        );
+        self.policy.learn(from, action, is_news);
+        let known = &mut self.map.actions[action];
+        known.tries += 1;
+        // The session may have timed out, so only the second time is the action's doing.
+        known.misses =
+            if is_signed_out && self.session.sign_in.is_some() { known.misses } else { 0 };
+        let mut acted = run::Acted::default();
+        (acted.number, acted.from, acted.to, acted.action) =
+            (self.events, from, to, known.description.clone());
+        self.run.emit(Event::Acted(acted));
+        match () {
+            () if is_signed_out => self.sign_in_again(),
+            () if self.here.offers.moves.is_empty() && self.session.sign_in.is_some() => {
+                self.go_home()
+            }
+            () => Ok(()),
+        }
+    }
+
+    /// The way to where an action has led, and the step that gets there by itself.
+    fn way_to(
+        &mut self,
+        spot: &Spot,
+        taken: &Taken,
+        mut trail: Way,
+        is_link: bool,
+    ) -> (Rc<Way>, Option<Step>) {
+        let (before, now) = (&self.here.loaded, &spot.loaded);
+        let is_loaded = now.document != before.document;
+        let page_of = |url: &str| url.split('#').next().map(String::from);
+        if is_link && !is_loaded && page_of(&now.url) != page_of(&before.url) {
+            self.links_load_pages = Some(false);
+        } else if is_link && is_loaded {
+            self.links_load_pages.get_or_insert(true);
+        }
+        let is_got =
+            if is_loaded { !taken.may_post || now.was_redirected } else { now.url != before.url };
+        let is_in_new_tab = taken.steps.iter().any(|step| step.action == Action::SwitchTab);
+        let opening = spot.opening(&self.options.url).filter(|_| is_got && !is_in_new_tab);
+        let shows_own_data = taken.steps.iter().flat_map(|step| &step.widget).any(|widget| {
+            is_made_up(&widget.description)
+                || widget.locator.iter().any(|query| query.index.is_some())
+        }) || (trail.whole.len() > trail.quick.len() && may_be_a_record(spot));
+        let stands_alone = is_loaded && !taken.may_post && !shows_own_data;
+        if let Some(opening) = &opening {
+            // A script that was told of a new fragment may not look at the one that it loads with.
+            let bare = now
+                .url
+                .split_once('#')
+                .and_then(|(bare, _)| bare.parse().ok())
+                .filter(|_| !is_loaded);
+            let first = bare.map(|bare| super::looking::opening(&bare, &self.options.url));
+            trail.quick = first.into_iter().chain([opening.clone()]).collect();
+            if stands_alone {
+                trail.whole = trail.quick.clone();
+            }
+        }
+        (Rc::new(trail), opening.filter(|_| stands_alone))
+    }
+}
+
+/// Whether the address has an id, which may be that of something made on the way.
+fn may_be_a_record(spot: &Spot) -> bool {
+    spot.url
+        .as_ref()
+        .is_some_and(|url| url[url::Position::BeforePath..].contains(|c: char| c.is_ascii_digit()))
+}

@@ -1,0 +1,204 @@
+//! Finds out where the browser is, and what can be done there.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use browser::{Loaded, Rest};
+use run::Event;
+use scenario::{Action, Step};
+use uaes::Page;
+use url::{Position, Url};
+
+use super::Explorer;
+use crate::Error;
+use crate::map::Way;
+use crate::moves::{Offers, Outlook};
+use crate::route::{fragment_route, without_fragment};
+use crate::states::Class;
+
+/// A page with nothing to act on may be waiting for a timer.
+const WAITS_FOR_CONTROLS: [u64; 3] = [100, 200, 400];
+const ATTEMPTS_TO_SCAN: usize = 3;
+
+/// Where the browser is.
+#[derive(Default)]
+pub(super) struct Spot {
+    /// `None` outside the app, and on the browser's own error page.
+    pub(super) class: Option<Class>,
+    /// Without a fragment that only names a place on the page.
+    pub(super) url: Option<Url>,
+    /// Of the page, or of the one below the dialog.
+    pub(super) loaded: Loaded,
+    pub(super) way: Rc<Way>,
+    pub(super) offers: Offers,
+    /// Each offered move's action, once the spot is on the map.
+    pub(super) actions: Vec<Option<usize>>,
+    title: String,
+    dialog: Option<String>,
+}
+
+impl Spot {
+    /// Whether opening its address would show the same, as far as that can be told from it.
+    pub(super) fn opening(&self, start: &Url) -> Option<Step> {
+        let whole: Url = self
+            .loaded
+            .url
+            .parse()
+            .ok()
+            .filter(|_| self.class.is_some() && self.dialog.is_none())?;
+        let is_secret = uaes::without_secrets(whole.clone())[Position::BeforePath..]
+            != whole[Position::BeforePath..];
+        (!is_secret).then(|| opening(&whole, start))
+    }
+}
+
+pub(super) fn opening(url: &Url, start: &Url) -> Step {
+    let open = Step::new(Action::Open);
+    match &url[Position::BeforePath..] {
+        _ if url.origin() != start.origin() => open.with(url.as_str()),
+        path if path == &start[Position::BeforePath..] => open,
+        // It would read as a host.
+        path if path.starts_with("//") => open.with(format!("/.{path}")),
+        path => open.with(path),
+    }
+}
+
+impl Explorer<'_> {
+    /// The spot has no way yet, and is not on the map.
+    pub(super) fn look(&mut self) -> Result<Spot, Error> {
+        let mut attempts = 1;
+        loop {
+            let looked = match self.player.rest()? {
+                Rest::Dialog(text) => return Ok(self.look_at_dialog(self.player.redact(&text))),
+                Rest::Page(loaded) => self.look_at_page(loaded),
+                _ => return Ok(Spot::default()),
+            };
+            match looked {
+                // The page has gone on by itself, or has opened a dialog.
+                Err(Error::Replay(replay::Error::Page(_))) if attempts < ATTEMPTS_TO_SCAN => {
+                    attempts += 1;
+                    self.player.expect_change();
+                }
+                other => return other,
+            }
+        }
+    }
+
+    fn outlook(&self, class: Class) -> Outlook<'_> {
+        Outlook {
+            options: self.options,
+            guard: &self.guard,
+            class,
+            seeks_login: self.session.seeks_login(),
+        }
+    }
+
+    fn look_at_dialog(&mut self, text: String) -> Spot {
+        let class = self.states.of_dialog(self.here.class.unwrap_or_default(), &text);
+        Spot {
+            class: Some(class),
+            url: self.here.url.clone(),
+            loaded: self.here.loaded.clone(),
+            offers: Offers::of_dialog(&text, self.outlook(class)),
+            title: self.here.title.clone(),
+            dialog: Some(text),
+            ..Spot::default()
+        }
+    }
+
+    fn look_at_page(&mut self, loaded: Loaded) -> Result<Spot, Error> {
+        let is_allowed = |url: Url| {
+            self.options.is_inside(&url)
+                && (url == self.options.url || !self.guard.avoids(&url[Position::BeforePath..]))
+        };
+        if !loaded.url.parse().is_ok_and(is_allowed) {
+            return Ok(Spot { loaded, ..Spot::default() });
+        }
+        let mut page = self.scan(&loaded)?;
+        if let Some(before) = &self.here.url
+            && loaded.document == self.here.loaded.document
+            && fragment_route(&page.url).is_none()
+            && page.url.fragment().is_some()
+            && without_fragment(&page.url) == without_fragment(before)
+        {
+            page.url = before.clone();
+        }
+        let class = self.states.classify(&page, loaded.status >= 400);
+        let mut offers = Offers::of_page(&page, self.outlook(class));
+        if loaded.can_scroll {
+            offers.add_plain(Step::new(Action::Scroll), 0.25, class);
+        }
+        if self.player.tabs() > 1 {
+            offers.add_plain(Step::new(Action::CloseTab), 0.3, class);
+        }
+        Ok(Spot {
+            class: Some(class),
+            url: Some(page.url),
+            loaded,
+            offers,
+            title: page.title,
+            ..Spot::default()
+        })
+    }
+
+    fn scan(&mut self, loaded: &Loaded) -> Result<Page, Error> {
+        let mut page = self.player.scan(&self.options.discovery)?;
+        for wait in WAITS_FOR_CONTROLS {
+            let has_scripts = page
+                .documents
+                .iter()
+                .flat_map(|own| own.nodes())
+                .any(|node| node.tag() == "script");
+            if !page.elements.is_empty()
+                || !has_scripts
+                || loaded.document == self.here.loaded.document
+            {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(wait));
+            page = self.player.scan(&self.options.discovery)?;
+        }
+        Ok(page)
+    }
+
+    /// Puts the spot on the map, and makes it the current one. Gives whether anything was new.
+    pub(super) fn arrive(&mut self, mut spot: Spot, way: Rc<Way>) -> bool {
+        let known = (self.map.graph.states.len(), self.map.actions.len());
+        if let (Some(class), Some(url)) =
+            (spot.class, spot.url.as_ref().or(Some(&self.options.url)))
+        {
+            let url: Url = self
+                .player
+                .redact(url.as_str())
+                .parse()
+                .unwrap_or_else(|_| self.map.graph.url.clone());
+            if class.state == known.0 {
+                let (mut state, mut reached) =
+                    (scenario::State::default(), run::Reached::default());
+                (state.id, state.url, state.title, state.dialog) =
+                    (class.state, url.to_string(), spot.title.clone(), spot.dialog.clone());
+                (reached.id, reached.url, reached.title, reached.dialog) =
+                    (state.id, state.url.clone(), state.title.clone(), state.dialog.clone());
+                self.map.graph.states.push(state);
+                self.run.emit(Event::Reached(reached));
+            }
+            spot.offers.skipped.iter().for_each(|(what, why)| self.map.skip(what, why, &url));
+            // Its form is sent by signing in, and in no other way.
+            if spot.offers.login.is_some() && self.options.login.is_some() {
+                spot.offers
+                    .moves
+                    .retain(|offer| !matches!(offer.deed, crate::moves::Deed::Submit(..)));
+            }
+            let moves = spot.offers.moves.iter();
+            spot.actions = moves
+                .map(|offer| self.map.note(offer, class.state, &way, &mut self.policy))
+                .collect();
+        }
+        self.here = Spot { way, ..spot };
+        let is_news = known != (self.map.graph.states.len(), self.map.actions.len());
+        if is_news {
+            self.last_news = self.events;
+        }
+        is_news
+    }
+}

@@ -1,0 +1,136 @@
+//! Drives the browser from action to action, within the budget.
+
+mod acting;
+mod faults;
+mod looking;
+mod results;
+mod session;
+
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use replay::Player;
+use run::{Event, Run, Stage};
+use supervise::Cancel;
+use traffic::Proxy;
+
+use crate::guard::Guard;
+use crate::map::Map;
+use crate::policy::Policy;
+use crate::{Error, Options, Purpose, States, Trip};
+use faults::Faults;
+use looking::Spot;
+use session::Session;
+
+/// The page was searched a moment ago, so a widget that is missing now is not worth waiting for.
+const PATIENCE: Duration = Duration::from_millis(500);
+const TIME_TO_LOAD: Duration = Duration::from_secs(5);
+const TIME_BETWEEN_GRAPHS: Duration = Duration::from_secs(10);
+/// Turns in a row in which no action is taken, and browsers in a row that fail.
+const MOST_IDLE_TURNS: u32 = 200;
+const MOST_RESTARTS: u32 = 5;
+/// An untried action that is worth less than this does not hold up a hunt.
+const LEAST_HOPE_FOR_LOOPING: f64 = 0.11;
+
+/// Explores, and gives the round trips that it has written into the run's folder. What was found is
+/// kept after an interruption too.
+pub fn explore(options: &Options, run: &Run, cancel: &Cancel) -> Result<Vec<Trip>, Error> {
+    let deadline = options.budget.and_then(|budget| Instant::now().checked_add(budget));
+    let session = Session::new(options)?;
+    let proxy = Proxy::start(&options.url, &options.allowed_origins)?;
+    let mut playing = replay::Options::new(options.programs.clone());
+    (playing.setup.proxy, playing.patience, playing.time_to_load) =
+        (Some(proxy.address()), PATIENCE, TIME_TO_LOAD);
+    let mut explorer = Explorer {
+        options,
+        run,
+        cancel,
+        deadline,
+        player: Player::start(playing, cancel)?,
+        proxy,
+        guard: Guard::new(options),
+        rng: Rng::with_seed(options.seed),
+        states: States::default(),
+        policy: Policy::new(options.strategy, options.seed),
+        map: Map::new(uaes::without_secrets(options.url.clone())),
+        faults: Faults::default(),
+        session,
+        here: Spot::default(),
+        events: 0,
+        last_news: 0,
+        links_load_pages: None,
+        refused_origins: Default::default(),
+    };
+    explorer.begin()?;
+    let ending = explorer.wander();
+    explorer.conclude(ending)
+}
+
+struct Explorer<'a> {
+    options: &'a Options,
+    run: &'a Run,
+    cancel: &'a Cancel,
+    deadline: Option<Instant>,
+    player: Player,
+    proxy: Proxy,
+    guard: Guard,
+    rng: Rng,
+    states: States,
+    policy: Policy,
+    map: Map,
+    faults: Faults,
+    session: Session,
+    here: Spot,
+    events: u64,
+    /// The event that last brought a new state or a new action.
+    last_news: u64,
+    /// False once a script has answered a link itself, since its address may then be no page.
+    links_load_pages: Option<bool>,
+    refused_origins: std::collections::BTreeSet<String>,
+}
+
+impl Explorer<'_> {
+    fn wander(&mut self) -> Result<(), Error> {
+        let (mut idle_turns, mut restarts, mut stored) = (0, 0, Instant::now());
+        let mut is_lost = false;
+        while !self.is_over() && idle_turns < MOST_IDLE_TURNS {
+            let before = self.events;
+            match if is_lost { self.recover() } else { self.turn() } {
+                Ok(()) => is_lost = false,
+                Err(Error::Replay(error)) if !error.is_final() && restarts < MOST_RESTARTS => {
+                    if !is_lost {
+                        self.run.notice(format!(
+                            "the browser is started anew: {}",
+                            self.player.redact(&error.to_string())
+                        ));
+                    }
+                    (is_lost, restarts) = (true, restarts + 1);
+                }
+                Err(error) => return Err(error),
+            }
+            (idle_turns, restarts) =
+                if self.events > before { (0, 0) } else { (idle_turns + 1, restarts) };
+            if stored.elapsed() > TIME_BETWEEN_GRAPHS && self.last_news == self.events {
+                self.map.graph.write(self.run.folder())?;
+                stored = Instant::now();
+            }
+            let mut progress = run::Progress::default();
+            (progress.stage, progress.round) = (Stage::Explore, self.events);
+            progress.subject = self.map.graph.url.to_string();
+            self.run.emit(Event::Progress(progress));
+        }
+        Ok(())
+    }
+
+    fn is_over(&self) -> bool {
+        let reserve = self.faults.time_to_confirm(self.options);
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() + reserve >= deadline);
+        let (idle, hope) = (self.events - self.last_news, self.policy.best_hope());
+        let is_done = match (self.options.events, self.options.purpose) {
+            (Some(events), _) => self.events >= events,
+            (None, Purpose::Looping) => hope < LEAST_HOPE_FOR_LOOPING && idle >= 3,
+            (None, _) => hope == 0.0 && idle >= 20 + 4 * self.map.actions.len() as u64,
+        };
+        is_late || is_done || self.map.actions.is_empty() || self.cancel.is_requested()
+    }
+}

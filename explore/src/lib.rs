@@ -1,0 +1,36 @@
+//! Explores a web app with no script: finds its states and the actions between them, notices its
+//! faults, and turns what it did into round trips. Results are the events of a [`run::Run`].
+//!
+//! ```no_run
+//! use explore::{Options, explore};
+//!
+//! let run = run::Run::create("leakhound-out".as_ref(), |event| println!("{event:?}"))?;
+//! let options = Options::new("http://localhost:8080".parse()?, browser::Programs::find(None, None)?);
+//! for trip in explore(&options, &run, &supervise::Cancel::new())? {
+//!     println!("{}", trip.file().display());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod explorer;
+mod forms;
+mod guard;
+mod map;
+mod moves;
+mod options;
+mod patterns;
+mod places;
+mod policy;
+mod route;
+mod states;
+mod trips;
+mod values;
+mod words;
+
+pub use error::Error;
+pub use explorer::explore;
+pub use options::{Login, Options, Purpose};
+pub use policy::Strategy;
+pub use states::States;
+pub use trips::Trip;

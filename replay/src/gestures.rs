@@ -1,0 +1,125 @@
+//! Does one step with the pointer and the keyboard.
+
+use scenario::{Action, Step, Widget};
+use serde_json::{Value, json};
+
+use crate::locate::{Found, Purpose};
+use crate::{Error, Player, keys};
+
+const SCROLL: &str = concat!(include_str!("../page/scroll.js"), "scrollToEnd(...arguments);");
+/// Scroll events and observers come with the frame after a scroll.
+const NEXT_FRAMES: &str = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]));";
+const BACKSPACE: char = '\u{e003}';
+const ENTER: char = '\u{e006}';
+
+impl Player {
+    /// One attempt at a step that acts within the page. `text` is its input.
+    pub(crate) fn gesture(&mut self, step: &Step, text: &str) -> Result<(), Error> {
+        match (step.action, &step.widget) {
+            (Action::Hover, Some(widget)) => self.click(widget, |_| 0),
+            (Action::Click, Some(widget)) => self.click(widget, |_| 1),
+            (Action::DoubleClick, Some(widget)) => self.click(widget, |_| 2),
+            (Action::Check, Some(widget)) => {
+                self.click(widget, |box_| usize::from(!box_.is_checked))
+            }
+            (Action::Uncheck, Some(widget)) => {
+                self.click(widget, |box_| usize::from(box_.is_checked))
+            }
+            (Action::Type, Some(widget)) => self.type_in(widget, text),
+            (Action::Select, Some(widget)) => self.locate(widget, Purpose::Select, text).map(drop),
+            (Action::Upload, Some(widget)) => self.upload(widget, text),
+            (Action::Press, widget) => self.press(widget.as_ref(), text),
+            (Action::Scroll, widget) => self.scroll(widget.as_ref()),
+            (Action::Expect, widget) => self.expect(widget.as_ref(), text),
+            _ => Err(Error::Use(format!("`{step}` lacks its widget"))),
+        }
+    }
+
+    fn click(&mut self, widget: &Widget, times: impl Fn(&Found) -> usize) -> Result<(), Error> {
+        let found = self.locate(widget, Purpose::Point, "")?;
+        let mut actions = vec![
+            json!({ "type": "pointerMove", "origin": found.origin, "x": found.x, "y": found.y, "duration": 0 }),
+        ];
+        for kind in ["pointerDown", "pointerUp"].repeat(times(&found)) {
+            actions.push(json!({ "type": kind, "button": 0 }));
+        }
+        self.act("pointer", actions)
+    }
+
+    fn type_in(&mut self, widget: &Widget, text: &str) -> Result<(), Error> {
+        let found = self.locate(widget, Purpose::Type, text)?;
+        if found.is_password {
+            self.inputs.keep_secret(text);
+        }
+        if found.is_done {
+            return Ok(());
+        }
+        // A line break would send the form, and a tab would leave the field.
+        let key = |character| match character {
+            '\n' if !found.is_single_line => Some(ENTER),
+            '\n' | '\t' => Some(' '),
+            '\r' | '\u{e000}'..='\u{e05d}' => None,
+            _ => Some(character),
+        };
+        let mut keys: Vec<char> = text.chars().filter_map(key).collect();
+        keys.extend(keys.is_empty().then_some(BACKSPACE));
+        let strokes =
+            keys.iter().flat_map(|key| ["keyDown", "keyUp"].map(|kind| stroke(kind, *key)));
+        self.act("key", strokes.collect())?;
+        self.typed.push(text.into());
+        Ok(())
+    }
+
+    fn press(&mut self, widget: Option<&Widget>, name: &str) -> Result<(), Error> {
+        let chord = keys::chord(name).ok_or_else(|| Error::Use(format!("`{name}` is no key")))?;
+        widget.map(|widget| self.locate(widget, Purpose::Focus, "")).transpose()?;
+        let down = chord.iter().map(|key| stroke("keyDown", *key));
+        self.act("key", down.chain(chord.iter().rev().map(|key| stroke("keyUp", *key))).collect())
+    }
+
+    fn upload(&mut self, widget: &Widget, file: &str) -> Result<(), Error> {
+        let path = std::fs::canonicalize(file);
+        let path = path.map_err(|error| Error::Use(format!("cannot upload {file}: {error}")))?;
+        let found = self.locate(widget, Purpose::Find, "")?;
+        let command = format!("element/{}/value", found.id());
+        Ok(self.window.post(&command, json!({ "text": path.to_string_lossy() })).map(drop)?)
+    }
+
+    fn scroll(&mut self, widget: Option<&Widget>) -> Result<(), Error> {
+        self.leave_frames()?;
+        let found = widget.map(|widget| self.locate(widget, Purpose::Show, "")).transpose()?;
+        self.execute(SCROLL, json!([found.map(|found| found.element)]))?;
+        Ok(self
+            .window
+            .post("execute/async", json!({ "script": NEXT_FRAMES, "args": [] }))
+            .map(drop)?)
+    }
+
+    fn expect(&mut self, widget: Option<&Widget>, wanted: &str) -> Result<(), Error> {
+        let shown = match widget {
+            Some(widget) => self.locate(widget, Purpose::Show, "")?.text,
+            None => self.shown_text(usize::MAX)?,
+        };
+        let collapsed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        match collapsed(&shown) {
+            shown if shown.contains(&collapsed(wanted)) => Ok(()),
+            shown if widget.is_some() => {
+                Err(Error::Failed(format!("its text is \"{shown:.200}\"")))
+            }
+            _ => Err(Error::Failed("the page does not have that text".into())),
+        }
+    }
+
+    fn act(&self, device: &str, actions: Vec<Value>) -> Result<(), Error> {
+        let source = json!({ "type": device, "id": device, "actions": actions });
+        match self.window.post("actions", json!({ "actions": [source] })) {
+            // The first part of the gesture has opened a dialog, or closed the tab.
+            Err(error) if error.is_one_of(&["unexpected alert open", "no such window"]) => Ok(()),
+            other => Ok(other.map(drop)?),
+        }
+    }
+}
+
+fn stroke(kind: &str, key: char) -> Value {
+    json!({ "type": kind, "value": key })
+}

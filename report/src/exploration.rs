@@ -1,0 +1,123 @@
+//! What an exploration's events add up to.
+
+use std::collections::BTreeMap;
+
+use run::{Event, Explored, Fault, LeftOut, Reached};
+use serde_json::{Value, json};
+
+use crate::text::counted;
+
+const SHOWN_ACTIONS: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exploration {
+    states: Vec<Reached>,
+    /// How often each was taken, by its state, its action and the state that it led to.
+    transitions: BTreeMap<(usize, String, usize), u64>,
+    pub(crate) faults: BTreeMap<usize, Fault>,
+    events: u64,
+    end: Option<Explored>,
+    /// What was left out after the exploration had ended.
+    dropped: Vec<LeftOut>,
+}
+
+impl Exploration {
+    pub(crate) fn add(&mut self, event: &Event) {
+        match event {
+            Event::Reached(state) => self.states.push(state.clone()),
+            Event::Acted(acted) => {
+                *self
+                    .transitions
+                    .entry((acted.from, acted.action.clone(), acted.to))
+                    .or_default() += 1;
+                self.events = acted.number;
+            }
+            Event::Faulted(fault) => drop(self.faults.insert(fault.id, fault.clone())),
+            Event::Explored(end) => self.end = Some(end.clone()),
+            Event::Dropped(action) => self.dropped.push(action.clone()),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn has_begun(&self) -> bool {
+        self.end.is_some() || !self.states.is_empty()
+    }
+
+    /// Whether it did something, and nothing cut it short.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.events > 0 && self.end.as_ref().is_some_and(|end| end.error.is_none())
+    }
+
+    fn left_out(&self) -> Vec<&LeftOut> {
+        self.dropped.iter().chain(self.end.iter().flat_map(|end| &end.left_out)).collect()
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        let transitions = self.transitions.iter().map(|((from, action, to), count)| {
+            json!({ "from": from, "to": to, "action": action, "count": count })
+        });
+        let end = self.end.as_ref();
+        json!({
+            "states": self.states,
+            "transitions": transitions.collect::<Vec<_>>(),
+            "faults": self.faults.values().collect::<Vec<_>>(),
+            "events": self.events,
+            "seed": end.map(|end| end.seed),
+            "actions": end.map(|end| end.actions),
+            "actions_taken": end.map(|end| end.taken),
+            "skipped": end.map(|end| &end.skipped),
+            "left_out": self.left_out(),
+            "graph": end.map(|end| &end.graph),
+            "scenarios": end.map(|end| &end.scenarios),
+            "scenarios_replayed": end.map(|end| end.replayed),
+            "cut_short": end.and_then(|end| end.error.as_ref()),
+        })
+    }
+
+    pub(crate) fn reach(&self) -> String {
+        let end = self.end.clone().unwrap_or_default();
+        format!(
+            "Reached {} and took {} of {} in {}, with seed {}.",
+            counted(self.states.len() as f64, "state", "states"),
+            end.taken,
+            counted(end.actions as f64, "action", "actions"),
+            counted(self.events as f64, "event", "events"),
+            end.seed,
+        )
+    }
+
+    /// The faults, and what was and was not covered.
+    pub(crate) fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> = self.faults.values().map(fault).collect();
+        let skipped: Vec<_> = self.end.iter().flat_map(|end| &end.skipped).collect();
+        lines.extend(list("Skipped; --allow NAME uses one all the same:", &skipped));
+        lines.extend(list("Not covered:", &self.left_out()));
+        lines.extend(
+            self.end
+                .iter()
+                .flat_map(|end| &end.error)
+                .map(|why| format!("The exploration is incomplete: {why}")),
+        );
+        lines.push(self.reach());
+        lines
+    }
+}
+
+fn fault(fault: &Fault) -> String {
+    let doubt = if fault.confirmed { "" } else { "   (not confirmed by a replay)" };
+    let mut text =
+        format!("FAULT  {}: {}{doubt}\n       on      {}\n", fault.kind, fault.message, fault.url);
+    text.extend(fault.screenshot.iter().map(|file| format!("       see     {file}\n")));
+    let file = shlex::try_quote(&fault.scenario).unwrap_or_default();
+    text + &format!("       replay  leakhound replay {file}\n")
+}
+
+fn list(title: &str, actions: &[&LeftOut]) -> Vec<String> {
+    let shown =
+        actions.iter().take(SHOWN_ACTIONS).map(|own| format!("  {}: {}", own.action, own.reason));
+    let more = actions.len().checked_sub(SHOWN_ACTIONS).filter(|&more| more > 0);
+    let lines = std::iter::once(title.into())
+        .chain(shown)
+        .chain(more.map(|more| format!("  and {more} more, in result.json")));
+    if actions.is_empty() { Vec::new() } else { lines.chain([String::new()]).collect() }
+}
