@@ -34,8 +34,8 @@ $(SELENIUM): leakhound/tests/programs/pom.xml
 
 # Status 1 says that leaks were found, which is what the demo is for.
 demo: build
-	$(LEAKHOUND) hunt http://localhost:$(PORT) fixtures/shop/scripts --launch '$(START_SHOP)' \
-		--python $(PYTHON_TOOLS)/python --budget 260s || [ $$? = 1 ]
+	LEAKHOUND_PASSWORD=wonderland $(LEAKHOUND) hunt http://localhost:$(PORT) --user alice \
+		--launch '$(START_SHOP)' --budget 260s || [ $$? = 1 ]
 
 test: build $(H2) $(SELENIUM)
 	@tools/install test
@@ -50,7 +50,7 @@ lint:
 	$(PYTHON_TOOLS)/ruff format --check
 	$(PYTHON_TOOLS)/mypy
 	mvn --batch-mode --no-transfer-progress --file tools/lint/pom.xml checkstyle:check
-	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs bench fixtures uaes
+	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs bench browser fixtures replay uaes
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	shellcheck .ci/run tools/install fixtures/stock/*/start
 

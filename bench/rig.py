@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
+import os
 import socket
 import subprocess
 import tempfile
@@ -45,22 +47,38 @@ def running(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen
             process.kill()
 
 
-@contextlib.contextmanager
-def java(arguments: Sequence[str], heap: str = "1g") -> Iterator[App]:
-    """Runs an app on loopback. `PORT` in an argument stands for a free port."""
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["java", f"-Xmx{heap}", *(word.replace("PORT", str(port)) for word in arguments)]
+        return int(probe.getsockname()[1])
+
+
+@contextlib.contextmanager
+def started(command: Sequence[object], folder: Path, **environment: str) -> Iterator[App]:
+    """Runs a server on loopback. `PORT` in an argument stands for a free port."""
+    port = free_port()
+    words = [str(word).replace("PORT", str(port)) for word in command]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with scratch() as home, running(command, cwd=home, **quiet) as process:
+    with running(words, cwd=folder, env={**os.environ, **environment}, **quiet) as process:
         while process.poll() is None:
             with contextlib.suppress(OSError):
                 socket.create_connection(("127.0.0.1", port)).close()
                 break
             time.sleep(0.1)
         else:
-            raise RuntimeError(f"{command} ended with status {process.returncode}")
+            raise RuntimeError(f"{words} ended with status {process.returncode}")
         yield App(f"http://localhost:{port}", process.pid)
+
+
+@contextlib.contextmanager
+def serving(command: Sequence[object], folder: Path, **environment: str) -> Iterator[str]:
+    with started(command, folder, **environment) as app:
+        yield app.url
+
+
+@contextlib.contextmanager
+def java(arguments: Sequence[str], heap: str = "1g") -> Iterator[App]:
+    with scratch() as home, started(["java", f"-Xmx{heap}", *arguments], home) as app:
+        yield app
 
 
 def leakhound(arguments: Sequence[object], out: Path) -> Document:
@@ -79,6 +97,7 @@ def output(*command: object) -> str:
     return subprocess.check_output([str(word) for word in command], text=True)
 
 
+@functools.cache
 def class_path(pom: Path, *properties: str) -> str:
     """Has Maven fetch a project's dependencies."""
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import secrets
-import socket
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from playwright.sync_api import Page
-from rig import FIXTURES, running, scratch
+from rig import FIXTURES, scratch, serving
 
 PASSWORD = secrets.token_hex(8)
 TODO_APPS = ["angularjs", "backbone", "emberjs", "knockoutjs", "react", "vanillajs", "vue"]
@@ -28,23 +25,6 @@ INSTALL_LOCK = true
 [cron.update_checker]
 ENABLED = false
 """
-
-
-@contextlib.contextmanager
-def serving(command: Sequence[object], folder: Path, **environment: str) -> Iterator[str]:
-    """`PORT` in an argument stands for a free port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    words = [str(word).replace("PORT", str(port)) for word in command]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with running(words, cwd=folder, env={**os.environ, **environment}, **quiet) as process:
-        while process.poll() is None:
-            with contextlib.suppress(OSError):
-                socket.create_connection(("127.0.0.1", port)).close()
-                yield f"http://localhost:{port}"
-                return
-            time.sleep(0.1)
-    raise RuntimeError(f"{words} ended with status {process.returncode}")
 
 
 def visit(page: Page, url: str, paths: Sequence[str]) -> Iterator[str]:

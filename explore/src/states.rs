@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 use uaes::{Node, Page};
+use url::Url;
 
 use crate::places::{has_class, has_role, index_of, is_dialog, is_row, row_of, tag_path};
 use crate::route::Route;
@@ -38,8 +39,9 @@ pub struct States {
     by_key: FxHashMap<u64, usize>,
     /// The first route of each kind of page, by its outline.
     routes: FxHashMap<u64, Vec<Route>>,
-    /// The route that stands for each one that was seen, and how many states it has, with its first.
+    /// The route that stands for each one that was seen.
     stand_ins: FxHashMap<Route, Route>,
+    /// How many states each route has, and its first.
     sizes: FxHashMap<u64, (usize, usize)>,
     count: usize,
 }
@@ -80,16 +82,14 @@ impl States {
         Class { state: self.number(hash((route, &traits)), route), route, shows_errors }
     }
 
-    /// The state of one of the browser's dialogs, over a page.
-    pub(crate) fn of_dialog(&mut self, below: Class, text: &str) -> Class {
-        let route = hash((below.route, "dialog"));
+    /// The state of one of the browser's dialogs, which `cause` has opened over a page.
+    pub(crate) fn of_dialog(&mut self, page: Option<&Url>, cause: &str, text: &str) -> Class {
+        let own = page.map(Route::of).unwrap_or_default();
+        let route = hash(self.stand_ins.get(&own).unwrap_or(&own));
         // A name in quotes is that of the record in question.
-        let wording = without_data(text.split(['"', '\'', '“', '«']).next().unwrap_or_default());
-        Class {
-            state: self.number(hash((route, wording)), route),
-            route: below.route,
-            shows_errors: false,
-        }
+        let wording = text.split(['"', '\'', '“', '«']).next().unwrap_or_default();
+        let key = hash((route, without_data(cause), without_data(wording)));
+        Class { state: self.number(key, hash((route, "dialog"))), route, shows_errors: false }
     }
 
     fn number(&mut self, key: u64, route: u64) -> usize {

@@ -141,6 +141,11 @@ impl Player {
         Ok(self.rest.insert(rest).clone())
     }
 
+    /// What the tab showed after the last step, if that step was waited for.
+    pub fn last_rest(&self) -> Option<&Rest> {
+        self.rest.as_ref()
+    }
+
     /// Has the next [`rest`](Self::rest) look again, for a page that changes by itself.
     pub fn expect_change(&mut self) {
         (self.rest, self.is_in_frame) = (None, true);

@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
   // These are joined into one function's body, and share their top-level names.
-  { files: ["**/uaes/page/*.js", "**/bench/**/*.js"], languageOptions: { sourceType: "script" } },
+  { files: ["**/page/*.js", "**/bench/**/*.js"], languageOptions: { sourceType: "script" } },
 ];

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use browser::Rest;
 use run::Event;
 use scenario::{Action, Step};
 
@@ -128,6 +129,9 @@ impl Explorer<'_> {
         match self.player.perform(step, &self.options.url) {
             Ok(()) => {
                 self.faults.remember(step);
+                if let Some(Rest::Page(page)) = self.player.last_rest() {
+                    self.last_page = page.clone();
+                }
                 Ok(true)
             }
             Err(replay::Error::Failed(_)) => Ok(false),
@@ -245,6 +249,9 @@ impl Explorer<'_> {
         let class = spot.class.unwrap_or_default();
         let is_news = self.arrive(spot, way);
         let Taken { from, way, steps, .. } = taken;
+        // What was done on the way since the action was first seen is no part of it.
+        let first = &self.map.actions[action].way;
+        let way = if first.whole.len() < way.whole.len() { Rc::clone(first) } else { way };
         let is_signed_out = self.is_signed_out();
         let flaw = flaw.or(is_signed_out.then_some("it leads to the login"));
         let was_refused = class.shows_errors;

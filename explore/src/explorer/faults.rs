@@ -45,6 +45,10 @@ impl Faults {
         self.history.push_back(step.clone());
     }
 
+    pub(super) fn last_step(&self) -> String {
+        self.history.back().map(Step::to_string).unwrap_or_default()
+    }
+
     pub(super) fn forget_steps(&mut self) {
         self.history.clear();
     }

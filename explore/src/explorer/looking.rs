@@ -94,11 +94,12 @@ impl Explorer<'_> {
     }
 
     fn look_at_dialog(&mut self, text: String) -> Spot {
-        let class = self.states.of_dialog(self.here.class.unwrap_or_default(), &text);
+        let url = self.last_page.url.parse().ok().map(uaes::without_secrets);
+        let class = self.states.of_dialog(url.as_ref(), &self.faults.last_step(), &text);
         Spot {
             class: Some(class),
-            url: self.here.url.clone(),
-            loaded: self.here.loaded.clone(),
+            url,
+            loaded: self.last_page.clone(),
             offers: Offers::of_dialog(&text, self.outlook(class)),
             title: self.here.title.clone(),
             dialog: Some(text),
@@ -107,6 +108,7 @@ impl Explorer<'_> {
     }
 
     fn look_at_page(&mut self, loaded: Loaded) -> Result<Spot, Error> {
+        self.last_page = loaded.clone();
         let is_allowed = |url: Url| {
             self.options.is_inside(&url)
                 && (url == self.options.url || !self.guard.avoids(&url[Position::BeforePath..]))

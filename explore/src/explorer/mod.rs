@@ -56,6 +56,7 @@ pub fn explore(options: &Options, run: &Run, cancel: &Cancel) -> Result<Vec<Trip
         faults: Faults::default(),
         session,
         here: Spot::default(),
+        last_page: Default::default(),
         events: 0,
         last_news: 0,
         links_load_pages: None,
@@ -81,6 +82,8 @@ struct Explorer<'a> {
     faults: Faults,
     session: Session,
     here: Spot,
+    /// The page that was last seen with no dialog over it.
+    last_page: browser::Loaded,
     events: u64,
     /// The event that last brought a new state or a new action.
     last_news: u64,

@@ -8,14 +8,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Desk, Outcome, Server, fixture, free_port, in_repository};
 
-fn pages() -> Server {
-    let (python, folder) = (in_repository(".tools/venv/bin/python"), fixture("pages"));
-    let mut server =
-        Server::start(&[&python, "-m", "http.server", "-b", "127.0.0.1", "-d", &folder, "PORT"]);
-    server.url += "/src";
-    server
-}
-
 fn program(name: &str) -> String {
     in_repository(&format!("leakhound/tests/programs/{name}"))
 }
@@ -48,7 +40,7 @@ fn named<'a>(outcome: &'a Outcome, name: &str) -> &'a Value {
 /// Discovers a page, and has other browsers run each locator on a fresh load of it.
 #[track_caller]
 fn discover_and_resolve(page: &str, marked: usize) -> Outcome {
-    let (desk, server) = (Desk::new(), pages());
+    let (desk, server) = (Desk::new(), Server::pages());
     let url = format!("{}/{page}", server.url);
     let outcome = desk.run(&["discover", &url]);
     assert_eq!((outcome.status, elements(&outcome).len()), (0, marked), "{:?}", names(&outcome));
@@ -119,7 +111,7 @@ fn keeps_any_text_as_text() {
 
 #[test]
 fn page_objects_compile_and_find_their_elements() {
-    let (desk, server) = (Desk::new(), pages());
+    let (desk, server) = (Desk::new(), Server::pages());
     let libraries = fs::read_to_string(program("target/class-path")).unwrap();
     let (libraries, driver) = (format!(".:{libraries}"), which::which("chromedriver").unwrap());
     for (page, found) in [("texts.html", 13), ("scripted.html", 23), ("shop.html", 13)] {
@@ -148,7 +140,7 @@ fn page_objects_compile_and_find_their_elements() {
 
 #[test]
 fn a_later_page_reports_what_is_new_and_gets_its_own_picture() {
-    let (desk, server) = (Desk::new(), pages());
+    let (desk, server) = (Desk::new(), Server::pages());
     let urls = ["shop.html", "shop.html?step=two"].map(|page| format!("{}/{page}", server.url));
 
     let outcome = desk.run(&["discover", &urls[0], &urls[1], "--screenshot", "out/page.png"]);
@@ -164,7 +156,7 @@ fn a_later_page_reports_what_is_new_and_gets_its_own_picture() {
 
 #[test]
 fn firefox_finds_what_webdriver_shows_and_says_what_it_does_not() {
-    let (desk, server) = (Desk::new(), pages());
+    let (desk, server) = (Desk::new(), Server::pages());
     let driver = which::which("geckodriver").map(|path| path.display().to_string());
     let driver = driver.unwrap_or_else(|_| in_repository(".tools/bin/geckodriver"));
     let discover = |page| {
@@ -185,7 +177,7 @@ fn firefox_finds_what_webdriver_shows_and_says_what_it_does_not() {
 
 #[test]
 fn awkward_pages_end_in_a_result_or_a_message() {
-    let (desk, server) = (Desk::new(), pages());
+    let (desk, server) = (Desk::new(), Server::pages());
     let overriding = desk.run(&["discover", &format!("{}/overriding.html", server.url)]);
     assert_eq!(names(&overriding), ["Save", "Top"]);
     desk.write("json.html", "<button>Save</button><script>JSON.stringify = () => '{}'</script>");
@@ -219,7 +211,7 @@ fn awkward_pages_end_in_a_result_or_a_message() {
 
 #[test]
 fn the_library_joins_a_page_that_is_open_and_finds_each_element_again() {
-    let (server, limit) = (pages(), Duration::from_secs(120));
+    let (server, limit) = (Server::pages(), Duration::from_secs(120));
     let programs = browser::Programs::find(None, None).unwrap();
     let window = browser::Window::chromium(&programs, &supervise::Cancel::new()).unwrap();
     let url = format!("{}/scripted.html", server.url).parse().unwrap();

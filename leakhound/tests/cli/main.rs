@@ -2,6 +2,7 @@
 
 mod discovering;
 mod dumps;
+mod exploring;
 mod mistakes;
 mod ranking;
 mod recombining;

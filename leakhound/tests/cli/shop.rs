@@ -44,6 +44,25 @@ fn names_each_planted_leak_and_writes_a_test_that_a_fix_turns_green() {
 }
 
 #[test]
+fn with_only_the_address_and_a_login_each_planted_leak_is_named_and_none_once_mended() {
+    let desk = Desk::new().with_variable("LEAKHOUND_PASSWORD", "wonderland");
+    let hunt = |shop: Server| {
+        desk.run(&[
+            "hunt", &shop.url, "--user", "alice", "--seed", "1", "--rounds", "1500", "--budget",
+            "1h",
+        ])
+    };
+
+    let leaking = hunt(Server::shop(true));
+
+    leaking.assert_as_marked(&["shop/src/main/java"], &[]);
+    assert_eq!(leaking.document["exploration"]["skipped"][0]["reason"], "it signs out");
+    assert!(!(desk.all_output() + &leaking.log).contains("wonderland"));
+    let mended = hunt(Server::shop(false));
+    assert_eq!((leaking.status, mended.status, mended.leaks()), (1, 0, vec![]));
+}
+
+#[test]
 fn with_the_leaks_off_every_script_is_clean() {
     let (desk, shop) = (Desk::new(), Server::shop(false));
 

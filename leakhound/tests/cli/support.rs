@@ -29,6 +29,7 @@ pub fn free_port() -> u16 {
 /// A folder to run leakhound in, with a temporary folder of its own.
 pub struct Desk {
     folder: TempDir,
+    variables: Vec<(&'static str, &'static str)>,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -39,7 +40,12 @@ impl Desk {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("tmp")).unwrap();
-        Self { folder, _turn: turn }
+        Self { folder, variables: Vec::new(), _turn: turn }
+    }
+
+    pub fn with_variable(mut self, name: &'static str, value: &'static str) -> Self {
+        self.variables.push((name, value));
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -54,7 +60,7 @@ impl Desk {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_leakhound"));
         command.args(arguments).current_dir(self.folder.path()).env("TMPDIR", self.path("tmp"));
-        command.env("VIRTUAL_ENV", in_repository(".tools/venv"));
+        command.env("VIRTUAL_ENV", in_repository(".tools/venv")).envs(self.variables.clone());
         command
     }
 
@@ -81,8 +87,13 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    #[track_caller]
+    pub fn list(&self, key: &str) -> &[Value] {
+        self.document[key].as_array().unwrap()
+    }
+
     pub fn findings(&self) -> &[Value] {
-        self.document["findings"].as_array().unwrap()
+        self.list("findings")
     }
 
     /// The finding whose headline ends with `name`.
@@ -157,6 +168,14 @@ impl Server {
             Cancel::new().wait_for(PATIENCE, || TcpStream::connect(("127.0.0.1", port)).ok());
         assert!(connected.is_some(), "{}", process.last_output(20));
         Self { url: format!("http://localhost:{port}"), pid: process.id().to_string(), process }
+    }
+
+    pub fn pages() -> Self {
+        let (python, folder) = (in_repository(".tools/venv/bin/python"), fixture("pages"));
+        let mut server =
+            Self::start(&[&python, "-m", "http.server", "-b", "127.0.0.1", "-d", &folder, "PORT"]);
+        server.url += "/src";
+        server
     }
 
     pub fn shop(leaks: bool) -> Self {

@@ -19,15 +19,25 @@ pub(super) struct Sighting<'a> {
 pub(super) fn align(rounds: &[Round]) -> Vec<Vec<Sighting<'_>>> {
     let sighting = |round, exchange| Sighting { round, exchange, sections: sections(exchange) };
     let mut steps: Vec<_> = repeatable(&rounds[0]).map(|first| vec![sighting(0, first)]).collect();
+    let set_up = rounds[0].set_up_steps();
     for (index, round) in rounds.iter().enumerate().skip(1) {
-        let mut unmatched: Vec<&Exchange> = repeatable(round).collect();
+        // A round that keeps its session has no set-up, and its later requests are no part of one.
+        let in_set_up = (0..).map(|at| at < round.set_up_steps());
+        let mut unmatched: Vec<(&Exchange, bool)> = repeatable(round).zip(in_set_up).collect();
         for is_same in [has_same_path, differs_in_an_id] {
-            for step in steps.iter_mut().filter(|step| step.iter().all(|s| s.round != index)) {
+            let open = steps
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, step)| step.iter().all(|s| s.round != index));
+            for (at, step) in open {
                 let first = step[0].exchange;
-                let is_match =
-                    |other: &&Exchange| other.method == first.method && is_same(first, other);
+                let is_match = |&(other, is_set_up): &(&Exchange, bool)| {
+                    is_set_up == (at < set_up)
+                        && other.method == first.method
+                        && is_same(first, other)
+                };
                 if let Some(position) = unmatched.iter().position(is_match) {
-                    step.push(sighting(index, unmatched.remove(position)));
+                    step.push(sighting(index, unmatched.remove(position).0));
                 }
             }
         }

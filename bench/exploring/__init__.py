@@ -1,0 +1,1 @@
+"""The apps and the tools of the exploration benchmark."""
