@@ -35,6 +35,8 @@ PROCESSORS = [
 ]
 
 meter = coverage.Coverage(data_file=None, source_pkgs=PACKAGES, config_file=False)
+# The meter's own store ends with the thread that has read it.
+covered: set[tuple[str, int]] = set()
 urlpatterns: list[Any] = []
 
 
@@ -44,7 +46,9 @@ def as_superuser(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def middleware(request: Any) -> Any:
         if request.path == "/lines-covered":
             data = meter.get_data()
-            return HttpResponse(sum(len(data.lines(file) or []) for file in data.measured_files()))
+            for file in data.measured_files():
+                covered.update((file, line) for line in data.lines(file) or [])
+            return HttpResponse(len(covered))
         request.user = User.objects.get_or_create(pk=1, defaults={"username": "ann"})[0]
         request.user.is_superuser = request.user.is_staff = request.user.is_active = True
         return respond(request)

@@ -30,7 +30,7 @@ static DANGERS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
             "it restores data",
         ),
         (
-            r"\b(grant|revoke|ban|suspend|deactivate|impersonate|(un)?(block|lock|disable|enable|promote|demote) (this )?(user|account|member)s?|make (\w+ )?(admin|owner|public|private)\w*|transfer|(change|reset|set|update|forgot) (your |my )?password|password (change|reset)|(change|edit|assign|add|remove|choose|save|update) (\w+ ){0,2}(roles?|permissions?|privileges?|access)|(re)?generate (\w+ ){0,2}(key|token|secret)|two factor|allow remote|close (my )?account)\b",
+            r"\b(grant|revoke|ban|suspend|deactivate|impersonate|(un)?(block|lock|disable|enable|promote|demote) (this )?(user|account|member)s?|make (\w+ )?(admin|owner|public|private)\w*|transfer|(change|reset|set|update|forgot) (your |my )?password|password (change|reset)|(change|edit|assign|add|remove|choose|save|update) (\w+ ){0,2}(roles?|permissions?|privileges?|access)|(choose|assign) (\w+ )?groups?|(re)?generate (\w+ ){0,2}(key|token|secret)|two factor|allow remote|close (my )?account)\b",
             CHANGES_ACCESS,
         ),
     ];

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scenario::{Graph, Step, Transition};
 use url::Url;
 
 use crate::forms::Filling;
 use crate::moves::{Deed, Move};
 use crate::policy::{Policy, Prospect};
+use crate::route::{Route, query_shape};
+use crate::words::hash;
 
 /// Past these, nothing new is noted, so that an app which never repeats itself fills no memory.
 const MOST_ACTIONS: usize = 50_000;
@@ -37,6 +39,7 @@ impl Way {
 
 pub(crate) struct KnownAction {
     pub(crate) key: u64,
+    pub(crate) identity: u64,
     pub(crate) family: u64,
     pub(crate) description: String,
     /// Where it was first seen.
@@ -75,14 +78,26 @@ pub(crate) struct Map {
     pub(crate) writes: Vec<usize>,
     /// By description: the reason, and the page.
     pub(crate) skipped: BTreeMap<String, (String, String)>,
+    pub(crate) identities: FxHashSet<u64>,
     numbers: FxHashMap<u64, usize>,
+    requests: FxHashSet<u64>,
     transitions: FxHashMap<(usize, usize, usize), usize>,
 }
 
 impl Map {
     pub(crate) fn new(url: Url) -> Self {
-        let (actions, writes, skipped, numbers, transitions) = Default::default();
-        Self { graph: Graph::new(url), actions, writes, skipped, numbers, transitions }
+        let (actions, writes, skipped, numbers, identities, requests, transitions) =
+            Default::default();
+        Self {
+            graph: Graph::new(url),
+            actions,
+            writes,
+            skipped,
+            numbers,
+            identities,
+            requests,
+            transitions,
+        }
     }
 
     /// The action's number. The policy is told of a new one.
@@ -106,10 +121,14 @@ impl Map {
         // A link is followed from anywhere, but it leaves a page that is at hand.
         let detour = if link.is_some() { 0.05 } else { 0.7 + way.quick.len() as f64 * 0.3 };
         let promise = if link.is_some() { offer.promise * 0.9 } else { offer.promise };
+        // What it does in one state, it is likely to do in another.
+        let is_known = !self.identities.insert(offer.identity) && link.is_none();
+        let promise = if is_known { promise / 4.0 } else { promise };
         policy.add(Prospect { family: offer.family, promise, variety, detour });
         self.numbers.insert(offer.key, number);
         self.actions.push(KnownAction {
             key: offer.key,
+            identity: offer.identity,
             family: offer.family,
             description: offer.description.clone(),
             state,
@@ -122,6 +141,14 @@ impl Map {
             trial: None,
         });
         Some(number)
+    }
+
+    /// Whether the app has not been sent a request like this before.
+    pub(crate) fn is_new_request(&mut self, method: &str, target: &str) -> bool {
+        let Ok(url) = self.graph.url.join(target) else { return false };
+        let keys: Vec<String> = query_shape(&url).into_iter().map(|(key, _)| key).collect();
+        self.requests.len() < MOST_ACTIONS
+            && self.requests.insert(hash((method, Route::of(&url), keys)))
     }
 
     pub(crate) fn skip(&mut self, description: &str, reason: &str, page: &Url) {

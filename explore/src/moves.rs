@@ -20,6 +20,8 @@ use crate::words::{MARK, hash, is_made_up, pattern, without_data, words};
 const MOST_ALIKE_LINKS: usize = 2;
 /// More buttons than this around some fields are a toolbar, and not the fields' own.
 const MOST_BUTTONS_OF_LOOSE_FIELDS: usize = 3;
+/// In levels up to the element that has both.
+const FARTHEST_FROM_ITS_BUTTON: usize = 5;
 const MOST_OPTIONS: usize = 3;
 
 static SIGNS_IN: LazyLock<Regex> = LazyLock::new(|| {
@@ -46,7 +48,9 @@ pub(crate) enum Deed {
 pub(crate) struct Move {
     /// Equal for the same action on another visit.
     pub(crate) key: u64,
-    /// Equal for the same action in another state, or for links that stand together.
+    /// Equal for the same action in another state.
+    pub(crate) identity: u64,
+    /// Equal for actions that stand together, and so may well be alike.
     pub(crate) family: u64,
     pub(crate) promise: f64,
     pub(crate) description: String,
@@ -134,6 +138,7 @@ impl Offers {
         let description = step.to_string();
         self.moves.push(Move {
             key,
+            identity: family,
             family,
             promise,
             description,
@@ -189,9 +194,13 @@ impl<'a> Reader<'a> {
 
     /// The fields that a button in no form stands next to.
     fn loose_form(&mut self, button: Node<'a>, buttons: &[Node]) -> Option<usize> {
-        let around = button
-            .ancestors()
-            .find(|above| self.loose.iter().any(|&(_, field)| above.contains(field)))?;
+        let is_near = |above: Node, field: Node| {
+            field.ancestors().take(FARTHEST_FROM_ITS_BUTTON).any(|own| own == above)
+                && is_shared(field) == is_shared(button)
+        };
+        let mut around = button.ancestors().take(FARTHEST_FROM_ITS_BUTTON);
+        let around =
+            around.find(|&above| self.loose.iter().any(|&(_, field)| is_near(above, field)))?;
         let count = buttons.iter().filter(|&&own| around.contains(own)).count();
         let is_apart = row_of(button)
             .is_some_and(|row| row.tag() != "tr" && (row == around || !row.contains(around)));
@@ -285,6 +294,7 @@ impl<'a> Reader<'a> {
         let step = Step::on(Action::Click, widget(element, node));
         self.offers.moves.push(Move {
             key: hash((kind, instance)),
+            identity: kind,
             family: if instance > 0 { kind } else { hash((tag_path(node), route.parent())) },
             promise,
             description: step.to_string(),
@@ -330,9 +340,20 @@ impl<'a> Reader<'a> {
     fn push(&mut self, identity: u64, promise: f64, description: String, deed: Deed, node: Node) {
         let state = (!is_shared(node)).then_some(self.outlook.class.state);
         // A form that shows its errors is the same form.
-        let promise = if self.outlook.class.shows_errors { promise / 3.0 } else { promise };
-        let (key, family) = (hash((state, identity)), identity);
-        self.offers.moves.push(Move { key, family, promise, description, posts: true, deed });
+        let promise = if self.outlook.class.shows_errors { promise / 2.0 } else { promise };
+        let family = match &deed {
+            Deed::Steps(steps) => hash((tag_path(node), node.lasting("id"), steps[0].action)),
+            _ => identity,
+        };
+        self.offers.moves.push(Move {
+            key: hash((state, identity)),
+            identity,
+            family,
+            promise,
+            description,
+            posts: true,
+            deed,
+        });
     }
 
     fn add_button(&mut self, element: &Element, node: Node<'a>, loose_buttons: &[Node]) {

@@ -134,7 +134,7 @@ impl Policy {
         action
     }
 
-    /// `is_news` says that it led to a new state, or to new actions.
+    /// `is_news` says that it led to a new state, or to anything else that is new.
     pub(crate) fn learn(&mut self, state: usize, action: usize, is_news: bool) {
         let pair = self.pair(state, action);
         self.values.entry(pair).or_insert(Value { q: UNTRIED_VALUE, tries: 0 }).tries += 1;

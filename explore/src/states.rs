@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use uaes::{Node, Page};
 use url::Url;
 
-use crate::places::{has_class, has_role, index_of, is_dialog, is_row, row_of, tag_path};
+use crate::places::{
+    has_class, has_role, index_of, is_dialog, is_row, is_shared, row_of, tag_path,
+};
 use crate::route::Route;
 use crate::words::{hash, pattern, without_data};
 
@@ -155,7 +157,7 @@ fn traits(page: &Page) -> BTreeSet<Trait> {
     traits
 }
 
-/// Links are left out, since texts and lists bring their own.
+/// Links are left out, since texts and lists bring their own, and so is what all pages share.
 fn control(node: Node) -> Option<Trait> {
     let kind = node.attribute("type").unwrap_or("text").to_ascii_lowercase();
     let is_input = node.tag() == "input";
@@ -165,12 +167,12 @@ fn control(node: Node) -> Option<Trait> {
     let is_choice = is_input && matches!(&*kind, "checkbox" | "radio");
     if is_button || is_choice {
         // Forms are laid out in tables and lists too, but those have fields to tell them by.
-        return row_of(node).is_none().then(|| Trait::Button(tag_path(node)));
+        return (row_of(node).is_none() && !is_shared(node)).then(|| Trait::Button(tag_path(node)));
     }
     let is_field = matches!(node.tag(), "select" | "textarea") || (is_input && kind != "hidden");
     let name = node.attribute("name").map(without_data);
     let name = name.filter(|_| node.lasting("name").is_some());
-    is_field.then(|| Trait::Field(hash((node.tag(), kind, name))))
+    (is_field && !is_shared(node)).then(|| Trait::Field(hash((node.tag(), kind, name))))
 }
 
 fn choice(node: Node) -> Option<Trait> {

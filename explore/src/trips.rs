@@ -158,9 +158,12 @@ fn legs(map: &Map, purpose: Purpose) -> Vec<Leg> {
         let is_valid =
             action.filling != Some(Filling::Wrong) && trial.flaw.is_none() && trial.reached_app;
         is_valid && {
-            let count = kinds
-                .entry((action.family, if action.link.is_some() { trial.to } else { 0 }))
-                .or_default();
+            let kind = if action.link.is_some() {
+                (action.family, trial.to)
+            } else {
+                (action.identity, 0)
+            };
+            let count = kinds.entry(kind).or_default();
             *count += 1;
             *count <= most
         }

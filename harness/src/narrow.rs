@@ -13,7 +13,7 @@ use crate::{Halt, Outline, Part, Suspect, verdict};
 
 /// The steps before a part run once, and must not pass for its growth.
 const SHARE_OF_RATE: f64 = 0.45;
-const MAX_STEP_TRIALS: usize = 24;
+const MAX_STEP_TRIALS: usize = 48;
 const MAX_INPUT_TRIALS: usize = 8;
 
 /// Sets each suspect's part. Those that turn out to grow only with sessions become findings.
@@ -83,10 +83,15 @@ struct Trials<'t, 'a> {
 }
 
 impl Trials<'_, '_> {
-    /// Several steps may add to one of the process's counts, each for a cause of its own.
+    /// Several steps may add to one of the process's counts or the JDK's caches, each for a cause
+    /// of its own.
     fn split_by_step(&mut self, suspect: Suspect) -> Result<Vec<Suspect>, Halt> {
         let mut each = Vec::new();
-        if suspect.gauge.growth().is_none() && self.outline.steps.len() <= MAX_STEP_TRIALS {
+        let is_shared = suspect
+            .gauge
+            .growth()
+            .is_none_or(|growth| growth.in_jdk && self.outline.steps.len() > 1);
+        if is_shared && self.outline.steps.len() <= MAX_STEP_TRIALS {
             for step in 0..self.outline.steps.len() {
                 let part = self.outline.part(step..step + 1);
                 let per_round =

@@ -152,9 +152,18 @@ impl Screen<'_> {
             self.pace,
         )?);
         let Some(tracer) = self.watch.harness.tracer else { return Ok(()) };
-        // A count is everybody's, so each is traced with no other part running.
-        suspects.sort_by_key(|suspect| suspect.gauge.growth().is_none());
-        let mut groups = suspects.chunk_by_mut(|_, next| next.gauge.growth().is_some());
+        // A count or a cache of the JDK's is everybody's, so it is traced with no other part running.
+        let company = |suspect: &Suspect| match suspect.gauge.growth() {
+            Some(growth) if !growth.in_jdk => None,
+            growth => Some((
+                growth.is_none(),
+                suspect.part.as_ref().map(|part| (part.steps.start, part.steps.end)),
+            )),
+        };
+        suspects.sort_by_key(company);
+        let mut groups = suspects.chunk_by_mut(|one, next| {
+            company(one) == company(next) && next.gauge.growth().is_some()
+        });
         groups.try_for_each(|group| tracer.trace(&mut self.watch, group, self.pace))
     }
 

@@ -150,6 +150,10 @@ impl<'a> Candidate<'a> {
         Ok(Ok(()))
     }
 
+    pub(crate) fn is_trip(&self) -> bool {
+        self.trip.is_some()
+    }
+
     pub(crate) fn has_a_rest(&self) -> bool {
         self.accounted.is_some()
     }

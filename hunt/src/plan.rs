@@ -190,7 +190,8 @@ impl<'a> Plan<'a> {
                 false => candidate.screen_in_browser(&mut self.docket)?,
             }
         }
-        match self.docket.is_hurried {
+        // A trip is long, and its rounds in the browser would hold up all that come after it.
+        match self.docket.is_hurried || candidate.is_trip() {
             true => Ok(()),
             false => candidate.screen_the_rest(&mut self.docket),
         }

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use hyper::header::COOKIE;
+use hyper::header::{ACCEPT_RANGES, COOKIE, LAST_MODIFIED};
 use hyper::{HeaderMap, Method, StatusCode};
 
 use crate::learn::is_repeatable;
@@ -65,7 +65,17 @@ impl Round {
 
     /// Whether the app was asked for more than files.
     pub fn ran_code(&self) -> bool {
-        self.tunnelled || self.exchanges.iter().any(is_repeatable)
+        self.tunnelled || self.requests().next().is_some()
+    }
+
+    /// The method and the target of each request that was for more than a file.
+    pub fn requests(&self) -> impl Iterator<Item = (&str, &str)> {
+        // Servers offer ranges of what they read from disk, pages included.
+        let is_file = |own: &Exchange| {
+            [ACCEPT_RANGES, LAST_MODIFIED].iter().all(|name| own.answer_headers.contains_key(name))
+        };
+        let for_code = self.exchanges.iter().filter(move |own| is_repeatable(own) && !is_file(own));
+        for_code.map(|exchange| (exchange.method.as_str(), exchange.target.as_str()))
     }
 
     /// How many of the first steps of a routine that is learned from this round prepare a session.

@@ -9,11 +9,11 @@ use scenario::{Action, Step};
 
 use super::Explorer;
 use super::looking::{Spot, opening};
-use crate::Error;
 use crate::forms::{Filling, Hand, Kind};
 use crate::map::{Trial, Way};
 use crate::moves::Deed;
 use crate::words::is_made_up;
+use crate::{Error, Strategy};
 
 /// An action that could not be reached or taken so often is given up.
 const MOST_MISSES: usize = 2;
@@ -21,6 +21,9 @@ const MOST_MISSES: usize = 2;
 const LONGEST_WAY: usize = 80;
 const MOST_TABS: usize = 3;
 const SLOW_ACTION: Duration = Duration::from_secs(4);
+
+/// Each trip covers that action by signing in.
+pub(super) const LEADS_TO_LOGIN: &str = "it leads to the login";
 
 /// An action that was taken.
 struct Taken {
@@ -93,8 +96,7 @@ impl Explorer<'_> {
     /// Gives the action's place among the offers, if it is reached.
     fn travel(&mut self, action: usize) -> Result<Option<usize>, Error> {
         let known = &self.map.actions[action];
-        let (way, family, description) =
-            (Rc::clone(&known.way), known.family, known.description.clone());
+        let (way, identity) = (Rc::clone(&known.way), known.identity);
         for steps in
             [&way.quick, &way.whole].into_iter().take(if way.quick == way.whole { 1 } else { 2 })
         {
@@ -115,8 +117,7 @@ impl Explorer<'_> {
                 return self.sign_in_again().map(|()| None);
             }
             let mut moves = self.here.offers.moves.iter();
-            let twin =
-                moves.position(|offer| offer.family == family && offer.description == description);
+            let twin = moves.position(|offer| offer.identity == identity);
             if let Some(at) = self.offer_of(action).or(twin) {
                 return Ok(Some(at));
             }
@@ -206,14 +207,17 @@ impl Explorer<'_> {
         Ok(Ok(checks))
     }
 
-    /// Empties the proxy's record, and gives whether the app has run any code.
-    pub(super) fn take_traffic(&mut self) -> bool {
+    /// Empties the proxy's record, and gives whether the app has run any code, and whether it was
+    /// sent a new kind of request.
+    pub(super) fn take_traffic(&mut self) -> (bool, bool) {
         let round = self.proxy.take_round();
         if self.refused_origins.len() < 20 {
             self.refused_origins.extend(round.refused().map(String::from));
         }
         self.player.take_typed();
-        round.ran_code()
+        let new =
+            round.requests().filter(|(method, target)| self.map.is_new_request(method, target));
+        (round.ran_code(), new.count() > 0)
     }
 
     fn conclude_action(
@@ -224,7 +228,7 @@ impl Explorer<'_> {
     ) -> Result<(), Error> {
         let spot = self.look()?;
         let is_slow = start.elapsed() > SLOW_ACTION;
-        let reached_app = self.take_traffic();
+        let (reached_app, has_new_request) = self.take_traffic();
         self.events += 1;
         let is_wrong = self.map.actions[action].filling == Some(Filling::Wrong);
         let trail = taken.way.then(&taken.steps);
@@ -247,13 +251,21 @@ impl Explorer<'_> {
             () => None,
         };
         let class = spot.class.unwrap_or_default();
-        let is_news = self.arrive(spot, way);
+        let (states, identities) = (self.map.graph.states.len(), self.map.identities.len());
+        self.arrive(spot, way);
+        let is_new_state = self.map.graph.states.len() > states;
+        let is_news = match self.options.strategy {
+            // A menu that folds up makes a state and shows nothing. Each link has a request of its own.
+            Strategy::SaUcb if is_link => is_new_state || self.map.identities.len() > identities,
+            Strategy::SaUcb => has_new_request || self.map.identities.len() > identities,
+            _ => is_new_state,
+        };
         let Taken { from, way, steps, .. } = taken;
         // What was done on the way since the action was first seen is no part of it.
         let first = &self.map.actions[action].way;
         let way = if first.whole.len() < way.whole.len() { Rc::clone(first) } else { way };
         let is_signed_out = self.is_signed_out();
-        let flaw = flaw.or(is_signed_out.then_some("it leads to the login"));
+        let flaw = flaw.or(is_signed_out.then_some(LEADS_TO_LOGIN));
         let was_refused = class.shows_errors;
         self.map.record(
             from,

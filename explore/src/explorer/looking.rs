@@ -163,8 +163,8 @@ impl Explorer<'_> {
         Ok(page)
     }
 
-    /// Puts the spot on the map, and makes it the current one. Gives whether anything was new.
-    pub(super) fn arrive(&mut self, mut spot: Spot, way: Rc<Way>) -> bool {
+    /// Puts the spot on the map, and makes it the current one.
+    pub(super) fn arrive(&mut self, mut spot: Spot, way: Rc<Way>) {
         let known = (self.map.graph.states.len(), self.map.actions.len());
         if let (Some(class), Some(url)) =
             (spot.class, spot.url.as_ref().or(Some(&self.options.url)))
@@ -197,10 +197,8 @@ impl Explorer<'_> {
                 .collect();
         }
         self.here = Spot { way, ..spot };
-        let is_news = known != (self.map.graph.states.len(), self.map.actions.len());
-        if is_news {
+        if known != (self.map.graph.states.len(), self.map.actions.len()) {
             self.last_news = self.events;
         }
-        is_news
     }
 }

@@ -30,7 +30,7 @@ const TIME_BETWEEN_GRAPHS: Duration = Duration::from_secs(10);
 const MOST_IDLE_TURNS: u32 = 200;
 const MOST_RESTARTS: u32 = 5;
 /// An untried action that is worth less than this does not hold up a hunt.
-const LEAST_HOPE_FOR_LOOPING: f64 = 0.11;
+const LEAST_HOPE_FOR_LOOPING: f64 = 0.07;
 
 /// Explores, and gives the round trips that it has written into the run's folder. What was found is
 /// kept after an interruption too.

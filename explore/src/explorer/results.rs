@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use run::{Event, LeftOut};
+use rustc_hash::FxHashSet;
 
 use super::Explorer;
+use super::acting::LEADS_TO_LOGIN;
 use crate::{Error, Purpose, Trip, trips};
 
 const MOST_LISTED: usize = 500;
@@ -81,19 +83,22 @@ impl Explorer<'_> {
     fn describe(&self, trips: &[Trip], explored: &mut run::Explored) {
         let (map, folder) = (&self.map, self.run.folder());
         explored.seed = self.options.seed;
-        explored.actions = map.actions.len();
-        explored.taken = map.actions.iter().filter(|action| action.tries > 0).count();
+        let tried = map.actions.iter().filter(|action| action.tries > 0);
+        let mut identities: FxHashSet<u64> = tried.map(|action| action.identity).collect();
+        explored.taken = identities.len();
         explored.graph = folder.join("graph.json").display().to_string();
         explored.scenarios = trips.iter().map(|trip| trip.file().display().to_string()).collect();
         let skipped =
             map.skipped.iter().map(|(action, (reason, url))| left_out(action, reason, url));
         explored.skipped = skipped.collect();
         let is_looping = self.options.purpose == Purpose::Looping;
-        for action in
-            map.actions.iter().filter(|action| !map.skipped.contains_key(&action.description))
-        {
+        for action in &map.actions {
+            let is_open = action.trial.is_some()
+                || (!map.skipped.contains_key(&action.description)
+                    && identities.insert(action.identity));
             let reason = match &action.trial {
-                Some(trial) => trial.flaw.filter(|_| is_looping),
+                _ if !is_open => None,
+                Some(trial) => trial.flaw.filter(|&flaw| is_looping && flaw != LEADS_TO_LOGIN),
                 None if action.misses > 0 => Some("it could not be reached again"),
                 None => Some("it was not tried"),
             };
@@ -102,6 +107,7 @@ impl Explorer<'_> {
                 .left_out
                 .extend(reason.map(|reason| left_out(&action.description, reason, url)));
         }
+        explored.actions = identities.len();
         explored.left_out.truncate(MOST_LISTED);
     }
 }
