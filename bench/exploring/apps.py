@@ -35,7 +35,7 @@ def session_cookie(subject: Subject) -> str:
     form = opener.open(f"{subject.url}login").read().decode()
     fields = {**subject.login, "_csrf": re.findall(r'name="_csrf" value="([^"]+)', form)[0]}
     opener.open(f"{subject.url}login", urllib.parse.urlencode(fields).encode())
-    return "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar)
+    return next(f"{own.name}={own.value}" for own in jar if own.name == "JSESSIONID")
 
 
 @contextlib.contextmanager
