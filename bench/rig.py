@@ -34,7 +34,8 @@ class App:
 
 @contextlib.contextmanager
 def scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
+    # A browser that is still ending may write into it.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 
