@@ -1,4 +1,4 @@
-"""Serves Django's admin under coverage.py: `admin.py PORT SCRATCH_FOLDER`.
+"""Serves Django's admin under coverage.py: `admin.py PORT SCRATCH_FOLDER [unmetered]`.
 
 Every request is the superuser's, so that no tool can lock itself out. The number of Django's lines
 that have run is at /lines-covered.
@@ -56,7 +56,7 @@ def as_superuser(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return middleware
 
 
-def main(port: str, folder: str) -> None:
+def main(port: str, folder: str, mode: str = "") -> None:
     settings.configure(
         ALLOWED_HOSTS=["localhost"],
         DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": f"{folder}/db"}},
@@ -79,8 +79,9 @@ def main(port: str, folder: str) -> None:
     from django.contrib import admin
 
     urlpatterns.append(path("admin/", admin.site.urls))
-    meter.start()
-    call_command("runserver", f"127.0.0.1:{port}", "--noreload", "--insecure", "--skip-checks")
+    if mode != "unmetered":
+        meter.start()
+    call_command("runserver", f"127.0.0.1:{port}", "--noreload", "--insecure")
 
 
 if __name__ == "__main__":

@@ -54,7 +54,11 @@ pub struct Loaded {
 impl Window {
     /// Has the current tab note its requests and timers from its next page on.
     pub fn track_work(&self) -> Result<(), Error> {
-        let source = format!("(() => {{ {SCRIPT}; pendingWork(); }})()");
+        self.preload(&format!("(() => {{ {SCRIPT}; pendingWork(); }})()"))
+    }
+
+    /// Has the current tab run a script in each new document, before the document's own.
+    pub fn preload(&self, source: &str) -> Result<(), Error> {
         self.devtools("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }))
             .map(drop)
     }

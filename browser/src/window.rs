@@ -42,9 +42,13 @@ pub struct Setup {
     pub proxy: Option<SocketAddr>,
     /// The page's width and height in CSS pixels, if not those of a desktop's window.
     pub viewport: Option<(u32, u32)>,
+    /// Whether it has a window on the screen.
+    pub is_visible: bool,
+    /// A loopback port at which other programs may drive it too, through the DevTools protocol.
+    pub debugging_port: Option<u16>,
 }
 
-/// A headless browser with an empty profile. Dropping it ends the browser and its driver.
+/// A browser with an empty profile. Dropping it ends the browser and its driver.
 pub struct Window {
     client: Client,
     session: Session,
@@ -79,6 +83,14 @@ impl Window {
         capabilities["unhandledPromptBehavior"] = "ignore".into();
         capabilities["goog:loggingPrefs"] = json!({ "browser": "SEVERE" });
         let options = &mut capabilities["goog:chromeOptions"];
+        if let Some(flags) = options["args"].as_array_mut() {
+            flags.retain(|flag| flag != "--headless" || !setup.is_visible);
+            flags
+                .retain(|flag| flag != "--remote-debugging-pipe" || setup.debugging_port.is_none());
+            flags.extend(
+                setup.debugging_port.map(|port| format!("--remote-debugging-port={port}").into()),
+            );
+        }
         options["prefs"]["download_restrictions"] = NO_DOWNLOADS.into();
         if let Some((width, height)) = setup.viewport {
             let metrics =

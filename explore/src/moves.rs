@@ -11,7 +11,7 @@ use url::{Position, Url};
 use crate::Options;
 use crate::forms::{Field, Filling, Form, Kind};
 use crate::guard::{Guard, Signs, removes};
-use crate::places::{index_of, is_dialog, is_shared, row_of, tag_path};
+use crate::places::{is_dialog, is_shared, tag_path};
 use crate::route::{Route, fragment_route, query_shape, without_fragment};
 use crate::states::Class;
 use crate::words::{MARK, hash, is_made_up, pattern, without_data, words};
@@ -105,7 +105,7 @@ impl Offers {
         let mut placed: Vec<_> = placed.collect();
         // Of a list's rows, those that the explorer has made itself are the ones to act on.
         placed.sort_by_cached_key(|&(element, node)| {
-            element.row.is_some() && !row_of(node).is_some_and(|row| is_made_up(row.text()))
+            element.row.is_some() && !node.row().is_some_and(|row| is_made_up(row.text()))
         });
         let mut reader = Reader {
             page,
@@ -202,7 +202,8 @@ impl<'a> Reader<'a> {
         let around =
             around.find(|&above| self.loose.iter().any(|&(_, field)| is_near(above, field)))?;
         let count = buttons.iter().filter(|&&own| around.contains(own)).count();
-        let is_apart = row_of(button)
+        let is_apart = button
+            .row()
             .is_some_and(|row| row.tag() != "tr" && (row == around || !row.contains(around)));
         if is_apart || (count > MOST_BUTTONS_OF_LOOSE_FIELDS && !is_dialog(around)) {
             return None;
@@ -328,9 +329,8 @@ impl<'a> Reader<'a> {
             node.lasting("name"),
             node.lasting("id"),
         ));
-        let is_in_rows =
-            element.row.is_some() || (row_of(node).is_some() && element.name.is_empty());
-        let place = is_in_rows.then(|| index_of(node));
+        let is_in_rows = element.row.is_some() || (node.row().is_some() && element.name.is_empty());
+        let place = is_in_rows.then(|| node.index());
         match self.count(hash((kind, place))) {
             1.. if is_in_rows => None,
             earlier => Some(hash((kind, place, earlier.min(MOST_OPTIONS)))),
@@ -542,7 +542,7 @@ fn widget(element: &Element, node: Node) -> Widget {
     let mut widget = element.widget();
     let is_plain =
         widget.locator.iter().all(|query| query.enter != Some(scenario::Boundary::Shadow));
-    let row = row_of(node).filter(|row| {
+    let row = node.row().filter(|row| {
         is_made_up(row.text())
             && (element.row.is_some() || node.form().is_none_or(|form| row.contains(form)))
     });
@@ -553,7 +553,7 @@ fn widget(element: &Element, node: Node) -> Widget {
     {
         let below = std::iter::once(node).chain(node.ancestors()).take_while(|&own| own != holder);
         let way: Vec<_> = below
-            .map(|own| format!("/*[local-name()='{}'][{}]", own.tag(), index_of(own) + 1))
+            .map(|own| format!("/*[local-name()='{}'][{}]", own.tag(), own.index() + 1))
             .collect();
         let above = holder.ancestors().next().map_or("*", Node::tag);
         let mark = &MARK[1..];

@@ -14,16 +14,6 @@ pub(crate) fn has_role(node: Node, wanted: &[&str]) -> bool {
     node.attribute("role").is_some_and(|role| wanted.contains(&role))
 }
 
-pub(crate) fn is_row(node: Node) -> bool {
-    matches!(node.tag(), "tr" | "li" | "article" | "dd")
-        || has_role(node, &["row", "listitem", "article"])
-}
-
-/// The row of a list or a table around it.
-pub(crate) fn row_of(node: Node<'_>) -> Option<Node<'_>> {
-    std::iter::once(node).chain(node.ancestors()).find(|&own| is_row(own))
-}
-
 pub(crate) fn is_dialog(node: Node) -> bool {
     let is_styled = |class: &str| {
         class.split_whitespace().any(|name| matches!(name, "modal" | "dialog" | "popup"))
@@ -47,10 +37,4 @@ pub(crate) fn is_shared(node: Node) -> bool {
 /// The tags from the root down to it.
 pub(crate) fn tag_path(node: Node) -> u64 {
     node.ancestors().fold(hash(node.tag()), |path, above| hash((path, above.tag())))
-}
-
-/// Its place among its siblings of the same tag, from 0.
-pub(crate) fn index_of(node: Node) -> usize {
-    let siblings = node.ancestors().take(1).flat_map(Node::children);
-    siblings.filter(|own| own.tag() == node.tag()).take_while(|&own| own != node).count()
 }

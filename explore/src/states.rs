@@ -8,9 +8,7 @@ use rustc_hash::FxHashMap;
 use uaes::{Node, Page};
 use url::Url;
 
-use crate::places::{
-    has_class, has_role, index_of, is_dialog, is_row, is_shared, row_of, tag_path,
-};
+use crate::places::{has_class, has_role, is_dialog, is_shared, tag_path};
 use crate::route::Route;
 use crate::words::{hash, pattern, without_data};
 
@@ -135,10 +133,7 @@ fn shown(page: &Page) -> impl Iterator<Item = Node<'_>> {
 fn outline(page: &Page) -> BTreeSet<u64> {
     let is_block =
         |tag| matches!(tag, "h1" | "div" | "form" | "main" | "section" | "table" | "pre");
-    shown(page)
-        .filter(|&node| is_block(node.tag()) && row_of(node).is_none())
-        .map(tag_path)
-        .collect()
+    shown(page).filter(|&node| is_block(node.tag()) && node.row().is_none()).map(tag_path).collect()
 }
 
 fn traits(page: &Page) -> BTreeSet<Trait> {
@@ -167,7 +162,7 @@ fn control(node: Node) -> Option<Trait> {
     let is_choice = is_input && matches!(&*kind, "checkbox" | "radio");
     if is_button || is_choice {
         // Forms are laid out in tables and lists too, but those have fields to tell them by.
-        return (row_of(node).is_none() && !is_shared(node)).then(|| Trait::Button(tag_path(node)));
+        return (node.row().is_none() && !is_shared(node)).then(|| Trait::Button(tag_path(node)));
     }
     let is_field = matches!(node.tag(), "select" | "textarea") || (is_input && kind != "hidden");
     let name = node.attribute("name").map(without_data);
@@ -183,21 +178,21 @@ fn choice(node: Node) -> Option<Trait> {
         return None;
     }
     let item = node.ancestors().next().filter(|above| above.tag() == "li").unwrap_or(node);
-    Some(Trait::Choice(tag_path(item), index_of(item)))
+    Some(Trait::Choice(tag_path(item), item.index()))
 }
 
 /// Of siblings that are all panels, one is shown.
 fn only_panel(parent: Node) -> Option<Trait> {
     let is_panel = |node: &Node| {
         matches!(node.tag(), "div" | "section" | "fieldset" | "form")
-            && !is_row(*node)
+            && !node.is_row()
             && !node.text().is_empty()
     };
     let panels: Vec<Node> = parent.children().filter(is_panel).collect();
     let mut shown = panels.iter().enumerate().filter(|(_, panel)| panel.is_shown());
     let (index, _) = shown.next().filter(|_| panels.len() > 1 && shown.next().is_none())?;
     // The first is what a page without any hidden panel shows too.
-    (index > 0 && row_of(parent).is_none()).then(|| Trait::Choice(tag_path(parent), index))
+    (index > 0 && parent.row().is_none()).then(|| Trait::Choice(tag_path(parent), index))
 }
 
 fn error(node: Node) -> Option<Trait> {
@@ -208,7 +203,7 @@ fn error(node: Node) -> Option<Trait> {
     let is_marked = has_class(node, &["error", "errors", "errorlist", "errornote", "invalid"])
         || has_role(node, &["alert"])
         || (has_class(node, &["danger"]) && has_class(node, &["alert"]));
-    let is_data = || row_of(node).is_some() && !is_in_form();
+    let is_data = || node.row().is_some() && !is_in_form();
     if node.attribute("aria-invalid") == Some("true")
         || (is_marked && (is_field || !node.text().is_empty()) && !is_pleased() && !is_data())
     {
@@ -218,7 +213,7 @@ fn error(node: Node) -> Option<Trait> {
     (is_remark
         && !is_control()
         && is_in_form()
-        && row_of(node).is_none()
+        && node.row().is_none()
         && COMPLAINT.is_match(node.text()))
     .then_some(Trait::WordedError)
 }

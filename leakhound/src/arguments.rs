@@ -34,8 +34,12 @@ pub enum Command {
     Discover(Discover),
     /// Use an app as a tester would, with no script, and report its faults
     Explore(Explore),
-    /// Play a scenario
+    /// Write down what you do in a browser, as a scenario
+    Record(Record),
+    /// Play a scenario, and heal it where the app has changed
     Replay(Replay),
+    /// Write a scenario as a test for another tool
+    Export(Export),
     /// Measure each script's features
     Profile(Profile),
     /// Learn a ranking model from labelled features
@@ -142,8 +146,65 @@ pub struct Replay {
     /// How long a step waits for its element
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
     pub timeout: Duration,
+    /// Write the repairs back, if the replay passes
+    #[arg(long)]
+    pub update: bool,
+    /// Fail where the app is not as it was recorded
+    #[arg(long, conflicts_with_all = ["update", "graph", "no_search"])]
+    pub strict: bool,
+    /// Heal only with what is on screen: open no menu and do not scroll
+    #[arg(long, conflicts_with = "graph")]
+    pub no_search: bool,
+    /// Also follow the links of this graph from `explore` to find an element
+    #[arg(long, value_name = "graph.json")]
+    pub graph: Option<PathBuf>,
+    /// Show the browser
+    #[arg(long)]
+    pub visible: bool,
     #[command(flatten)]
     pub programs: Programs,
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// The start page
+    #[arg(value_parser = address)]
+    pub url: Url,
+    /// The scenario to write
+    #[arg(short, long, value_name = "SCENARIO")]
+    pub output: PathBuf,
+    /// The page's size, such as 390x844
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = viewport)]
+    pub viewport: Option<(u32, u32)>,
+    /// Let another program drive the browser, through DevTools on this loopback port
+    #[arg(long, value_name = "PORT", value_parser = value_parser!(u16).range(1..))]
+    pub debugging_port: Option<u16>,
+    /// Show no window
+    #[arg(long, requires = "debugging_port")]
+    pub headless: bool,
+    #[command(flatten)]
+    pub programs: Programs,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A scenario, a Selenium IDE project or a Chrome DevTools recording
+    pub scenario: PathBuf,
+    /// Selenium for Python or Java, fantoccini for Rust, Playwright for Python, or Selenium IDE
+    #[arg(long, value_name = "TOOL")]
+    pub to: TargetName,
+    /// The file to write; for Java, its name is the class's
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum TargetName {
+    Python,
+    Java,
+    Rust,
+    Playwright,
+    Side,
 }
 
 #[derive(Args)]

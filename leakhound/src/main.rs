@@ -4,6 +4,7 @@ mod arguments;
 mod discover;
 mod files;
 mod output;
+mod recording;
 mod replaying;
 mod runs;
 mod settings;
@@ -42,6 +43,8 @@ fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
         Command::Hunt(arguments) => runs::hunt(arguments, &settings, output),
         Command::Discover(arguments) => discover::discover(arguments, &settings, output),
         Command::Explore(arguments) => runs::explore(arguments, &settings, output),
+        Command::Record(arguments) => recording::record(arguments, &settings, output),
+        Command::Export(arguments) => recording::export(&arguments, output),
         Command::Replay(arguments) => replaying::replay(arguments, &settings, output),
         Command::Profile(arguments) => runs::profile(arguments, &settings, output),
         Command::Soak(arguments) => runs::soak(arguments, &settings, output),

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
-use browser::Programs;
-use replay::{Playback, Player, Status};
+use replay::{Healing, Playback, Player};
 use report::Outcome;
-use scenario::Scenario;
+use scenario::{Graph, Scenario};
 
 use crate::arguments::Replay;
 use crate::files;
@@ -14,14 +13,20 @@ use crate::runs::cancel_on_signals;
 use crate::settings::Settings;
 
 pub fn replay(arguments: Replay, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    let scenario = Scenario::read(&arguments.scenario)?;
-    let scenario = arguments.url.iter().fold(scenario, Scenario::at);
-    let (chromium, chromedriver) = settings.programs(arguments.programs);
-    let mut options =
-        replay::Options::new(Programs::find(chromium.as_deref(), chromedriver.as_deref())?);
-    (options.setup.viewport, options.patience) = (arguments.viewport, arguments.timeout);
+    let stored = Scenario::read(&arguments.scenario)?;
+    let scenario = arguments.url.iter().fold(stored.clone(), Scenario::at);
+    let healing = match arguments.graph.as_deref().map(Graph::read).transpose()? {
+        Some(graph) => Healing::Guided(graph),
+        None if arguments.strict => Healing::Off,
+        None if arguments.no_search => Healing::OnScreen,
+        None => Healing::Nearby,
+    };
+    let mut options = settings.playing(arguments.programs)?;
+    (options.setup.viewport, options.setup.is_visible) =
+        (arguments.viewport.or(scenario.viewport), arguments.visible);
+    options.patience = arguments.timeout;
     let mut player = Player::start(options, &cancel_on_signals()?)?;
-    let playback = player.play(&scenario)?;
+    let playback = player.play(&scenario, &healing)?;
     let mut document = serde_json::to_value(&playback)?;
     if let Some((at, picture)) =
         playback.failure().and_then(|at| Some((at, player.screenshot().ok()?)))
@@ -32,6 +37,21 @@ pub fn replay(arguments: Replay, settings: &Settings, output: Output) -> anyhow:
         files::write(&file, picture)?;
         output.say("wrote", &file.display().to_string());
         document["steps"][at]["screenshot"] = file.to_string_lossy().into();
+    }
+    let repaired = player
+        .repaired(&stored, &playback, settings.password_variable())
+        .filter(|_| arguments.update);
+    if let Some(repaired) = repaired {
+        // Another tool's file has more than a scenario keeps, so it is left as it is.
+        let is_imported = Scenario::is_imported(&arguments.scenario);
+        let file = if is_imported {
+            arguments.scenario.with_extension("healed.json")
+        } else {
+            arguments.scenario.canonicalize()?
+        };
+        repaired.write(&file)?;
+        output.say("wrote", &file.display().to_string());
+        document["updated"] = file.to_string_lossy().into();
     }
     let has_failed = playback.failure().is_some() || playback.shows_its_fault;
     let outcome = if has_failed { Outcome::Fault } else { Outcome::Clean };
@@ -50,8 +70,14 @@ fn text(playback: &Playback) -> String {
             status.as_str().unwrap_or_default(),
             step.description
         );
-        if let Some(reason) = step.reason.as_ref().filter(|_| step.status != Status::Skipped) {
-            let _ = writeln!(text, "              {reason}");
+        text.extend(step.reason.iter().map(|reason| format!("              {reason}\n")));
+        for own in &step.candidates {
+            let place = own.locator.last().map_or("", scenario::Query::text);
+            let _ = writeln!(
+                text,
+                "              not taken: {} at {place} ({})",
+                own.description, own.confidence
+            );
         }
     }
     for fault in &playback.faults {

@@ -104,7 +104,7 @@ impl Settings {
     }
 
     /// The browser and its driver.
-    pub fn programs(&self, flags: Programs) -> (Option<PathBuf>, Option<PathBuf>) {
+    fn programs(&self, flags: Programs) -> (Option<PathBuf>, Option<PathBuf>) {
         (flags.chromium.or(self.chromium.clone()), flags.chromedriver.or(self.chromedriver.clone()))
     }
 
@@ -124,11 +124,21 @@ impl Settings {
         options
     }
 
+    pub fn password_variable(&self) -> &str {
+        self.password_env.as_deref().unwrap_or(PASSWORD_VARIABLE)
+    }
+
+    pub fn playing(&self, flags: Programs) -> anyhow::Result<replay::Options> {
+        let (chromium, chromedriver) = self.programs(flags);
+        Ok(replay::Options::new(browser::Programs::find(
+            chromium.as_deref(),
+            chromedriver.as_deref(),
+        )?))
+    }
+
     pub fn add_exploring(&self, flags: Exploring, options: &mut hunt::Options) {
-        let with_password = |user| {
-            let variable = self.password_env.as_deref().unwrap_or(PASSWORD_VARIABLE).into();
-            Login::Password { user, variable }
-        };
+        let with_password =
+            |user| Login::Password { user, variable: self.password_variable().into() };
         let login = |file: Option<PathBuf>, user: Option<String>| {
             file.map(Login::Scenario).or(user.map(with_password))
         };

@@ -20,6 +20,9 @@ pub enum Error {
     /// A script cannot be used, for the reason given.
     #[error("{}: {}", .0.display(), .1)]
     Unusable(PathBuf, &'static str),
+    /// A scenario cannot be written for that tool.
+    #[error("{0}")]
+    Export(String),
     /// The data pool cannot be read.
     #[error("not a data pool: {0}")]
     Pool(String),

@@ -15,6 +15,7 @@
 //! ```
 
 mod error;
+mod export;
 mod generate;
 mod pool;
 mod python;
@@ -22,6 +23,7 @@ mod script;
 mod typed;
 
 pub use error::Error;
+pub use export::{Target, export};
 pub use generate::{Length, Options, Written, recombine};
 pub use pool::Pool;
 pub use script::Script;

@@ -9,7 +9,7 @@ const PICKED_TYPES = ["color", "date", "datetime-local", "month", "range", "time
 
 /**
  * @typedef {{css?: string, xpath?: string, index?: number}} Search
- * @typedef {"find" | "show" | "point" | "focus" | "type" | "select"} Purpose
+ * @typedef {"find" | "show" | "point" | "focus" | "type" | "append" | "select"} Purpose
  */
 
 /**
@@ -18,8 +18,9 @@ const PICKED_TYPES = ["color", "date", "datetime-local", "month", "range", "time
  * @param {Search} search
  * @param {Purpose} purpose
  * @param {string} text
+ * @param {(string | null)[] | null} recorded its text, its name attribute, words of its row, and its label
  */
-function prepare(root, search, purpose, text) {
+function prepare(root, search, purpose, text, recorded) {
   const all = matchesOf(root ?? document, search);
   const shown = all.filter(isDrawn);
   const choices = shown.length || purpose !== "find" ? shown : all;
@@ -28,20 +29,54 @@ function prepare(root, search, purpose, text) {
   if (search.index === undefined && choices.length > 1) {
     return { problem: `matches ${choices.length} elements` };
   }
+  if (recorded && !isAsRecorded(element, recorded)) return { problem: "finds another element than it did" };
   const field = /** @type {HTMLInputElement} */ (/** @type {HTMLLabelElement} */ (element).control ?? element);
   const about = {
     element,
     is_password: field.type === "password",
     is_checked: field.checked === true || element.getAttribute("aria-checked") === "true",
   };
-  if (purpose === "find") return about;
+  if (purpose === "find") return { ...about, label: labelOf(element).toWellFormed() };
   if (purpose === "show") return { ...about, text: textOf(element).toWellFormed() };
   if (field.matches(":disabled")) return { problem: "is disabled" };
+  // A list's popup is the system's, and would stay open.
+  if (purpose === "point" && element instanceof HTMLOptionElement) {
+    return { ...about, ...choose(/** @type {HTMLSelectElement} */ (element.closest("select")), element.value) };
+  }
+  if (purpose === "point" && element instanceof HTMLSelectElement) return { ...about, is_done: true };
   if (purpose === "point") return { ...about, ...aimAt(element) };
   if (field instanceof HTMLSelectElement && purpose !== "focus") return { ...about, ...choose(field, text) };
   if (purpose === "select") return { problem: "is no list of options" };
   field.focus();
+  if (purpose === "append") return { ...about, is_single_line: field.localName === "input" };
   return purpose === "type" ? { ...about, ...readyForTyping(field, text) } : about;
+}
+
+/**
+ * An id or a position may be another element's by now. Numbers in texts change, and are left out.
+ * @type {(element: Element, recorded: (string | null)[]) => boolean}
+ */
+function isAsRecorded(element, [text, name, context, label]) {
+  const letters = (/** @type {string} */ own) => own.replace(/[\s\d]/g, "").slice(0, 80);
+  const own = element instanceof HTMLInputElement ? element.value : (element.textContent ?? "");
+  const field = /** @type {HTMLLabelElement} */ (element).control ?? element;
+  const row = element.closest("tr, li, [role=row]")?.textContent?.toLowerCase();
+  const ownLabel = /** @type {HTMLInputElement} */ (field).labels?.[0]?.textContent ?? field.ariaLabel;
+  const isLabelled = (/** @type {string} */ a, /** @type {string} */ b) => a.includes(b) || b.includes(a);
+  const plain = (/** @type {string} */ own) => own.toLowerCase().replace(/\P{L}/gu, "");
+  const words = context?.split(" ") ?? [];
+  return (
+    (text === null || letters(own) === letters(text)) &&
+    (name === null || letters(field.getAttribute("name") ?? "") === letters(name)) &&
+    (label === null || !ownLabel || isLabelled(plain(field.ariaLabel ?? ownLabel), plain(label))) &&
+    (row === undefined || words.filter((word) => row.includes(word)).length >= words.length * 0.6)
+  );
+}
+
+/** @param {any} element */
+function labelOf(element) {
+  const own = element.labels?.[0]?.innerText || (element.localName === "input" ? element.placeholder || element.defaultValue : element.innerText);
+  return `${element.ariaLabel || own || ""}`.trim();
 }
 
 /** @type {(root: Document | Element | ShadowRoot, search: Search) => Element[]} */
@@ -54,6 +89,7 @@ function matchesOf(root, { css, xpath }) {
 
 /** @param {Element} element */
 function isDrawn(element) {
+  element = (element.localName === "option" && element.closest("select")) || element;
   const hasNoBox = element.localName === "area" || getComputedStyle(element).display === "contents";
   return hasNoBox || element.checkVisibility({ visibilityProperty: true });
 }
@@ -123,6 +159,7 @@ function readyForTyping(field, text) {
     announce(field);
     return { is_done: true };
   }
+  if (field.type === "file") return { is_file: true };
   if (!field.matches(":focus-within") && !field.isContentEditable) return { problem: "takes no focus" };
   if (field.select) field.select();
   else getSelection()?.selectAllChildren(field);

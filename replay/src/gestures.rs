@@ -4,7 +4,7 @@ use scenario::{Action, Step, Widget};
 use serde_json::{Value, json};
 
 use crate::locate::{Found, Purpose};
-use crate::{Error, Player, keys};
+use crate::{Error, Player};
 
 const SCROLL: &str = concat!(include_str!("../page/scroll.js"), "scrollToEnd(...arguments);");
 /// Scroll events and observers come with the frame after a scroll.
@@ -25,29 +25,67 @@ impl Player {
             (Action::Uncheck, Some(widget)) => {
                 self.click(widget, |box_| usize::from(box_.is_checked))
             }
-            (Action::Type, Some(widget)) => self.type_in(widget, text),
+            (Action::Type, Some(widget)) => self.type_in(widget, Purpose::Type, text),
+            (Action::Append, Some(widget)) => {
+                self.press(Some(widget), "Control+End")?;
+                self.type_in(widget, Purpose::Append, text)
+            }
+            (Action::Drag, Some(widget)) if let Some(target) = &step.to => {
+                self.drag(widget, target)
+            }
             (Action::Select, Some(widget)) => self.locate(widget, Purpose::Select, text).map(drop),
             (Action::Upload, Some(widget)) => self.upload(widget, text),
             (Action::Press, widget) => self.press(widget.as_ref(), text),
             (Action::Scroll, widget) => self.scroll(widget.as_ref()),
             (Action::Expect, widget) => self.expect(widget.as_ref(), text),
-            _ => Err(Error::Use(format!("`{step}` lacks its widget"))),
+            (Action::ExpectText, widget) => self.expect_text(widget.as_ref(), text),
+            (Action::ExpectGone, Some(widget)) => match self.locate(widget, Purpose::Show, "") {
+                Err(Error::Failed(problem))
+                    if !problem.contains("matches") && !widget.locator.is_empty() =>
+                {
+                    Ok(())
+                }
+                other => other.and(Err(Error::Failed("it is still there".into()))),
+            },
+            (Action::Assert, _) if self.evaluate(step, "!!")? == true => Ok(()),
+            (Action::Assert, _) => Err(Error::Failed("it is false".into())),
+            _ => Err(Error::Use(format!("`{step}` cannot be done by itself"))),
         }
     }
 
     fn click(&mut self, widget: &Widget, times: impl Fn(&Found) -> usize) -> Result<(), Error> {
         let found = self.locate(widget, Purpose::Point, "")?;
-        let mut actions = vec![
-            json!({ "type": "pointerMove", "origin": found.origin, "x": found.x, "y": found.y, "duration": 0 }),
-        ];
+        if found.is_done {
+            return Ok(());
+        }
+        let mut actions = vec![move_to(&found, 0)];
         for kind in ["pointerDown", "pointerUp"].repeat(times(&found)) {
             actions.push(json!({ "type": kind, "button": 0 }));
         }
         self.act("pointer", actions)
     }
 
-    fn type_in(&mut self, widget: &Widget, text: &str) -> Result<(), Error> {
-        let found = self.locate(widget, Purpose::Type, text)?;
+    fn drag(&mut self, widget: &Widget, target: &Widget) -> Result<(), Error> {
+        self.locate(target, Purpose::Point, "")?;
+        let from = self.locate(widget, Purpose::Point, "")?;
+        // A drag begins with a short move.
+        let nudge =
+            json!({ "type": "pointerMove", "origin": "pointer", "x": 6, "y": 6, "duration": 0 });
+        self.act(
+            "pointer",
+            vec![move_to(&from, 0), json!({ "type": "pointerDown", "button": 0 }), nudge],
+        )?;
+        let to = self.locate(target, Purpose::Point, "");
+        let moves = to.iter().flat_map(|to| [move_to(to, 1), move_to(to, 0)]);
+        self.act("pointer", moves.chain([json!({ "type": "pointerUp", "button": 0 })]).collect())?;
+        to.map(drop)
+    }
+
+    fn type_in(&mut self, widget: &Widget, purpose: Purpose, text: &str) -> Result<(), Error> {
+        let found = self.locate(widget, purpose, text)?;
+        if found.is_file {
+            return self.upload(widget, text);
+        }
         if found.is_password {
             self.inputs.keep_secret(text);
         }
@@ -71,7 +109,8 @@ impl Player {
     }
 
     fn press(&mut self, widget: Option<&Widget>, name: &str) -> Result<(), Error> {
-        let chord = keys::chord(name).ok_or_else(|| Error::Use(format!("`{name}` is no key")))?;
+        let chord =
+            scenario::chord(name).ok_or_else(|| Error::Use(format!("`{name}` is no key")))?;
         widget.map(|widget| self.locate(widget, Purpose::Focus, "")).transpose()?;
         let down = chord.iter().map(|key| stroke("keyDown", *key));
         self.act("key", down.chain(chord.iter().rev().map(|key| stroke("keyUp", *key))).collect())
@@ -100,13 +139,23 @@ impl Player {
             Some(widget) => self.locate(widget, Purpose::Show, "")?.text,
             None => self.shown_text(usize::MAX)?,
         };
-        let collapsed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         match collapsed(&shown) {
             shown if shown.contains(&collapsed(wanted)) => Ok(()),
             shown if widget.is_some() => {
                 Err(Error::Failed(format!("its text is \"{shown:.200}\"")))
             }
             _ => Err(Error::Failed("the page does not have that text".into())),
+        }
+    }
+
+    fn expect_text(&mut self, widget: Option<&Widget>, wanted: &str) -> Result<(), Error> {
+        let shown = match widget {
+            Some(widget) => self.locate(widget, Purpose::Show, "")?.text,
+            None => self.window.dialog()?.ok_or(Error::Failed("no dialog is open".into()))?,
+        };
+        match collapsed(&shown) {
+            shown if shown == collapsed(wanted) => Ok(()),
+            shown => Err(Error::Failed(format!("its text is \"{shown:.200}\""))),
         }
     }
 
@@ -122,4 +171,12 @@ impl Player {
 
 fn stroke(kind: &str, key: char) -> Value {
     json!({ "type": kind, "value": key })
+}
+
+fn move_to(found: &Found, offset: i32) -> Value {
+    json!({ "type": "pointerMove", "origin": found.origin, "x": found.x + offset, "y": found.y, "duration": 0 })
+}
+
+fn collapsed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

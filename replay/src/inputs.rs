@@ -1,8 +1,10 @@
 //! Turns a step's input into the text that is typed.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use scenario::{Input, shaped_like};
+use scenario::{Input, Selector, Step, shaped_like};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::Error;
@@ -20,6 +22,11 @@ pub(crate) struct Inputs {
     samples: TempDir,
     /// What must not be shown.
     secrets: Vec<String>,
+    pub(crate) variables: HashMap<String, Value>,
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 impl Inputs {
@@ -31,6 +38,7 @@ impl Inputs {
             password: format!("Aa1-{rest}"),
             samples,
             secrets: Vec::new(),
+            variables: HashMap::new(),
         })
     }
 
@@ -47,6 +55,7 @@ impl Inputs {
                     .fold(self.serial, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
                 return Ok(shaped_like(example, SERIALS - 1 - own % (SERIALS / 2)));
             }
+            Input::Template(text) => return Ok(self.substitute(text, as_text)),
             Input::Sample(name) => return self.sample(name),
             Input::NewPassword(length) => self.password[..usize::from(*length)].into(),
             Input::Env(name) => std::env::var(name)
@@ -57,8 +66,60 @@ impl Inputs {
         Ok(text)
     }
 
+    /// Replaces each `${name}` of a variable that is set.
+    pub(crate) fn substitute(&self, text: &str, mut spell: impl FnMut(&Value) -> String) -> String {
+        let mut parts = text.split("${");
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |done, part| {
+            match part.split_once('}').and_then(|(name, rest)| Some((self.variable(name)?, rest))) {
+                Some((value, rest)) => done + &spell(value) + rest,
+                None => done + "${" + part,
+            }
+        })
+    }
+
+    /// Also a part of one, as in `user.name` or `names[0]`.
+    fn variable(&self, name: &str) -> Option<&Value> {
+        let mut parts = name.split(['.', '[', ']']).filter(|part| !part.is_empty());
+        let whole = self.variables.get(parts.next()?)?;
+        parts.try_fold(whole, |value, part| {
+            value.get(part).or_else(|| value.get(part.parse::<usize>().ok()?))
+        })
+    }
+
+    /// The step with the variables in its locators replaced.
+    pub(crate) fn with_variables(&self, step: &Step) -> Step {
+        let mut step = step.clone();
+        for widget in step.widget.iter_mut().chain(&mut step.to) {
+            for query in widget.locator.iter_mut().chain(widget.fallbacks.iter_mut().flatten()) {
+                if let Selector::Css(text) | Selector::XPath(text) = &mut query.selector {
+                    *text = self.substitute(text, as_text);
+                }
+            }
+            widget.properties.values_mut().for_each(|text| *text = self.substitute(text, as_text));
+        }
+        step
+    }
+
+    pub(crate) fn is_secret(&self, text: &str) -> bool {
+        self.secrets.iter().any(|known| known == text)
+    }
+
+    /// Goes by the widget's words, for a step that was not done.
+    pub(crate) fn keep_secret_if_meant(&mut self, step: &Step) {
+        let words = step
+            .widget
+            .as_ref()
+            .map(|widget| format!("{widget} {:?}", widget.properties.get("type")).to_lowercase());
+        if let (Some(Input::Text(text)), Some(words)) = (&step.input, words)
+            && ["pass", "pwd", "secret"].iter().any(|word| words.contains(word))
+        {
+            self.keep_secret(text);
+        }
+    }
+
     pub(crate) fn keep_secret(&mut self, text: &str) {
-        if !text.is_empty() && !self.secrets.iter().any(|known| known == text) {
+        if !text.is_empty() && !self.is_secret(text) {
             self.secrets.push(text.into());
         }
     }

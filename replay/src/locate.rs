@@ -35,6 +35,7 @@ pub(crate) enum Purpose {
     Point,
     Focus,
     Type,
+    Append,
     Select,
 }
 
@@ -45,7 +46,10 @@ pub(crate) struct Found {
     problem: Option<String>,
     pub(crate) element: Value,
     pub(crate) text: String,
+    /// What a user would call it.
+    pub(crate) label: String,
     pub(crate) is_password: bool,
+    pub(crate) is_file: bool,
     pub(crate) is_checked: bool,
     pub(crate) is_single_line: bool,
     /// Whether the value is set, so that nothing is left to type.
@@ -88,23 +92,13 @@ impl Player {
         purpose: Purpose,
         text: &str,
     ) -> Result<Found, Error> {
-        let mut outcome = self.follow(&widget.locator, purpose, text);
-        for locator in &widget.fallbacks {
-            if matches!(outcome, Err(Error::Failed(_))) {
-                outcome = self.follow(locator, purpose, text).or(outcome);
-            }
-        }
-        outcome
-    }
-
-    fn follow(&mut self, locator: &[Query], purpose: Purpose, text: &str) -> Result<Found, Error> {
         self.leave_frames()?;
-        let Some((last, way)) = locator.split_last() else {
-            return Err(Error::Use("a widget has an empty locator".into()));
+        let Some((last, way)) = widget.locator.split_last() else {
+            return Err(Error::Failed(format!("{widget} has no locator")));
         };
         let mut root = Value::Null;
         for query in way {
-            let found = self.search(&root, query, Purpose::Find, "")?;
+            let found = self.query(&root, query, Purpose::Find, "", &Value::Null)?;
             root = match query.enter {
                 Some(Boundary::Frame) => {
                     self.is_in_frame = true;
@@ -116,17 +110,20 @@ impl Player {
                 None => found.element,
             };
         }
-        self.search(&root, last, purpose, text)
+        let recorded =
+            ["text", "field_name", "context", "label"].map(|key| widget.properties.get(key));
+        self.query(&root, last, purpose, text, &json!(recorded))
     }
 
-    fn search(
+    fn query(
         &self,
         root: &Value,
         query: &Query,
         purpose: Purpose,
         text: &str,
+        recorded: &Value,
     ) -> Result<Found, Error> {
-        let answer = self.execute(SCRIPT, json!([root, query, purpose, text]))?;
+        let answer = self.execute(SCRIPT, json!([root, query, purpose, text, recorded]))?;
         // A dialog that the page opens meanwhile, as it may for a new value, makes the answer null.
         let done = || Found { is_done: true, ..Found::default() };
         let found = serde_json::from_value(answer).unwrap_or_else(|_| done());

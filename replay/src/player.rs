@@ -1,24 +1,23 @@
-//! A browser, with its tabs and dialogs.
+//! A browser that does one step at a time.
 
 use std::time::Duration;
 
 use browser::{Programs, Rest, Setup, Window};
-use scenario::{Action, Scenario, Step, Widget};
+use scenario::{Action, Step, Widget};
 use serde_json::{Value, json};
 use supervise::Cancel;
 use uaes::{Page, Scanner};
 use url::Url;
 
-use crate::Error;
+use crate::healing::Outcome;
 use crate::inputs::Inputs;
 use crate::locate::Purpose;
+use crate::{Error, Healing};
 
 const TEXT: &str =
     concat!(include_str!("../page/text.js"), "return shownText(document, ...arguments);");
 const TIME_TO_SCAN: Duration = Duration::from_secs(30);
-const DEEPEST_RUN: usize = 16;
-/// A page may answer each dismissed dialog with another.
-const MOST_DIALOGS: usize = 10;
+const LONGEST_PAUSE: Duration = Duration::from_secs(60 * 60);
 
 /// How to play.
 #[derive(Clone, Debug)]
@@ -51,10 +50,14 @@ pub struct Player {
     pub(crate) typed: Vec<String>,
     scanner: Scanner,
     /// The handles of the tabs that were switched to, the current one last.
-    tabs: Vec<Value>,
+    pub(crate) tabs: Vec<Value>,
+    /// The same in the order of their first time, closed ones too.
+    pub(crate) opened: Vec<Value>,
     /// What the tab showed after the last step, unless it may have changed since.
-    rest: Option<Rest>,
-    runs: usize,
+    pub(crate) rest: Option<Rest>,
+    /// How many scenarios are running each other.
+    pub(crate) runs: usize,
+    pub(crate) has_healed: bool,
     cancel: Cancel,
 }
 
@@ -70,7 +73,9 @@ impl Player {
             is_in_frame: false,
             typed: Vec::new(),
             scanner,
+            opened: tabs.clone(),
             tabs,
+            has_healed: false,
             rest: None,
             runs: 0,
             cancel: cancel.clone(),
@@ -101,10 +106,27 @@ impl Player {
         self.rest = None;
         match step.action {
             Action::Open => self.open(start, text.as_deref())?,
-            Action::Run => self.run(&text.unwrap_or_default(), start)?,
+            Action::Run => match self.run(step, start, &Healing::default())? {
+                Outcome::Failed(why, _) => return Err(Error::Failed(why)),
+                _ => return Ok(()),
+            },
+            Action::Pause => {
+                let time = Duration::from_millis(number(text.as_deref())?.unwrap_or(0) as u64);
+                self.cancel.wait_for(time.min(LONGEST_PAUSE), || None::<()>);
+            }
+            Action::Script => {
+                if let Some(widget) = &step.widget {
+                    self.patiently(|own| own.locate(widget, Purpose::Find, ""))?;
+                }
+                let result = self.run_script(step, str::to_owned)?;
+                self.inputs.variables.extend(step.variable.clone().map(|name| (name, result)));
+            }
             Action::Accept => self.patiently(|own| own.answer("accept", text.as_deref()))?,
             Action::Dismiss => self.patiently(|own| own.answer("dismiss", None))?,
-            Action::SwitchTab => self.patiently(Self::switch_tab)?,
+            Action::SwitchTab => {
+                let number = number(text.as_deref())?;
+                self.patiently(|own| own.switch_tab(number))?;
+            }
             Action::CloseTab => self.close_tab()?,
             _ => match self.patiently(|own| own.gesture(step, text.as_deref().unwrap_or_default()))
             {
@@ -116,7 +138,15 @@ impl Player {
             },
         }
         // The next step waits for its own widget, so a field's timers need not be waited for.
-        if !matches!(step.action, Action::Type | Action::Expect) {
+        if !matches!(
+            step.action,
+            Action::Type
+                | Action::Append
+                | Action::Expect
+                | Action::ExpectText
+                | Action::ExpectGone
+                | Action::Assert
+        ) {
             self.rest()?;
         }
         Ok(())
@@ -173,16 +203,6 @@ impl Player {
         Ok(self.window.get("title")?.as_str().unwrap_or_default().into())
     }
 
-    /// The number of tabs that were switched to and are not closed, the first among them.
-    pub fn tabs(&self) -> usize {
-        self.tabs.len()
-    }
-
-    /// Whether a tab is open that has not been switched to.
-    pub fn has_new_tab(&self) -> Result<bool, Error> {
-        self.new_tab().map(|tab| tab.is_some())
-    }
-
     /// The texts that were typed since the last call, passwords among them.
     pub fn take_typed(&mut self) -> Vec<String> {
         std::mem::take(&mut self.typed)
@@ -191,18 +211,6 @@ impl Player {
     /// The text without the passwords that were typed.
     pub fn redact(&self, text: &str) -> String {
         self.inputs.redact(text)
-    }
-
-    /// Leaves the first tab alone, with no dialog.
-    pub fn close_other_tabs(&mut self) -> Result<(), Error> {
-        while let Some(tab) = self.new_tab()? {
-            self.window.post("window", json!({ "handle": tab }))?;
-            self.tabs.push(tab);
-        }
-        while self.tabs.len() > 1 {
-            self.close_tab()?;
-        }
-        Ok(self.dismiss_dialogs()?)
     }
 
     /// Makes the browser a stranger to these origins, with one empty tab.
@@ -217,8 +225,7 @@ impl Player {
 
     /// Shows an empty page, so that the app is sent nothing more.
     pub fn leave_page(&mut self) -> Result<(), Error> {
-        self.load("about:blank")?;
-        self.rest().map(drop)
+        Url::parse("about:blank").map_or(Ok(()), |empty| self.load(&empty))
     }
 
     pub(crate) fn shown_text(&mut self, most: usize) -> Result<String, Error> {
@@ -239,6 +246,14 @@ impl Player {
         Ok(())
     }
 
+    /// Does some work with another patience.
+    pub fn within<T>(&mut self, patience: Duration, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.set_patience(patience);
+        let outcome = work(self);
+        self.set_patience(before);
+        outcome
+    }
+
     fn open(&mut self, start: &Url, address: Option<&str>) -> Result<(), Error> {
         let url = address.map_or_else(|| Ok(start.clone()), |address| start.join(address));
         let url = url.map_err(|error| Error::Use(format!("the step has no address: {error}")))?;
@@ -246,122 +261,18 @@ impl Player {
         if url.fragment().is_some() && address.is_none() {
             self.leave_page()?;
         }
-        let shown = uaes::without_secrets(url.clone());
-        match self.load(url.as_str()).map_err(Error::from).and_then(|()| self.rest()) {
-            Ok(Rest::Page(page)) if page.url.starts_with("chrome-error:") && page.status == 0 => {
-                Err(Error::Failed(format!("{shown} does not answer")))
-            }
-            Err(Error::Browser(browser::Error::Refused { message, .. }))
-                if message.contains("net::") =>
-            {
-                let reason = message.split_whitespace().find(|word| word.starts_with("net::"));
-                Err(Error::Failed(format!(
-                    "{shown} does not answer: {}",
-                    reason.unwrap_or_default()
-                )))
-            }
-            other => other.map(drop),
-        }
-    }
-
-    fn load(&mut self, url: &str) -> Result<(), browser::Error> {
-        (self.rest, self.is_in_frame) = (None, false);
-        match self.window.post("url", json!({ "url": url })) {
-            Err(error) if error.is_one_of(&["unexpected alert open"]) => {
-                self.dismiss_dialogs()?;
-                self.window.post("url", json!({ "url": url })).map(drop)
-            }
-            other => other.map(drop),
-        }
-    }
-
-    /// The scenario that is run is for the same instance of the app.
-    fn run(&mut self, file: &str, start: &Url) -> Result<(), Error> {
-        if self.runs == DEEPEST_RUN {
-            return Err(Error::Use(format!("{file} is run more than {DEEPEST_RUN} levels deep")));
-        }
-        let origin = start.join("/").unwrap_or_else(|_| start.clone());
-        let scenario = Scenario::read(file.as_ref())?.at(&origin);
-        self.runs += 1;
-        let outcome = scenario.steps.iter().zip(1..).try_for_each(|(step, number)| {
-            self.perform(step, &scenario.url).map_err(|error| match error {
-                Error::Failed(why) => {
-                    Error::Failed(format!("step {number} of {file} failed: {why}"))
-                }
-                other => other,
-            })
-        });
-        self.runs -= 1;
-        outcome
-    }
-
-    fn answer(&mut self, answer: &str, text: Option<&str>) -> Result<(), Error> {
-        self.window.dialog()?.ok_or(Error::Failed("no dialog is open".into()))?;
-        match text.map(|text| self.window.post("alert/text", json!({ "text": text }))) {
-            // Only a prompt takes a text, and WebDriver does not tell which kind a dialog is.
-            Some(Err(error))
-                if error.is_one_of(&["element not interactable", "unsupported operation"]) => {}
-            Some(typed) => self.typed.extend(typed.map(|_| text.map(String::from))?),
-            None => {}
-        }
-        Ok(self.window.post(&format!("alert/{answer}"), json!({})).map(drop)?)
-    }
-
-    fn dismiss_dialogs(&mut self) -> Result<(), browser::Error> {
-        for _ in 0..MOST_DIALOGS {
-            match self.window.post("alert/dismiss", json!({})) {
-                Err(error) if error.is_one_of(&["no such alert"]) => return Ok(()),
-                other => self.rest = other.map(|_| None)?,
-            }
-        }
-        Err(browser::Error::Unresponsive)
-    }
-
-    fn new_tab(&self) -> Result<Option<Value>, Error> {
-        let handles = self.window.get("window/handles")?;
-        let mut all = handles.as_array().into_iter().flatten();
-        Ok(all.rfind(|handle| !self.tabs.contains(handle)).cloned())
-    }
-
-    fn switch_tab(&mut self) -> Result<(), Error> {
-        let tab = self.new_tab()?.ok_or(Error::Failed("no new tab is open".into()))?;
-        self.window.post("window", json!({ "handle": tab }))?;
-        self.tabs.push(tab);
-        self.is_in_frame = false;
-        // The tab is empty until its page arrives, and listeners are learned from that page.
-        let has_arrived = |own: &mut Self| match own.window.rest(own.options.time_to_load)? {
-            Rest::Page(page) if page.url == "about:blank" => Err(Error::Failed(String::new())),
-            rest => Ok(matches!(rest, Rest::Page(_))),
-        };
-        let patience = self.set_patience(self.options.patience.min(Duration::from_secs(1)));
-        let is_page = self.patiently(has_arrived).unwrap_or(true);
-        self.set_patience(patience);
-        match watch(&self.window) {
-            // A download closes its tab, and a dialog stops the watching until it is answered.
-            Err(_) if !is_page || self.window.get("window").is_err() => Ok(()),
-            other => other.map(drop),
-        }
-    }
-
-    fn close_tab(&mut self) -> Result<(), Error> {
-        if self.tabs.len() == 1 {
-            return Err(Error::Failed("there is no other tab to go back to".into()));
-        }
-        match self.dismiss_dialogs().and_then(|()| self.window.close_tab()) {
-            Err(error) if !error.is_one_of(&["no such window"]) => Err(error.into()),
-            _ => self.return_to_earlier_tab(),
-        }
-    }
-
-    fn return_to_earlier_tab(&mut self) -> Result<(), Error> {
-        self.tabs.pop();
-        (self.rest, self.is_in_frame) = (None, false);
-        Ok(self.window.post("window", json!({ "handle": self.tabs.last() })).map(drop)?)
+        self.load(&url)
     }
 }
 
+fn number(text: Option<&str>) -> Result<Option<usize>, Error> {
+    let parse =
+        |text: &str| text.trim().parse().map_err(|_| Error::Use(format!("`{text}` is no number")));
+    text.map(parse).transpose()
+}
+
 /// Each tab has to be told by itself.
-fn watch(window: &Window) -> Result<Scanner, Error> {
+pub(crate) fn watch(window: &Window) -> Result<Scanner, Error> {
     window.track_work()?;
     Ok(window.run(TIME_TO_SCAN, Scanner::attach(window.client()))??)
 }

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{Action, Error, Input, Step, import};
+use crate::{Action, Error, Input, Step, import, partners};
 
 const FORMAT_VERSION: u64 = 1;
 const MAX_BYTES: u64 = 64 * 1024 * 1024;
@@ -25,6 +25,9 @@ pub struct Scenario {
     pub name: String,
     /// The start page.
     pub url: Url,
+    /// The page's width and height, unless a replay is given others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub viewport: Option<(u32, u32)>,
     /// The fault that it was written to show. A replay fails while that is there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<KnownFault>,
@@ -62,7 +65,14 @@ impl Envelope {
 impl Scenario {
     /// A scenario that shows no fault.
     pub fn new(name: impl Into<String>, url: Url, steps: Vec<Step>) -> Self {
-        Self { format_version: FORMAT_VERSION, name: name.into(), url, fault: None, steps }
+        Self {
+            format_version: FORMAT_VERSION,
+            name: name.into(),
+            url,
+            viewport: None,
+            fault: None,
+            steps,
+        }
     }
 
     /// Reads leakhound's own format, Selenium IDE's, or that of Chrome DevTools' Recorder.
@@ -79,6 +89,8 @@ impl Scenario {
         for (step, number) in scenario.steps.iter().zip(1..) {
             step.check().map_err(|why| Error::Malformed(format!("step {number} {why}")))?;
         }
+        partners(&scenario.steps)
+            .map_err(|(at, why)| Error::Malformed(format!("step {} {why}", at + 1)))?;
         match scenario.steps.is_empty() {
             true => Err(Error::Malformed("it has no steps".into())),
             false => Ok(scenario),
@@ -87,17 +99,39 @@ impl Scenario {
 
     /// As it is stored.
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+        // A box on one line is easier to read, and is one line of a diff.
+        let mut text = String::new();
+        for line in serde_json::to_string_pretty(self).unwrap_or_default().lines() {
+            let is_number = line.trim().trim_end_matches(',').parse::<i64>().is_ok();
+            let closes =
+                line.trim().starts_with(']') && text.ends_with(|c: char| c.is_ascii_digit());
+            text += if is_number && text.ends_with(',') {
+                " "
+            } else if is_number || closes || text.is_empty() {
+                ""
+            } else {
+                "\n"
+            };
+            text += if is_number || closes { line.trim() } else { line };
+        }
+        text + "\n"
     }
 
     /// Whether a file is meant as a scenario, be it a damaged one.
     pub fn is_in(path: &Path) -> bool {
         let is = |wanted| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
         let has_steps = |text: String| {
-            let envelope = serde_json::from_str::<Envelope>(text.trim_start_matches('\u{feff}'));
+            let envelope = serde_json::from_str::<Envelope>(&text);
             envelope.map_or_else(|_| text.contains("\"do\""), Envelope::is_known)
         };
         is("side") || (is("json") && text_of(path).is_ok_and(has_steps))
+    }
+
+    /// Whether a file is in another tool's format.
+    pub fn is_imported(path: &Path) -> bool {
+        let envelope =
+            text_of(path).ok().and_then(|text| serde_json::from_str::<Envelope>(&text).ok());
+        envelope.is_some_and(|own| own.format_version.is_none())
     }
 
     /// Reads a file in any format of [`from_json`](Self::from_json).
@@ -146,13 +180,13 @@ impl Scenario {
     }
 }
 
-fn text_of(path: &Path) -> Result<String, Error> {
+pub(crate) fn text_of(path: &Path) -> Result<String, Error> {
     let mut text = String::new();
     let mut file = File::open(path)?.take(MAX_BYTES);
     file.read_to_string(&mut text)?;
     match file.limit() {
-        0 => Err(Error::Malformed("the limit for a scenario is 64 MiB".into())),
-        _ => Ok(text),
+        0 => Err(Error::Malformed("the limit for this file is 64 MiB".into())),
+        _ => Ok(text.trim_start_matches('\u{feff}').into()),
     }
 }
 

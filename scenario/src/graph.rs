@@ -60,6 +60,17 @@ impl Graph {
         Self { format_version: FORMAT_VERSION, url, states: Vec::new(), transitions: Vec::new() }
     }
 
+    /// Reads a `graph.json`.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let read = || match serde_json::from_str::<Self>(&file::text_of(path)?)? {
+            graph if graph.format_version > FORMAT_VERSION => {
+                Err(Error::NewerFormat(graph.format_version))
+            }
+            graph => Ok(graph),
+        };
+        read().map_err(|error| Error::InFile(path.into(), error.into()))
+    }
+
     /// In Graphviz's language.
     pub fn to_dot(&self) -> String {
         let mut dot = String::from("digraph app {\n  node [shape=box];\n");

@@ -12,17 +12,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod blocks;
 mod error;
 mod file;
 mod fresh;
 mod graph;
 mod import;
+mod keys;
+mod phrase;
 mod step;
 mod widget;
 
+pub use blocks::partners;
 pub use error::Error;
 pub use file::{KnownFault, Scenario};
 pub use fresh::shaped_like;
 pub use graph::{Graph, State, Transition};
+pub use keys::{chord, key_name};
 pub use step::{Action, Input, Step};
-pub use widget::{Boundary, Query, Selector, Widget};
+pub use widget::{Boundary, Query, Rectangle, Selector, Widget, xpath_literal};

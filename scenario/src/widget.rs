@@ -10,7 +10,9 @@ pub struct Widget {
     /// In words, such as `the "Save" button`.
     #[serde(default)]
     pub description: String,
-    /// Each query searches inside what the one before it found.
+    /// Each query searches inside what the one before it found. With none, the widget is found by
+    /// its properties.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub locator: Vec<Query>,
     /// Other locators that were recorded for it, tried in their order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -18,13 +20,51 @@ pub struct Widget {
     /// What it was like when it was recorded, such as its `tag`, `role` and `name`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub properties: BTreeMap<String, String>,
+    /// Where it was on its page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rectangle: Option<Rectangle>,
+}
+
+/// In CSS pixels from the page's top left corner. It is stored as a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "[i32; 4]", into = "[i32; 4]")]
+#[allow(missing_docs)]
+pub struct Rectangle {
+    pub x: i32,
+    pub y: i32,
+    pub width: i32,
+    pub height: i32,
+}
+
+impl From<[i32; 4]> for Rectangle {
+    fn from([x, y, width, height]: [i32; 4]) -> Self {
+        Self { x, y, width, height }
+    }
+}
+
+impl From<Rectangle> for [i32; 4] {
+    fn from(Rectangle { x, y, width, height }: Rectangle) -> Self {
+        [x, y, width, height]
+    }
 }
 
 impl Widget {
     /// A widget with one locator and no properties.
     pub fn new(description: impl Into<String>, locator: Vec<Query>) -> Self {
         let (fallbacks, properties) = Default::default();
-        Self { description: description.into(), locator, fallbacks, properties }
+        Self { description: description.into(), locator, fallbacks, properties, rectangle: None }
+    }
+
+    /// One of its properties, unless that is missing or empty.
+    pub fn property(&self, key: &str) -> Option<&str> {
+        self.properties.get(key).map(String::as_str).filter(|value| !value.is_empty())
+    }
+}
+
+impl std::fmt::Display for Widget {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let by_locator = self.locator.last().filter(|_| self.description.is_empty());
+        f.write_str(by_locator.map_or(&self.description, Query::text))
     }
 }
 
@@ -77,6 +117,15 @@ impl Query {
     pub fn text(&self) -> &str {
         let (Selector::Css(text) | Selector::XPath(text)) = &self.selector;
         text
+    }
+}
+
+/// An XPath 1.0 expression whose value is this text. That language has no escapes.
+pub fn xpath_literal(text: &str) -> String {
+    match (text.contains('\''), text.contains('"')) {
+        (false, _) => format!("'{text}'"),
+        (true, false) => format!("\"{text}\""),
+        (true, true) => format!("concat('{}')", text.replace('\'', r#"',"'",'"#)),
     }
 }
 

@@ -14,8 +14,9 @@ const SPOTS = [0.5, 0.5, 0.1, 0.2, 0.9, 0.8, 0.9, 0.2, 0.1, 0.8];
 /**
  * @param {Entry[]} candidates
  * @param {Map<Element, Entry>} entries
+ * @param {boolean} mayScroll without it, what is out of view counts as reachable
  */
-function markReachable(candidates, entries) {
+function markReachable(candidates, entries, mayScroll) {
   const { builtIn } = watch(false);
   const [width, height, left, top] = [innerWidth, innerHeight, scrollX, scrollY];
   const isRightToLeft = builtIn.styleOf(document.documentElement).direction === "rtl";
@@ -47,6 +48,10 @@ function markReachable(candidates, entries) {
     } else {
       blocked[blocked.length] = entry;
     }
+  }
+  if (!mayScroll) {
+    for (let index = 0; index < outOfView.length; index++) note(outOfView[index], true);
+    return;
   }
   for (let index = 0; index < blocked.length && index < MOST_RETRIES; index++) {
     if (isHitAfterScrolling(blocked[index], entries)) note(blocked[index], true);

@@ -13,8 +13,9 @@ const HTML = "http://www.w3.org/1999/xhtml";
  * children. The frames' elements follow.
  * @param {Marks} marks
  * @param {number} mostNodes
+ * @param {Element} [target] an element that a user is acting on, so that nothing may be scrolled
  */
-function snapshot(marks, mostNodes) {
+function snapshot(marks, mostNodes, target) {
   const { builtIn, closedRoots, knowsListeners, scrolled } = watch(false);
   const handlersOf = handlerReader();
   const texts = textTable(new builtIn.Map());
@@ -135,7 +136,7 @@ function snapshot(marks, mostNodes) {
       }
     });
   }
-  markReachable(candidates, entries);
+  markReachable(candidates, entries, !target);
   let nodes = "";
   for (let index = 0; index < written.length; index++) {
     const entry = byIndex[index];
@@ -146,7 +147,8 @@ function snapshot(marks, mostNodes) {
   const about = `"url":${builtIn.stringify(url)},"base":${quoted(base)},"title":${quoted(title)}`;
   const status = /** @type {any} */ (performance.getEntriesByType("navigation")[0])?.responseStatus;
   const known = `"status":${status | 0},"knows_listeners":${knowsListeners},"closed_roots":${closedCount}`;
-  return { json: `{${about},${known},"texts":${texts.toJson()},"nodes":[${nodes}]}`, frames };
+  const json = `{${about},${known},"texts":${texts.toJson()},"nodes":[${nodes}]}`;
+  return target ? { json, index: entries.get(target)?.index ?? 0 } : { json, frames };
 }
 
 /**

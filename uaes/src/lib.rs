@@ -43,7 +43,7 @@ pub use catalog::{Catalog, Entry};
 pub use element::{Element, Rectangle, Row};
 pub use error::Error;
 pub use fantoccini;
-pub use live::Scanner;
+pub use live::{Note, Scanner};
 pub use locator::{Basis, Locator};
 pub use markup::{Document, Node};
 pub use page::{Method, Options, Page};

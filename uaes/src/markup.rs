@@ -6,6 +6,7 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::locator::is_lasting_word;
+use crate::page::Frame;
 use crate::tree::{Flags, Id, Tree};
 
 /// The top document of a page, or one in a frame.
@@ -13,6 +14,7 @@ use crate::tree::{Flags, Id, Tree};
 pub struct Document {
     pub(crate) tree: Arc<Tree>,
     pub(crate) base: Url,
+    pub(crate) frame: Frame,
 }
 
 impl fmt::Debug for Document {
@@ -97,6 +99,40 @@ impl<'a> Node<'a> {
     /// Whether `other` is somewhere in it.
     pub fn contains(self, other: Self) -> bool {
         std::ptr::eq(self.tree, other.tree) && self.tree.contains(self.id, other.id)
+    }
+
+    /// Each run of text in it, hidden or not.
+    pub fn texts(self) -> impl Iterator<Item = &'a str> {
+        let is_code =
+            move |id: Id| matches!(&*self.tree[self.tree[id].parent].tag, "script" | "style");
+        self.tree
+            .inside(self.id)
+            .filter(move |&id| !is_code(id))
+            .filter_map(move |id| self.tree[id].text.as_deref())
+    }
+
+    /// Its place among its siblings of the same tag, from 0.
+    pub fn index(self) -> usize {
+        let siblings =
+            self.tree.children(self.tree[self.id].parent).take_while(|&id| id != self.id);
+        siblings.filter(|&id| self.tree[id].tag == self.tag()).count()
+    }
+
+    /// Whether it is a row of a table or an item of a list.
+    pub fn is_row(self) -> bool {
+        matches!(self.tag(), "tr" | "li" | "article" | "dd")
+            || matches!(self.attribute("role"), Some("row" | "listitem" | "article"))
+    }
+
+    /// The row that it is, or is in.
+    pub fn row(self) -> Option<Self> {
+        std::iter::once(self).chain(self.ancestors()).find(|own| own.is_row())
+    }
+
+    /// The element that has to be hovered for a style sheet to show this one.
+    pub fn hover_trigger(self) -> Option<Self> {
+        let mut above = std::iter::once(self).chain(self.ancestors());
+        above.find_map(|own| self.tree[own.id].hover_trigger).map(|id| Self { id, ..self })
     }
 
     /// The form that it belongs to, by its `form` attribute or its place.

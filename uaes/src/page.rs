@@ -78,6 +78,19 @@ impl Page {
         (id < tree.len()).then_some(Node { tree, id })
     }
 
+    /// Describes any of its nodes as it would an actionable one.
+    pub fn element_at(&self, node: Node, options: &Options) -> Option<Element> {
+        let number = self.documents.iter().position(|own| std::ptr::eq(&*own.tree, node.tree))?;
+        let Document { tree, base, frame } = &self.documents[number];
+        let search = Search::new(tree, options, frame.locator.as_ref());
+        let (locator, actions) =
+            (search.locate(node.id), action::actions(&tree[node.id], tree[node.id].flags, true));
+        Some(
+            Searched { tree, base, frame, search, number }
+                .element(node.id, node.id, actions, locator),
+        )
+    }
+
     pub(crate) fn notice(&mut self, text: impl Into<String>) {
         let text = text.into();
         if !self.notices.contains(&text) {
@@ -97,7 +110,7 @@ impl Page {
         let search = Search::new(tree, options, frame.locator.as_ref());
         let document = Searched { tree, base, frame, search, number: self.documents.len() };
         let base = address::without_secrets(base.clone());
-        self.documents.push(Document { tree: Arc::clone(tree), base });
+        self.documents.push(Document { tree: Arc::clone(tree), base, frame: frame.clone() });
         let elements = match options.method {
             Method::Full => document.elements(&controls::find(tree, snippets), &self.url),
             Method::Paper => document.elements_as_in_the_paper(snippets),

@@ -22,7 +22,6 @@ const LONGEST_WAY: usize = 80;
 const MOST_TABS: usize = 3;
 const SLOW_ACTION: Duration = Duration::from_secs(4);
 
-/// Each trip covers that action by signing in.
 pub(super) const LEADS_TO_LOGIN: &str = "it leads to the login";
 
 /// An action that was taken.
@@ -272,12 +271,13 @@ impl Explorer<'_> {
             action,
             Trial { way, steps, to, route: class.route, shortcut, reached_app, was_refused, flaw },
         );
-        self.policy.learn(from, action, is_news);
         let known = &mut self.map.actions[action];
         known.tries += 1;
-        // The session may have timed out, so only the second time is the action's doing.
-        known.misses =
-            if is_signed_out && self.session.sign_in.is_some() { known.misses } else { 0 };
+        // The session may have timed out, so the action is tried again before it gets the blame.
+        if !is_signed_out || self.session.sign_in.is_none() {
+            known.misses = 0;
+            self.policy.learn(from, action, is_news);
+        }
         let mut acted = run::Acted::default();
         (acted.number, acted.from, acted.to, acted.action) =
             (self.events, from, to, known.description.clone());

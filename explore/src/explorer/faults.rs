@@ -203,7 +203,7 @@ impl Explorer<'_> {
         let mut play = || {
             player.forget(&self.options.origins())?;
             player.faults(&self.options.url)?;
-            player.play(&scenario.clone().at(&self.options.url))
+            player.play(&scenario.clone().at(&self.options.url), &replay::Healing::InRunsOnly)
         };
         let playback = match play() {
             Err(error) if !error.is_final() => self.player.restart().map(|()| None),

@@ -98,7 +98,9 @@ impl Explorer<'_> {
                     && identities.insert(action.identity));
             let reason = match &action.trial {
                 _ if !is_open => None,
-                Some(trial) => trial.flaw.filter(|&flaw| is_looping && flaw != LEADS_TO_LOGIN),
+                // Each trip takes the action that first led there, by signing in.
+                Some(trial) if trial.flaw == Some(LEADS_TO_LOGIN) && action.misses == 0 => None,
+                Some(trial) => trial.flaw.filter(|_| is_looping),
                 None if action.misses > 0 => Some("it could not be reached again"),
                 None => Some("it was not tried"),
             };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use explore::Trip;
 use harness::{Halt, Sessions};
-use replay::Player;
+use replay::{Healing, Player};
 use run::Event;
 use scenario::{Action, Scenario};
 
@@ -44,24 +44,33 @@ impl ScenarioActor<'_> {
         }
         proxy.take_round();
         player.take_typed();
-        player.renew_inputs(fastrand::u64(..));
+        let mut scenario = self.scenario.clone();
+        scenario.url = start;
         // A scenario that begins by running another one signs in with it.
         let signs_in = steps.len() > 1 && steps[0].action == Action::Run;
-        for (at, step) in
-            steps.iter().enumerate().skip(usize::from(signs_in && sessions == Sessions::Kept))
+        if let Some(login) =
+            signs_in.then(|| scenario.steps.remove(0)).filter(|_| sessions != Sessions::Kept)
         {
-            match player.perform(step, &start) {
-                Err(replay::Error::Failed(why)) => {
-                    return Ok(Some((at, format!("step {}, {step}: {why}", at + 1))));
-                }
-                other => other?,
-            }
-            if signs_in && at == 0 {
-                proxy.end_set_up();
+            match player.perform(&login, &scenario.url) {
+                Err(replay::Error::Failed(why)) => return Ok(Some((0, why))),
+                other => other.map(|()| proxy.end_set_up())?,
             }
         }
-        // The log is read only so that it does not pile up.
-        player.faults(&start).map(|_| None)
+        // Only the very controls that the exploration has judged are known to be safe.
+        let healing = if self.trip.is_some() { Healing::InRunsOnly } else { Healing::default() };
+        let playback = player.play(&scenario, &healing)?;
+        Ok(playback.failure().map(|at| {
+            let (played, at) = (&playback.steps[at], at + usize::from(signs_in));
+            (
+                at,
+                format!(
+                    "step {}, {}: {}",
+                    at + 1,
+                    played.description,
+                    played.reason.as_deref().unwrap_or_default()
+                ),
+            )
+        }))
     }
 
     /// Whether the trip is worth another try.

@@ -1,29 +1,13 @@
 use std::fs;
 use std::io::Write;
 use std::net::TcpListener;
-use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, Outcome, Server, fixture, free_port, in_repository};
-
-fn program(name: &str) -> String {
-    in_repository(&format!("leakhound/tests/programs/{name}"))
-}
-
-#[track_caller]
-fn output_of(desk: &Desk, program: &str, arguments: &[&str]) -> String {
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(desk.path("")).env("PYTHONPATH", desk.path(""));
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn python(desk: &Desk, arguments: &[&str]) -> String {
-    output_of(desk, &in_repository(".tools/venv/bin/python"), arguments)
-}
+use crate::support::{
+    Desk, Outcome, Server, fixture, free_port, in_repository, output_of, program, python,
+};
 
 fn elements(outcome: &Outcome) -> &[Value] {
     outcome.document["elements"].as_array().unwrap()

@@ -6,6 +6,8 @@ mod exploring;
 mod mistakes;
 mod ranking;
 mod recombining;
+mod recording;
+mod replaying;
 mod shop;
 mod stock;
 mod support;

@@ -41,3 +41,11 @@ fn the_h2_console_has_a_leak_a_bound_and_sessions() {
     assert_eq!(hunt.finding("WebSession.commandHistory")["verdict"], "bounded");
     assert_eq!(hunt.finding("WebServer.sessions")["verdict"], "session");
 }
+
+#[test]
+fn the_h2_consoles_leak_is_found_from_its_address_alone() {
+    let hunt =
+        hunt(&Desk::new(), "h2", &[], &["--rounds", "1000", "--seed", "1", "--avoid", "connect"]);
+
+    assert_eq!(hunt.leaks(), ["org.h2.server.web.WebServer.connInfoMap"]);
+}

@@ -29,7 +29,7 @@ pub fn free_port() -> u16 {
 /// A folder to run leakhound in, with a temporary folder of its own.
 pub struct Desk {
     folder: TempDir,
-    variables: Vec<(&'static str, &'static str)>,
+    variables: Vec<(&'static str, String)>,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -43,8 +43,8 @@ impl Desk {
         Self { folder, variables: Vec::new(), _turn: turn }
     }
 
-    pub fn with_variable(mut self, name: &'static str, value: &'static str) -> Self {
-        self.variables.push((name, value));
+    pub fn with_variable(mut self, name: &'static str, value: &str) -> Self {
+        self.variables.push((name, value.into()));
         self
     }
 
@@ -90,6 +90,16 @@ impl Outcome {
     #[track_caller]
     pub fn list(&self, key: &str) -> &[Value] {
         self.document[key].as_array().unwrap()
+    }
+
+    /// Of a replay's steps.
+    pub fn statuses(&self) -> String {
+        eprintln!("{:#}", self.document["steps"]);
+        self.list("steps")
+            .iter()
+            .map(|step| step["status"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub fn findings(&self) -> &[Value] {
@@ -186,4 +196,25 @@ impl Server {
     pub fn zoo(option: &str) -> Self {
         Self::start(&["java", option, "-jar", &fixture("zoo/target/zoo.jar"), "PORT"])
     }
+}
+
+pub fn program(name: &str) -> String {
+    in_repository(&format!("leakhound/tests/programs/{name}"))
+}
+
+#[track_caller]
+pub fn output_of(desk: &Desk, program: &str, arguments: &[&str]) -> String {
+    let mut command = Command::new(program);
+    command
+        .args(arguments)
+        .current_dir(desk.path(""))
+        .env("PYTHONPATH", desk.path(""))
+        .envs(desk.variables.clone());
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+pub fn python(desk: &Desk, arguments: &[&str]) -> String {
+    output_of(desk, &in_repository(".tools/venv/bin/python"), arguments)
 }

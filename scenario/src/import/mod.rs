@@ -8,10 +8,15 @@ pub(crate) use side::side;
 
 use url::Url;
 
-use crate::{Action, Error, Input, Scenario, Step};
+use crate::{Action, Boundary, Error, Input, Query, Scenario, Step};
 
 /// Makes the first page that is opened the start page, and those of its origin relative to it.
-fn scenario(name: String, base: Option<Url>, mut steps: Vec<Step>) -> Result<Scenario, Error> {
+fn scenario(
+    name: String,
+    base: Option<Url>,
+    viewport: Option<(u32, u32)>,
+    mut steps: Vec<Step>,
+) -> Result<Scenario, Error> {
     let mut start: Option<Url> = None;
     for step in steps.iter_mut().filter(|step| step.action == Action::Open) {
         let Some(Input::Text(text)) = &step.input else { continue };
@@ -25,14 +30,15 @@ fn scenario(name: String, base: Option<Url>, mut steps: Vec<Step>) -> Result<Sce
             _ => Some(url.as_str().into()),
         };
     }
-    let start = start.ok_or(Error::Malformed("it opens no page".into()))?;
-    Ok(Scenario::new(name, start, steps))
+    let start = start.or(base).ok_or(Error::Malformed("it opens no page".into()))?;
+    let mut scenario = Scenario::new(name, start, steps);
+    scenario.viewport = viewport.filter(|&(width, height)| width > 0 && height > 0);
+    Ok(scenario)
 }
 
-/// An XPath expression whose value is this text.
-fn literal(text: &str) -> String {
-    match text.contains('\'') {
-        false => format!("'{text}'"),
-        true => format!("concat('{}','')", text.replace('\'', "',\"'\",'")),
+fn frame(index: usize) -> Query {
+    Query {
+        enter: Some(Boundary::Frame),
+        ..Query::xpath(format!("(//iframe|//frame)[{}]", index.saturating_add(1)))
     }
 }

@@ -1,6 +1,7 @@
 //! Searches the page that a browser shows.
 
 mod devtools;
+mod note;
 mod screenshot;
 mod snapshot;
 
@@ -14,6 +15,7 @@ use crate::locator::{Boundary, Using};
 use crate::page::{Frame, MOST_FRAMES};
 use crate::snippets::Snippets;
 use crate::{Error, Locator, Options, Page};
+pub use note::Note;
 use snapshot::Snapshot;
 
 const WATCH: &str = include_str!("../../page/watch.js");

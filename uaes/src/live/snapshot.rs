@@ -16,14 +16,13 @@ use crate::{Error, Options, Rectangle, snippets};
 const ELEMENT_KEY: &str = "element-6066-11e4-a52e-4f735466cecf";
 const REACH: &str =
     concat!(include_str!("../../page/flags.js"), include_str!("../../page/reach.js"));
-static SCRIPT: LazyLock<String> = LazyLock::new(|| {
+pub(super) static PARTS: LazyLock<String> = LazyLock::new(|| {
     let parts = [
         WATCH,
         REACH,
         include_str!("../../page/handlers.js"),
         include_str!("../../page/rules.js"),
         include_str!("../../page/snapshot.js"),
-        "return snapshot(arguments[0], arguments[1]);",
     ];
     parts.concat()
 });
@@ -41,6 +40,8 @@ pub(super) struct Snapshot {
     pub(super) knows_listeners: bool,
     pub(super) closed_roots: usize,
     pub(super) frames: FxHashMap<Id, WebElement>,
+    /// Each frame's place among the elements that the script gives with its text.
+    frame_numbers: Vec<(Id, usize)>,
 }
 
 #[derive(Deserialize)]
@@ -84,32 +85,46 @@ struct Extra {
     frame: Option<usize>,
 }
 
+pub(super) fn marks(options: &Options) -> Value {
+    let set = |lists: &[&[&str]]| -> Map<String, Value> {
+        lists.concat().into_iter().map(|name| (name.into(), true.into())).collect()
+    };
+    json!({
+        "tags": set(&[snippets::TAGS, TAGS]),
+        "attributes": set(&[snippets::ATTRIBUTES, snippets::BINDINGS, ATTRIBUTES]),
+        "classes": options.classes,
+    })
+}
+
 impl Snapshot {
     /// Of the frame that the client is in.
     pub(super) async fn take(client: &Client, options: &Options) -> Result<Self, Error> {
-        let set = |lists: &[&[&str]]| -> Map<String, Value> {
-            lists.concat().into_iter().map(|name| (name.into(), true.into())).collect()
-        };
-        let marks = json!({
-            "tags": set(&[snippets::TAGS, TAGS]),
-            "attributes": set(&[snippets::ATTRIBUTES, snippets::BINDINGS, ATTRIBUTES]),
-            "classes": options.classes,
-        });
-        let answer = client.execute(&SCRIPT, vec![marks, MAX_NODES.into()]).await?;
+        let script = format!("{}return snapshot(arguments[0], arguments[1]);", *PARTS);
+        let answer = client.execute(&script, vec![marks(options), MAX_NODES.into()]).await?;
         if answer == "too large" {
             return Err(Error::TooLarge);
         }
-        let written: Written = serde_json::from_str(answer["json"].as_str().unwrap_or_default())
-            .map_err(|error| Error::Script(error.to_string()))?;
-        let frames = written.nodes.iter().enumerate().filter_map(|(id, node)| {
-            let reference = answer["frames"][node.extra.frame?][ELEMENT_KEY].as_str()?.to_owned();
+        let mut snapshot = Self::read(answer["json"].as_str().unwrap_or_default())?;
+        let frames = snapshot.frame_numbers.iter().filter_map(|&(id, number)| {
+            let reference = answer["frames"][number][ELEMENT_KEY].as_str()?.to_owned();
             Some((id, WebElement::from_element_id(client.clone(), reference.into())))
         });
-        let frames = frames.collect();
+        snapshot.frames = frames.collect();
+        Ok(snapshot)
+    }
+
+    /// It has no frame that could be entered.
+    pub(super) fn read(json: &str) -> Result<Self, Error> {
+        let written: Written =
+            serde_json::from_str(json).map_err(|error| Error::Script(error.to_string()))?;
+        let numbered = written.nodes.iter().enumerate();
+        let frame_numbers =
+            numbered.filter_map(|(id, node)| Some((id, node.extra.frame?))).collect();
         let nodes = written.nodes.into_iter().map(|node| node.read(&written.texts));
         let nodes = nodes.collect::<Option<Vec<_>>>().filter(|nodes| is_in_order(nodes));
         Ok(Self {
-            frames,
+            frames: FxHashMap::default(),
+            frame_numbers,
             tree: Tree::new(nodes.ok_or(Error::Script("its nodes are out of order".into()))?),
             base: written.base.parse().unwrap_or_else(|_| written.url.clone()),
             url: written.url,

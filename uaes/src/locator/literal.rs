@@ -1,5 +1,7 @@
 //! Text as a literal of each language that locators are written in.
 
+pub(super) use scenario::xpath_literal as xpath;
+
 /// Invisible characters that would reorder or break the line of source that they stand in.
 fn is_disruptive(letter: char) -> bool {
     letter.is_control()
@@ -34,15 +36,6 @@ pub(crate) fn string(text: &str) -> String {
 /// In ASCII, since before Java 18 the encoding of source files depends on the machine.
 pub(crate) fn java_string(text: &str) -> String {
     quoted(text, |letter| letter.is_control() || !letter.is_ascii())
-}
-
-/// XPath 1.0 has no escapes.
-pub(super) fn xpath(text: &str) -> String {
-    match (text.contains('\''), text.contains('"')) {
-        (false, _) => format!("'{text}'"),
-        (true, false) => format!("\"{text}\""),
-        (true, true) => format!("concat('{}')", text.replace('\'', r#"',"'",'"#)),
-    }
 }
 
 pub(super) fn css_string(text: &str) -> String {

@@ -24,13 +24,22 @@ const KEYS: &[(&[&str], char)] = &[
 ];
 const F1: u32 = 0xe031;
 
-/// The keys of a chord such as `Control+a`, in the order in which they go down.
-pub(crate) fn chord(text: &str) -> Option<Vec<char>> {
+/// WebDriver's codes for the keys of a chord such as `Control+a`, in the order in which they go down.
+pub fn chord(text: &str) -> Option<Vec<char>> {
     let (held, last) = match text.strip_suffix('+') {
         Some(held) => (held, "+"),
         None => text.rsplit_once('+').unwrap_or(("", text)),
     };
     held.split('+').filter(|name| !name.is_empty()).chain([last]).map(key).collect()
+}
+
+/// The web's name for the key that has this code.
+pub fn key_name(code: char) -> String {
+    match (KEYS.iter().find(|(_, own)| *own == code), u32::from(code).checked_sub(F1)) {
+        (Some((names, _)), _) => names[0].into(),
+        (_, Some(number @ 0..12)) => format!("F{}", number + 1),
+        _ => code.into(),
+    }
 }
 
 fn key(name: &str) -> Option<char> {

@@ -1,0 +1,150 @@
+use serde_json::{Value, json};
+
+use crate::support::{Desk, Server, in_repository};
+
+fn side(pages: &Server, tests: &[(&str, &[[&str; 3]])]) -> String {
+    let command = |[command, target, value]: &[&str; 3]| json!({ "command": command, "target": target, "value": value });
+    let tests = tests.iter().map(|(name, all)| json!({ "name": name, "commands": Value::from_iter(all.iter().map(command)) }));
+    json!({ "url": pages.url, "tests": Value::from_iter(tests) }).to_string()
+}
+
+#[test]
+fn steps_in_words_find_their_elements_and_stay_in_words() {
+    let (desk, pages) = (Desk::new(), Server::pages());
+    let steps = [
+        "open the start page",
+        "Type “x” into the Top field",
+        r#"click the "Log in" button"#,
+        r#"click the Delete button in the row of "Cy""#,
+        "click Print this",
+    ];
+    let url = format!("{}/replayed/after.html", pages.url);
+    desk.write(
+        "words.json",
+        format!("\u{feff}{:#}", json!({ "format_version": 1, "url": url, "steps": steps }))
+            .replace('\n', "\r\n"),
+    );
+
+    let replay = desk.run(&["replay", "words.json", "--update"]);
+
+    assert_eq!(replay.statuses(), "exact exact healed exact healed");
+    assert_eq!(replay.document["final_title"], "top x;login;remove Cy;print;");
+    assert!(
+        std::fs::read_to_string(desk.path("words.json")).unwrap().contains(r#""click Print this""#)
+    );
+    desk.write(
+        "words.json",
+        json!({ "format_version": 1, "url": url, "steps": [steps[0], "click Delete"] }).to_string(),
+    );
+    assert_eq!(desk.run(&["replay", "words.json", "--timeout", "1s"]).statuses(), "exact failed");
+}
+
+#[test]
+fn a_selenium_ide_project_has_variables_loops_and_other_tests() {
+    let (desk, pages) = (Desk::new(), Server::pages());
+    let main: &[_] = &[
+        ["open", "/src/replayed/gestures.html", ""],
+        ["executeScript", "return ['a', 'b\"', 'c']", "names"],
+        ["forEach", "names", "name"],
+        ["if", "${name} === 'a'", ""],
+        ["click", "id=plain", ""],
+        ["elseIf", "${name} === 'c'", ""],
+        ["//click", "id=nothing", ""],
+        ["select", "id=size", "label=large"],
+        ["else", "", ""],
+        ["run", "greet", ""],
+        ["end", "", ""],
+        ["end", "", ""],
+        ["times", "2", ""],
+        ["selectFrame", "index=0", ""],
+        ["click", "css=#pay", ""],
+        ["selectFrame", "relative=parent", ""],
+        ["end", "", ""],
+        ["storeText", "id=log", "log"],
+        ["assertTitle", "${log}", ""],
+        ["assertText", "id=log", "delegated"],
+    ];
+    let greet: &[_] = &[["type", "id=name", "to "], ["sendKeys", "id=name", "${name}${KEY_ENTER}"]];
+    desk.write("all.side", side(&pages, &[("greet", greet), ("main", main)]));
+
+    let replay = desk.run(&["replay", "all.side", "--timeout", "1s"]);
+
+    assert_eq!(replay.document["final_title"], "delegated;name to b\";large;paid;paid;");
+    assert!(replay.statuses().ends_with("exact exact failed"), "an assertion is on the whole text");
+    desk.write("odd.side", side(&pages, &[("odd", &[main[0], ["teleport", "id=log", ""]])]));
+    desk.run(&["replay", "odd.side"])
+        .assert_refused("command 2: the command `teleport` is not supported");
+}
+
+#[test]
+fn a_devtools_recording_falls_back_by_name_and_never_by_position() {
+    let (desk, pages) = (Desk::new(), Server::pages());
+    let recording = json!({ "title": "Recording", "steps": [
+        { "type": "setViewport", "width": 500, "height": 700 },
+        { "type": "navigate", "url": format!("{}/replayed/after.html", pages.url) },
+        { "type": "waitForExpression", "expression": "innerWidth === 500" },
+        { "type": "change", "value": "x", "selectors": [["aria/Top"], ["#gone"], ["xpath//html/body/main/div[3]/input"]] },
+        { "type": "keyDown", "key": "Tab" },
+        { "type": "click", "selectors": [["aria/Cancel"], ["#cancel"], ["xpath//html/body/main/div[5]/button"]] },
+    ] });
+    desk.write("recording.json", recording.to_string());
+
+    let replay = desk.run(&["replay", "recording.json", "--timeout", "2s"]);
+
+    assert_eq!(replay.statuses(), "exact exact healed exact failed");
+    assert_eq!(replay.document["final_title"], "top x;");
+}
+
+#[test]
+fn an_explored_graph_leads_to_an_element_on_another_page() {
+    let (desk, pages) = (Desk::new(), Server::pages());
+    let url = format!("{}/explored/board.html", pages.url);
+    let explored = desk.run(&["explore", &url, "--events", "40", "--seed", "1"]);
+    let steps = ["open the start page", "click the Next month link"];
+    desk.write(
+        "month.json",
+        json!({ "format_version": 1, "url": url, "steps": steps }).to_string(),
+    );
+
+    let guided = desk.run(&[
+        "replay",
+        "month.json",
+        "--graph",
+        explored.document["graph"].as_str().unwrap(),
+    ]);
+
+    assert!(guided.document["final_url"].as_str().unwrap().ends_with("calendar.html?month=1"));
+    assert_eq!(desk.run(&["replay", "month.json", "--timeout", "1s"]).statuses(), "exact failed");
+}
+
+#[test]
+fn stored_formats_open_whole_and_bad_files_are_refused_with_the_place() {
+    let sample = |name| {
+        std::fs::read_to_string(in_repository(&format!("leakhound/tests/formats/{name}"))).unwrap()
+    };
+    let scenario = scenario::Scenario::from_json(&sample("scenario-1.json")).unwrap();
+    assert_eq!(
+        scenario.to_json().parse::<Value>().unwrap(),
+        sample("scenario-1.json").parse::<Value>().unwrap()
+    );
+    let graph =
+        scenario::Graph::read(in_repository("leakhound/tests/formats/graph-1.json").as_ref())
+            .unwrap();
+    assert_eq!(json!(graph), sample("graph-1.json").parse::<Value>().unwrap());
+
+    let desk = Desk::new();
+    let start = r#"{"format_version": 1, "url": "http://localhost:1", "steps":"#;
+    for (text, cause) in [
+        (r#"{"format_version": 2}"#.into(), "newer leakhound"),
+        (format!("{start}\n[\"jump\"]}}"), "line 2"),
+        (format!(r#"{start} [{{"do": "click"}}]}}"#), "step 1 needs a `widget`"),
+        (
+            format!(r#"{start} [{{"do": "open"}}, {{"do": "end"}}]}}"#),
+            "step 2 belongs to no open block",
+        ),
+        (format!(r#"{start} ["run bad.json"]}}"#), "16 levels"),
+    ] {
+        desk.write("bad.json", text);
+        desk.run(&["replay", "bad.json"]).assert_refused(cause);
+    }
+}
