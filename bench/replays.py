@@ -52,7 +52,9 @@ def record(playwright: Playwright, url: str, moves: Sequence[admin.Move], file: 
 
 def replay(file: Path, url: str, flags: Sequence[str]) -> Document:
     command = [LEAKHOUND, "replay", file.name, "--url", url, "--json", *flags]
-    return json.loads(subprocess.run(command, cwd=file.parent, capture_output=True, check=False).stdout)
+    return json.loads(
+        subprocess.run(command, cwd=file.parent, capture_output=True, check=False).stdout
+    )
 
 
 def note(tally: Tally, names: tuple[str, str, str], document: Document, is_right: bool) -> None:
@@ -109,7 +111,9 @@ def across_apps(playwright: Playwright, tools: Path, file: Path, tally: Tally) -
         for task, (moves, wanted) in todos.TASKS.items():
             record(playwright, f"{url}/vanillajs/", moves, file)
             scenario = json.loads(file.read_text())
-            file.write_text(json.dumps({**scenario, "steps": [*scenario["steps"], todos.READ_LIST]}))
+            file.write_text(
+                json.dumps({**scenario, "steps": [*scenario["steps"], todos.READ_LIST]})
+            )
             for app in OTHER_TODO_APPS:
                 for mode, flags in MODES.items():
                     document = replay(file, f"{url}/{app}/", flags)

@@ -57,7 +57,9 @@ def under_jacoco(
         files = [home / f"{number}.exec" for number in range(len(readings))]
         for file, reading in zip(files, readings, strict=True):
             file.write_bytes(reading)
-        counts = output("java", "-cp", jars, PROGRAMS / "CoveredLines.java", home / "classes", *files)
+        counts = output(
+            "java", "-cp", jars, PROGRAMS / "CoveredLines.java", home / "classes", *files
+        )
         return [int(count) for count in counts.split()]
 
     with scratch() as home:
@@ -75,7 +77,9 @@ def shop(_: Path) -> Iterator[Subject]:
 
 
 def tomcat(_: Path) -> contextlib.AbstractContextManager[Subject]:
-    packages = "async cal checkbox colors dates error examples jsp2 nonblocking num sessions trailers"
+    packages = (
+        "async cal checkbox colors dates error examples jsp2 nonblocking num sessions trailers"
+    )
     classes = [f"{name}.*" for name in f"{packages} util websocket org.apache.jsp".split()]
     start = FIXTURES / "stock/tomcat/start"
     included = ":".join([*classes, "*Example", "ServletToJsp"])

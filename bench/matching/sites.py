@@ -84,5 +84,8 @@ def cases(folder: Path) -> list[Case]:
             old, labelled = widget(pair["old"]), page[min(exact)]
             right = {at for at, own in enumerate(page) if is_right(own, labelled)}
             rest = [widgets[at] for at, own in enumerate(page) if not goes_with(own, labelled)]
-            found += [Case(file.stem, old, widgets, right, exact), Case(file.stem, old, rest, set(), set())]
+            found += [
+                Case(file.stem, old, widgets, right, exact),
+                Case(file.stem, old, rest, set(), set()),
+            ]
     return found

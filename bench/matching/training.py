@@ -46,7 +46,9 @@ def train(cases: Sequence[Case], shortlists: Sequence[Shortlist]) -> Document:
         hidden = np.tanh(flat @ inner + bias)
         scores = (flat @ linear + hidden @ outer).reshape(-1, width) - gone
         odds = np.exp(np.pad(scores, ((0, 0), (0, 1)))) * present
-        wanted = (1 - SHARE_FOR_EXACT) * shares(odds * right) + SHARE_FOR_EXACT * shares(odds * exact)
+        wanted = (1 - SHARE_FOR_EXACT) * shares(odds * right) + SHARE_FOR_EXACT * shares(
+            odds * exact
+        )
         error = ((shares(odds) - wanted) * weights)[:, :-1].reshape(-1)
         back = np.outer(error, outer) * (1 - hidden**2)
         decayed = [flat.T @ error + DECAY * linear, flat.T @ back + DECAY * inner]
@@ -55,11 +57,11 @@ def train(cases: Sequence[Case], shortlists: Sequence[Shortlist]) -> Document:
     # Adam, with a rate that falls to nothing.
     means, squares = ([np.zeros_like(own) for own in parameters] for _ in range(2))
     for step in range(1, STEPS + 1):
-        for own, mean, square, slope in zip(parameters, means, squares, gradients(), strict=True):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope**2 - square)
-            direction = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-            own -= RATE * 2 * (1 - step / STEPS) * direction  # noqa: PLW2901
+        for at, slope in enumerate(gradients()):
+            means[at] += 0.1 * (slope - means[at])
+            squares[at] += 0.01 * (slope**2 - squares[at])
+            spread = np.sqrt(squares[at] / (1 - 0.99**step)) + 1e-8
+            parameters[at] -= RATE * 2 * (1 - step / STEPS) * means[at] / (1 - 0.9**step) / spread
     linear, inner, bias, outer, gone = (own.round(3).tolist() for own in parameters)
     units = zip(zip(*inner, strict=True), bias, outer, strict=True)
     return {

@@ -79,19 +79,34 @@ BULK_DELETE = [pick("action", "Delete"), click("[name=index]"), SURE]
 USERS, GROUPS = link("Users"), link("Groups")
 
 TASKS: dict[str, tuple[list[Move], str]] = {
-    "add a group": ([add("group"), write("name", "Buyers"), SAVE], groups("Editors,Readers,Guests,Buyers")),
+    "add a group": (
+        [add("group"), write("name", "Buyers"), SAVE],
+        groups("Editors,Readers,Guests,Buyers"),
+    ),
     "add a group from its list": (
         [GROUPS, click(".object-tools .addlink"), write("name", "Cooks"), SAVE],
         groups("Editors,Readers,Guests,Cooks"),
     ),
     "add two groups": (
-        [add("group"), write("name", "One"), click("[name=_addanother]"), write("name", "Two"), SAVE],
+        [
+            add("group"),
+            write("name", "One"),
+            click("[name=_addanother]"),
+            write("name", "Two"),
+            SAVE,
+        ],
         groups("Editors,Readers,Guests,One,Two"),
     ),
-    "rename a group": ([GROUPS, link("Readers"), write("name", "Fans"), SAVE], groups("Editors,Fans,Guests")),
+    "rename a group": (
+        [GROUPS, link("Readers"), write("name", "Fans"), SAVE],
+        groups("Editors,Fans,Guests"),
+    ),
     "delete a group": ([GROUPS, link("Guests"), *DELETE], groups("Editors,Readers")),
     "delete a ticked group": ([GROUPS, tick("Readers"), *BULK_DELETE], groups("Editors,Guests")),
-    "delete all groups": ([GROUPS, click("#action-toggle"), *BULK_DELETE], has("auth_group", "1", 0)),
+    "delete all groups": (
+        [GROUPS, click("#action-toggle"), *BULK_DELETE],
+        has("auth_group", "1", 0),
+    ),
     "think better of deleting": (
         [GROUPS, link("Guests"), DELETE[0], click(".cancel-link"), write("name", "Kept"), SAVE],
         groups("Editors,Readers,Kept"),
@@ -101,32 +116,65 @@ TASKS: dict[str, tuple[list[Move], str]] = {
         "(select min(group_id) = 1 and max(group_id) = 1 from auth_group_permissions)",
     ),
     "add a user": (
-        [add("user"), write("username", "dora"), write("password1", "x"), write("password2", "x"), SAVE],
+        [
+            add("user"),
+            write("username", "dora"),
+            write("password1", "x"),
+            write("password2", "x"),
+            SAVE,
+        ],
         user("username = 'dora' and password like 'pbkdf2%'"),
     ),
     "name a user": (
         [USERS, link("bob"), write("first_name", "Robert"), write("last_name", "Ray"), SAVE],
         user("id = 2 and first_name = 'Robert' and last_name = 'Ray'"),
     ),
-    "make a user staff": ([USERS, link("bob"), click("#id_is_staff"), SAVE], user("id = 2 and is_staff and not is_superuser")),
+    "make a user staff": (
+        [USERS, link("bob"), click("#id_is_staff"), SAVE],
+        user("id = 2 and is_staff and not is_superuser"),
+    ),
     "find a user and deactivate": (
         [USERS, *search("cleo"), link("cleo"), click("#id_is_active"), SAVE],
         user("not is_active") + " and " + user("id = 3 and not is_active"),
     ),
     "filter users and delete": (
-        [USERS, click("#changelist-filter a[href*='is_staff__exact=0']"), click("#action-toggle"), *BULK_DELETE],
+        [
+            USERS,
+            click("#changelist-filter a[href*='is_staff__exact=0']"),
+            click("#action-toggle"),
+            *BULK_DELETE,
+        ],
         has("auth_user", "1", 2) + " and " + has("auth_user", "id = 2", 0),
     ),
     "save a user and go on": (
-        [USERS, link("cleo"), write("email", "c@example.com"), click("[name=_continue]"), write("last_name", "Cole"), SAVE],
+        [
+            USERS,
+            link("cleo"),
+            write("email", "c@example.com"),
+            click("[name=_continue]"),
+            write("last_name", "Cole"),
+            SAVE,
+        ],
         user("id = 3 and email = 'c@example.com' and last_name = 'Cole'"),
     ),
     "add a site from the side bar": (
-        [GROUPS, click("#nav-sidebar .model-site .addlink"), write("domain", "blog.example"), write("name", "Blog"), SAVE],
+        [
+            GROUPS,
+            click("#nav-sidebar .model-site .addlink"),
+            write("domain", "blog.example"),
+            write("name", "Blog"),
+            SAVE,
+        ],
         has("django_site", "domain = 'blog.example' and name = 'Blog'"),
     ),
     "add a redirect": (
-        [add("redirect"), pick("site", "shop"), write("old_path", "/a/"), write("new_path", "/b/"), SAVE],
+        [
+            add("redirect"),
+            pick("site", "shop"),
+            write("old_path", "/a/"),
+            write("new_path", "/b/"),
+            SAVE,
+        ],
         has("django_redirect", "site_id = 2 and old_path = '/a/' and new_path = '/b/'"),
     ),
     "delete a redirect": (
@@ -138,7 +186,13 @@ TASKS: dict[str, tuple[list[Move], str]] = {
         has("django_flatpage", "content = 'Who we are' and title = 'About'"),
     ),
     "set a page's advanced option": (
-        [click(".model-flatpage th a"), link("/about/"), click(".collapse-toggle"), click("#id_registration_required"), SAVE],
+        [
+            click(".model-flatpage th a"),
+            link("/about/"),
+            click(".collapse-toggle"),
+            click("#id_registration_required"),
+            SAVE,
+        ],
         has("django_flatpage", "registration_required"),
     ),
 }

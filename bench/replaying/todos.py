@@ -63,5 +63,8 @@ TASKS: dict[str, tuple[list[Move], str]] = {
     "show the active": ([THREE, finish("milk"), show("Active")], "bread,tea"),
     "show the completed": ([THREE, finish("tea"), show("Completed")], "+tea"),
     "clear the completed": ([THREE, finish("milk"), click("#clear-completed")], "bread,tea"),
-    "work in a filter": ([THREE, show("Active"), finish("bread"), add("jam"), show("All")], "milk,+bread,tea,jam"),
+    "work in a filter": (
+        [THREE, show("Active"), finish("bread"), add("jam"), show("All")],
+        "milk,+bread,tea,jam",
+    ),
 }

@@ -96,7 +96,13 @@ impl Trials<'_, '_> {
                 let part = self.outline.part(step..step + 1);
                 let per_round =
                     self.run(&part)?.map_or(0.0, |h| suspect.gauge.rate(h.intervals()[0]));
-                if per_round >= suspect.per_round.min(1.0) * SHARE_OF_RATE {
+                // The steps before it run once, and may add as much to a cache as a whole round does.
+                let set_up = if suspect.gauge.growth().is_some() {
+                    suspect.per_round / self.rounds as f64
+                } else {
+                    0.0
+                };
+                if per_round >= (suspect.per_round.min(1.0) * SHARE_OF_RATE).max(2.0 * set_up) {
                     let per_round = if per_round > 0.8 { per_round.round() } else { per_round };
                     each.push(Suspect { per_round, part: Some(part), ..suspect.clone() });
                 }

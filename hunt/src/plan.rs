@@ -108,7 +108,10 @@ impl<'a> Plan<'a> {
             let decided =
                 self.docket.decide(self.after(if is_last { 1.0 } else { SHARE_FOR_VERDICTS }));
             let outcome = screened.and(decided);
-            let outcome = if has_rests { self.screen_rests(outcome) } else { outcome };
+            // A script that is not screened at all is likelier to show something than a rest is.
+            let ends = done == self.candidates.len() || outcome.is_err();
+            let (start, outcome) =
+                if has_rests && ends { (0, self.screen_rests(outcome)) } else { (start, outcome) };
             self.candidates[start..done].iter().for_each(|c| self.docket.ledger.conclude(c.name()));
             outcome?;
         }

@@ -12,7 +12,7 @@ const NOT_TYPED = ["button", "checkbox", "file", "image", "radio", "reset", "sub
 
 /**
  * @typedef {{json: string, index: number}} Note a document, and one element in it
- * @typedef {{kind: string, notes?: Note[], to?: Note[], [key: string]: unknown}} Report
+ * @typedef {{kind: string, notes?: Note[], to?: Note[], [key: string]: unknown}} Message
  */
 
 /**
@@ -26,7 +26,7 @@ function record(tab, mark, note, isEarly) {
   Object.defineProperty(window, Symbol.for(mark), { value: true });
   const [log, stringify] = [console.error.bind(console), JSON.stringify];
   /** A frame's report gets the way to the frame from each window above it. */
-  const send = (/** @type {Report} */ report) =>
+  const send = (/** @type {Message} */ report) =>
     window === top ? log(mark + stringify({ ...report, tab })) : parent.postMessage({ mark, report }, "*");
   /** @type {(type: string, listener: (event: any, target: any) => unknown) => void} */
   const on = (type, listener) =>
@@ -79,9 +79,9 @@ function iconOf(target) {
 
 /** @typedef {(type: string, listener: (event: any, target: any) => unknown) => void} On */
 
-/** @type {(on: On, send: (report: Report) => void, note: (target: Element) => Note) => void} */
+/** @type {(on: On, send: (report: Message) => void, note: (target: Element) => Note) => void} */
 function recordPointer(on, send, note) {
-  /** @type {{target: any, x: number, y: number, report: Report} | undefined} */
+  /** @type {{target: any, x: number, y: number, report: Message} | undefined} */
   let down;
   /** @type {{target: Element, time: number} | undefined} */
   let over;
@@ -134,7 +134,7 @@ function recordPointer(on, send, note) {
   on("keydown", () => ([menus, over] = [[], undefined]));
 }
 
-/** @type {(on: On, send: (report: Report) => void, note: (target: Element) => Note) => void} */
+/** @type {(on: On, send: (report: Message) => void, note: (target: Element) => Note) => void} */
 function recordKeys(on, send, note) {
   /** @type {Element | undefined} the field that the last report was about */
   let typedIn;
@@ -166,7 +166,7 @@ function recordKeys(on, send, note) {
   });
 }
 
-/** @type {(on: On, send: (report: Report) => void, isEarly: boolean) => void} */
+/** @type {(on: On, send: (report: Message) => void, isEarly: boolean) => void} */
 function recordPage(on, send, isEarly) {
   for (const name of /** @type {const} */ (["alert", "confirm", "prompt"])) {
     const ask = new Proxy(window[name], {

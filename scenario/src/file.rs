@@ -57,7 +57,7 @@ struct Envelope {
 }
 
 impl Envelope {
-    fn is_known(self) -> bool {
+    fn is_known(&self) -> bool {
         self.steps.is_some() && (self.format_version.is_some() || self.title.is_some())
     }
 }
@@ -122,7 +122,7 @@ impl Scenario {
         let is = |wanted| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
         let has_steps = |text: String| {
             let envelope = serde_json::from_str::<Envelope>(&text);
-            envelope.map_or_else(|_| text.contains("\"do\""), Envelope::is_known)
+            envelope.map_or_else(|_| text.contains("\"do\""), |own| own.is_known())
         };
         is("side") || (is("json") && text_of(path).is_ok_and(has_steps))
     }
@@ -196,7 +196,7 @@ pub(crate) fn replace(path: &Path, text: &str) -> Result<(), Error> {
         builder.permissions(Permissions::from_mode(0o666));
         let mut file = builder.tempfile_in(std::path::absolute(path)?.with_file_name(""))?;
         file.write_all(text.as_bytes())?;
-        io::Result::Ok(drop(file.persist(path)?))
+        file.persist(path).map(drop).map_err(io::Error::from)
     };
     write().map_err(|error| Error::InFile(path.into(), Box::new(error.into())))
 }

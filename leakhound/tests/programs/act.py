@@ -1,5 +1,6 @@
 """Gives real input to the browser of a recording: `act.py PORT gestures|before`."""
 
+import os
 import sys
 
 from playwright.sync_api import sync_playwright
@@ -14,7 +15,12 @@ def gestures(page):
     page.keyboard.press("Tab")
     page.keyboard.type("l")
     page.get_by_text("Gift").first.click()
-    page.set_input_files("#photo", "photo.txt")
+    # Playwright's own upload only imitates the events.
+    devtools = page.context.new_cdp_session(page)
+    field = devtools.send("Runtime.evaluate", {"expression": "photo"})["result"]["objectId"]
+    devtools.send(
+        "DOM.setFileInputFiles", {"objectId": field, "files": [os.path.abspath("photo.txt")]}
+    )
     page.click("#plain")
     page.dblclick("#twice")
     page.hover("#more")
@@ -26,7 +32,9 @@ def gestures(page):
     with page.expect_popup() as popup:
         page.click("#help")
     # No person clicks as soon after a tab opens as a program does.
-    is_watched = "Object.getOwnPropertySymbols(window).some(own => /^leakhound /.test(own.description))"
+    is_watched = (
+        "Object.getOwnPropertySymbols(window).some(own => /^leakhound /.test(own.description))"
+    )
     popup.value.wait_for_function(is_watched)
     popup.value.click("button")
     page.bring_to_front()

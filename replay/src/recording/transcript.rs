@@ -145,11 +145,10 @@ impl Transcript {
         // A click that only gives a field the focus is part of the typing.
         let steps = &mut self.scenario.steps;
         let locator = |step: &Step| step.widget.as_ref().map(|widget| widget.locator.clone());
-        steps.pop_if(|last| {
-            action == Action::Type
-                && matches!(last.action, Action::Click | Action::Type)
-                && locator(last) == locator(&step)
-        });
+        let is_part = |last: &mut Step| {
+            matches!(last.action, Action::Click | Action::Type) && locator(last) == locator(&step)
+        };
+        while action == Action::Type && steps.pop_if(is_part).is_some() {}
         if let Some((page, element)) = placed {
             let trigger = page.node_of(&element).and_then(|node| node.hover_trigger());
             let trigger = trigger.and_then(|node| {
