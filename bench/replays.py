@@ -46,6 +46,7 @@ def record(playwright: Playwright, url: str, moves: Sequence[admin.Move], file: 
             move(page)
             page.wait_for_timeout(100)
             page.wait_for_load_state()
+        page.wait_for_load_state("networkidle")
         recorder.send_signal(signal.SIGINT)
         recorder.communicate()
 

@@ -10,9 +10,9 @@ RECORDS = """
 insert into auth_group (name) values ('Editors'), ('Readers'), ('Guests');
 insert into auth_user (id, username, password, first_name, last_name, email, is_superuser,
   is_staff, is_active, date_joined) values
-  (1, 'ann', '!', '', '', '', 1, 1, 1, '2020-01-01'),
-  (2, 'bob', '!', '', '', '', 0, 0, 1, '2020-01-01'),
-  (3, 'cleo', '!', '', '', '', 0, 1, 1, '2020-01-01');
+  (1, 'ann', '!', '', '', '', 1, 1, 1, '2020-01-01 00:00:00'),
+  (2, 'bob', '!', '', '', '', 0, 0, 1, '2020-01-01 00:00:00'),
+  (3, 'cleo', '!', '', '', '', 0, 1, 1, '2020-01-01 00:00:00');
 insert into django_site (domain, name) values ('shop.example', 'Shop');
 insert into django_redirect (site_id, old_path, new_path) values
   (1, '/old/', '/new/'), (1, '/sale/', '/offers/');
@@ -170,7 +170,7 @@ TASKS: dict[str, tuple[list[Move], str]] = {
     "add a redirect": (
         [
             add("redirect"),
-            pick("site", "shop"),
+            click("[name=site][value='2']"),
             write("old_path", "/a/"),
             write("new_path", "/b/"),
             SAVE,

@@ -56,6 +56,12 @@ impl Browser {
         &self.endpoint
     }
 
+    /// Where a script that does not speak WebDriver finds this browser's DevTools.
+    pub fn devtools_endpoint(&self) -> Option<String> {
+        let options = &self.lender.session.description["capabilities"]["goog:chromeOptions"];
+        options["debuggerAddress"].as_str().map(|address| format!("http://{address}"))
+    }
+
     /// Closes what a script left open, so that no page goes on sending requests.
     pub fn leave_pages(&self) -> Result<(), Error> {
         self.runtime.block_on(unless_cancelled(&self.cancel, self.lender.session.leave_pages()))?;

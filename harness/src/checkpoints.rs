@@ -47,6 +47,9 @@ pub struct Report {
     /// What the round typed, by name; before the first round, the script's own constants.
     #[serde(default)]
     pub values: Values,
+    /// Each text that it typed, in order, if that went through no WebDriver endpoint.
+    #[serde(default)]
+    pub typed: Vec<String>,
 }
 
 /// The address at which a test waits between rounds.

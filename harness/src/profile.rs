@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use jvm_probe::{Counters, Counts};
+use jvm_probe::{Counters, Counts, Figures};
 use run::{Finding, Stage, Verdict};
 
 use crate::measure::Measurement;
@@ -31,6 +31,8 @@ pub struct Profile {
     pub elapsed: Duration,
     /// The bytes gained by holders that grew in each round and have no known limit.
     pub survived_bytes: f64,
+    /// The descriptors and threads that each round left open, at least.
+    pub handles: u64,
     /// The JVM's processor time.
     pub cpu_time: Duration,
     /// The JVM's memory in RAM afterwards.
@@ -74,16 +76,20 @@ fn measure(
     watch.measure()?;
     let mut read = || counters.as_mut().map(|counters| counters.read()).transpose();
     let before = read()?;
+    let mut handles = u64::MAX;
     for _ in 0..ROUNDS {
-        let (start, cpu_before) = (Instant::now(), watch.harness.jvm.figures()?.cpu_time);
+        let (start, earlier) = (Instant::now(), watch.harness.jvm.figures()?);
         watch.run(1, Rounds::Whole(Sessions::Kept))?;
         profile.elapsed += start.elapsed() / ROUNDS;
         let figures = watch.harness.jvm.figures()?;
-        profile.cpu_time += figures.cpu_time.saturating_sub(cpu_before) / ROUNDS;
+        profile.cpu_time += figures.cpu_time.saturating_sub(earlier.cpu_time) / ROUNDS;
+        let open = |figures: &Figures| figures.descriptors + figures.threads;
+        handles = handles.min(open(&figures).saturating_sub(open(&earlier)));
         profile.resident_bytes = figures.resident_bytes;
         (profile.threads, profile.descriptors) = (figures.threads, figures.descriptors);
         watch.measure()?;
     }
+    profile.handles = handles;
     if let Some((before, after)) = before.zip(read()?) {
         count(watch, &before, &after, profile);
     }

@@ -3,38 +3,39 @@
 use std::cell::{OnceCell, RefCell, RefMut};
 
 use browser::{Browser, Programs};
+use recombine::Script;
 use replay::Player;
 use supervise::Cancel;
 use traffic::Proxy;
 
-use crate::python::Python;
 use crate::rig::Rig;
+use crate::toolchains::Toolchains;
 use crate::{Error, Options};
 
 /// The programs, found and not yet started.
 pub(crate) struct Tools {
     pub(crate) programs: Programs,
-    python: Option<Python>,
+    toolchains: Option<Toolchains>,
 }
 
 impl Tools {
     pub(crate) fn find(
         options: &Options,
-        needs_python: bool,
+        scripts: &[Script],
         cancel: &Cancel,
     ) -> Result<Self, Error> {
         Ok(Self {
             programs: options.programs()?,
-            python: needs_python
-                .then(|| Python::find(options.python.as_deref(), cancel))
+            toolchains: (!scripts.is_empty())
+                .then(|| Toolchains::find(scripts, options, cancel))
                 .transpose()?,
         })
     }
 }
 
-/// Python, and the browser that its scripts borrow.
+/// What runs scripts, and the browser that they borrow.
 pub(crate) struct Lending {
-    pub(crate) python: Python,
+    pub(crate) toolchains: Toolchains,
     pub(crate) browser: RefCell<Browser>,
 }
 
@@ -50,13 +51,14 @@ pub(crate) struct Booth<'a> {
 impl<'a> Booth<'a> {
     pub(crate) fn start(
         rig: &'a Rig<'a>,
-        Tools { programs, python }: Tools,
+        Tools { programs, toolchains }: Tools,
     ) -> Result<Self, Error> {
         let proxy = Proxy::start(&rig.url, &rig.options.allowed_origins)?;
-        let lend = |python| {
-            start_browser(&programs, &proxy, rig).map(|own| Lending { python, browser: own.into() })
+        let lend = |toolchains| {
+            start_browser(&programs, &proxy, rig)
+                .map(|own| Lending { toolchains, browser: own.into() })
         };
-        let lending = python.map(lend).transpose()?;
+        let lending = toolchains.map(lend).transpose()?;
         Ok(Self { rig, lending, player: OnceCell::new(), proxy, programs })
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use explore::Trip;
 use harness::{Halt, Profile, Screening, Workload};
 use jvm_probe::Counters;
-use recombine::Script;
+use recombine::{Language, Script};
 use run::{Event, Finding, Verdict};
 use scenario::Scenario;
 
@@ -35,7 +35,9 @@ pub(crate) struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     pub(crate) fn of_script(booth: &'a Booth<'a>, script: &'a Script) -> Result<Self, Error> {
         let candidate = Self::new(booth, ScriptWorkload::new(booth, vec![script])?);
-        Ok(Self { script: Some(script).filter(|script| !script.is_recombined()), ..candidate })
+        // Building a joined test costs other languages more than it saves.
+        let is_joinable = script.language() == Language::Python && !script.is_recombined();
+        Ok(Self { script: is_joinable.then_some(script), ..candidate })
     }
 
     pub(crate) fn of_scenario(booth: &'a Booth<'a>, name: String, scenario: Scenario) -> Self {

@@ -26,6 +26,7 @@ type Context<'a> = (&'a Options, &'a Run, &'a Cancel);
 
 /// Exploring confirms nothing, so most of the budget is kept for the rest.
 const SHARE_FOR_EXPLORING: f64 = 0.25;
+const MOST_HELPERS_NAMED: usize = 10;
 
 /// Profiles and ranks the scripts and scenarios in `paths`, and tests them, riskiest first, within
 /// the budget. With no path, it explores the app and tests the round trips that this gives.
@@ -201,7 +202,7 @@ fn with_plan(
     context @ (options, run, cancel): Context,
     work: impl FnOnce(&mut Plan) -> Result<(), Halt>,
 ) -> Result<(), Error> {
-    let find_tools = || Tools::find(options, !suite.scripts.is_empty(), cancel);
+    let find_tools = || Tools::find(options, &suite.scripts, cancel);
     let (rig, tools) =
         start(command, suite.names(), suite.first_url(), budget, context, find_tools)?;
     let mut trips = Vec::new();
@@ -213,9 +214,12 @@ fn with_plan(
     }
     let booth = Booth::start(&rig, tools)?;
     if !suite.helpers.is_empty() {
+        let (named, rest) = suite.helpers.split_at(suite.helpers.len().min(MOST_HELPERS_NAMED));
+        let rest =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         run.notice(format!(
-            "not run, since they test nothing by themselves: {}",
-            suite.helpers.join(", ")
+            "not run, since they test nothing by themselves: {}{rest}",
+            named.join(", ")
         ));
     }
     let tracer = rig.tracer();

@@ -25,8 +25,8 @@ pub fn doctor(options: &Options, cancel: &Cancel) -> Vec<Check> {
         name,
         outcome: outcome.map_err(|e| e.to_string()),
     };
-    let python = Python::find(options.python.as_deref(), cancel).map(|python| {
-        format!("{} with selenium {}", python.program.display(), python.selenium_version)
+    let python = Python::find(options.python.as_deref(), "selenium", cancel).map(|python| {
+        format!("{} with selenium {}", python.program.display(), python.library_version)
     });
     let mut checks = vec![check("browser", try_browser(options, cancel)), check("python", python)];
     match (&options.url, options.pid.and_then(jvm_probe::Pid::new)) {

@@ -25,6 +25,9 @@ pub enum Error {
     /// The model cannot rank.
     #[error(transparent)]
     Model(#[from] leakpred::Error),
+    /// A past run cannot be read.
+    #[error(transparent)]
+    Run(#[from] run::Error),
     /// A dump cannot be read.
     #[error("{}: {}", .0.display(), .1)]
     Dump(PathBuf, heap::Error),

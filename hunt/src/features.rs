@@ -1,9 +1,9 @@
 //! A profile as a row of a features file.
 
 use harness::Profile;
-use jvm_probe::Counters;
+use jvm_probe::{AppClasses, Counters};
 use leakpred::{Feature, Row};
-use run::Event;
+use run::{Event, Verdict};
 
 use crate::rig::Rig;
 
@@ -35,7 +35,7 @@ pub(crate) fn start_counters<'a>(rig: &'a Rig) -> Option<Counters<'a>> {
 }
 
 /// Tells the run the features too.
-pub(crate) fn row_of(name: &str, profile: &Profile, rig: &Rig) -> Row {
+pub(crate) fn row_of(name: &str, profile: &Profile, app: Option<&AppClasses>, rig: &Rig) -> Row {
     let features = [
         (Feature::New, profile.new),
         (Feature::Free, profile.free),
@@ -44,6 +44,8 @@ pub(crate) fn row_of(name: &str, profile: &Profile, rig: &Rig) -> Row {
         (Feature::Close, profile.close),
         (Feature::ElapsedMs, Some(profile.elapsed.as_millis() as f64)),
         (Feature::SurvivedBytes, Some(profile.survived_bytes)),
+        (Feature::SurvivedInApp, app.and_then(|app| survived_in(app, profile))),
+        (Feature::Handles, Some(profile.handles as f64)),
     ];
     let extras = [
         ("cpu_ms", profile.cpu_time.as_millis() as u64),
@@ -62,6 +64,15 @@ pub(crate) fn row_of(name: &str, profile: &Profile, rig: &Rig) -> Row {
     profiled.features.extend(row.extras.clone());
     rig.run.emit(Event::Profiled(profiled));
     row
+}
+
+fn survived_in(app: &AppClasses, profile: &Profile) -> Option<f64> {
+    let classes = app.loaded().ok()?;
+    let is_the_apps =
+        |holder: &String| holder.rsplit_once('.').is_some_and(|(class, _)| classes.contains(class));
+    let open = profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
+    let own = open.filter(|finding| finding.holder.iter().any(is_the_apps));
+    Some(own.filter_map(|finding| finding.bytes_per_round).fold(0.0, |a, b| a + b))
 }
 
 /// The paper's scale of 0 to 20: 0 for no leak, and one more for each doubling of the bytes that

@@ -20,8 +20,10 @@ pub struct Options {
     pub allowed_origins: Vec<Url>,
     /// The packages to count in. With none, the app's classes are recognised by their place.
     pub packages: Vec<String>,
-    /// The Python that has selenium. Without one, it is the active environment's.
+    /// The Python that has selenium or playwright. Without one, it is the active environment's.
     pub python: Option<PathBuf>,
+    /// The libraries of Java scripts. With none, Maven is asked.
+    pub class_path: Vec<PathBuf>,
     /// The browser, if it is not on `PATH`.
     pub chromium: Option<PathBuf>,
     /// The driver, if it is not on `PATH`.
@@ -74,6 +76,7 @@ impl Default for Options {
             allowed_origins: Vec::new(),
             packages: Vec::new(),
             python: None,
+            class_path: Vec::new(),
             chromium: None,
             chromedriver: None,
             pool: None,

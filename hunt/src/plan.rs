@@ -61,6 +61,7 @@ impl<'a> Plan<'a> {
     pub(crate) fn profile(&mut self, rows: &mut Vec<Row>, is_limited: bool) -> Result<(), Halt> {
         let (rig, limit) = (self.booth.rig, self.after(SHARE_FOR_PROFILES).filter(|_| is_limited));
         let mut counters = start_counters(rig);
+        let app = rig.app.jvm.app_classes(&rig.options.packages).ok();
         for mut candidate in std::mem::take(&mut self.candidates) {
             if limit.is_none_or(|limit| Instant::now() < limit) {
                 let passed = candidate.measure(&mut self.docket, counters.as_mut());
@@ -70,7 +71,10 @@ impl<'a> Plan<'a> {
                     continue;
                 }
                 rows.extend(
-                    candidate.profile.iter().map(|profile| row_of(candidate.name(), profile, rig)),
+                    candidate
+                        .profile
+                        .iter()
+                        .map(|profile| row_of(candidate.name(), profile, app.as_ref(), rig)),
                 );
             }
             self.candidates.push(candidate);

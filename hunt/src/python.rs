@@ -13,12 +13,16 @@ const PROBE: &str = include_str!("probe.py");
 
 pub(crate) struct Python {
     pub(crate) program: PathBuf,
-    pub(crate) selenium_version: String,
+    pub(crate) library_version: String,
 }
 
 impl Python {
-    /// The given program, or the active environment's, provided that it has selenium.
-    pub(crate) fn find(given: Option<&Path>, cancel: &Cancel) -> Result<Self, Error> {
+    /// The given program, or the active environment's, provided that it has the library.
+    pub(crate) fn find(
+        given: Option<&Path>,
+        library: &str,
+        cancel: &Cancel,
+    ) -> Result<Self, Error> {
         let program = match given {
             Some(given) => which::which(given)
                 .or_else(|_| which::which(given.join("bin/python")))
@@ -32,15 +36,17 @@ impl Python {
                 "Python is not on PATH; install it, or name it with --python".into(),
             ))?,
         };
-        let probe = Process::spawn(Command::new(&program).args(["-c", PROBE]))?;
+        let probe = Process::spawn(Command::new(&program).args(["-c", PROBE, library]))?;
         let exit = cancel.wait_for(TIME_TO_IMPORT, || probe.exit());
         let (name, output) = (program.display(), probe.last_output(1));
         match exit.and_then(|exit| exit.code()) {
-            Some(0) => Ok(Self { program, selenium_version: output }),
-            _ if output.contains("No module named 'selenium'") => Err(Error::Python(format!(
-                "{name} has no selenium; run `{name} -m pip install selenium`, or name another Python with --python"
-            ))),
-            _ => Err(Error::Python(format!("{name} cannot import selenium: {output}"))),
+            Some(0) => Ok(Self { program, library_version: output }),
+            _ if output.contains(&format!("No module named '{library}'")) => {
+                Err(Error::Python(format!(
+                    "{name} has no {library}; run `{name} -m pip install {library}`, or name another Python with --python"
+                )))
+            }
+            _ => Err(Error::Python(format!("{name} cannot import {library}: {output}"))),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use recombine::Script;
+use recombine::{Language, Script};
 use scenario::Scenario;
 use url::Url;
 use walkdir::{DirEntry, WalkDir};
@@ -11,8 +11,14 @@ use walkdir::{DirEntry, WalkDir};
 use crate::Error;
 
 const MAX_SCRIPTS: usize = 10_000;
-const NEVER_TESTS: &[&str] =
-    &["__pycache__", "node_modules", "site-packages", "leakhound_runtime", "leakhound-out"];
+const NEVER_TESTS: &[&str] = &[
+    "__pycache__",
+    "node_modules",
+    "site-packages",
+    "leakhound_runtime",
+    "leakhound-out",
+    "target",
+];
 
 #[derive(Default)]
 pub(crate) struct Suite {
@@ -21,8 +27,10 @@ pub(crate) struct Suite {
     pub(crate) scenarios: Vec<(String, Scenario)>,
     /// Files in a folder that cannot be read, with the reason.
     pub(crate) broken: Vec<(String, String)>,
-    /// Python files that test nothing by themselves.
+    /// Source files that test nothing by themselves.
     pub(crate) helpers: Vec<String>,
+    /// The scripts and the scenarios, in their order.
+    files: Vec<PathBuf>,
 }
 
 impl Suite {
@@ -48,7 +56,7 @@ impl Suite {
             (false, _) => Ok(suite),
             (true, Some((_, error))) => Err(Error::Use(error.clone())),
             (true, None) => Err(Error::Use(
-                "no Python Selenium script was found, and no scenario; name one or a folder of them".into(),
+                "no browser script was found, and no scenario; name one or a folder of them".into(),
             )),
         }
     }
@@ -56,10 +64,14 @@ impl Suite {
     fn add(&mut self, file: &Path, is_the_only_one: bool) -> Result<(), Error> {
         if is_data(file) {
             self.scenarios.push((name_of(file), Scenario::read(file)?));
+            self.files.push(file.into());
             return Ok(());
         }
         match Script::read(file)? {
-            script if script.is_test() || is_the_only_one => self.scripts.push(script),
+            script if script.is_test() || is_the_only_one => {
+                self.scripts.push(script);
+                self.files.push(file.into());
+            }
             _ => self.helpers.push(name_of(file)),
         }
         Ok(())
@@ -77,15 +89,13 @@ impl Suite {
     }
 }
 
-/// The scripts in these files and folders, without page objects and other helpers.
+/// The scripts and scenarios in these files and folders, without page objects and other helpers.
 pub fn scripts_in(paths: &[PathBuf]) -> Result<Vec<Script>, Error> {
     let suite = Suite::collect(paths)?;
-    if let Some((name, _)) = suite.scenarios.first().filter(|_| suite.scripts.is_empty()) {
-        return Err(Error::Use(format!(
-            "{name} is a scenario, and no Python script; `soak` loops it as it is"
-        )));
+    match suite.broken.into_iter().next() {
+        Some((_, error)) => Err(Error::Use(error)),
+        None => suite.files.iter().map(|file| Ok(Script::read(file)?)).collect(),
     }
-    suite.broken.into_iter().next().map_or(Ok(suite.scripts), |(_, error)| Err(Error::Use(error)))
 }
 
 pub(crate) fn name_of(path: &Path) -> String {
@@ -101,14 +111,20 @@ fn files_to_run(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let may_hold_tests = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_environment = entry.path().join("pyvenv.cfg").exists();
+        // Beside a recombined test are its copies and its runtime.
+        let is_generated = entry.path().is_dir()
+            && entry.path().with_file_name("leakhound_plan.json").exists()
+            && ["copies", "leakhound"].contains(&&*name);
         entry.depth() == 0
-            || !(name.starts_with('.') || NEVER_TESTS.contains(&&*name) || is_environment)
+            || !(name.starts_with('.')
+                || NEVER_TESTS.contains(&&*name)
+                || is_environment
+                || is_generated)
     };
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(may_hold_tests) {
         let path = entry.map_err(|error| Error::Use(error.to_string()))?.into_path();
-        let is_python = path.extension().is_some_and(|extension| extension == "py");
-        if !path.is_dir() && (is_python || Scenario::is_in(&path)) {
+        if !path.is_dir() && (Language::of(&path).is_some() || Scenario::is_in(&path)) {
             files.push(path);
         }
         if files.len() > MAX_SCRIPTS {

@@ -6,6 +6,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
+use crate::recombining::Recombine;
+
 const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak, a fault or a failed replay; \
                            3 something inconclusive, failed or untested; otherwise 0.";
 
@@ -61,7 +63,7 @@ pub struct Hunt {
     /// The app's address, such as http://localhost:8080
     #[arg(value_parser = address)]
     pub url: Url,
-    /// Python Selenium scripts, scenarios, or folders of them; with none, the app is explored
+    /// Python, Java or Rust scripts, scenarios, or folders of them; with none, the app is explored
     #[arg(value_name = "SCRIPT|DIR")]
     pub scripts: Vec<PathBuf>,
     /// Explore the app although scripts are given; --login and --user do so too
@@ -274,7 +276,7 @@ pub struct Profile {
     /// The app's address
     #[arg(value_parser = address)]
     pub url: Url,
-    /// Python Selenium scripts, or folders of them
+    /// Python, Java or Rust scripts, scenarios, or folders of them
     #[arg(value_name = "SCRIPT|DIR", required = true)]
     pub scripts: Vec<PathBuf>,
     /// Also loop each script, and label it from 0 to 20 by what it leaks
@@ -292,9 +294,9 @@ pub struct Profile {
 
 #[derive(Args)]
 pub struct Train {
-    /// A features file with a `label` column
-    #[arg(value_name = "FEATURES.csv")]
-    pub features: PathBuf,
+    /// Features files with a `label` column, or folders of past hunts such as leakhound-out
+    #[arg(value_name = "FEATURES.csv|DIR", required = true)]
+    pub sources: Vec<PathBuf>,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
@@ -311,23 +313,8 @@ pub struct Rank {
 }
 
 #[derive(Args)]
-pub struct Recombine {
-    /// Python Selenium scripts or folders of them, in the order in which a round runs them
-    #[arg(value_name = "SCRIPT|DIR", required = true)]
-    pub scripts: Vec<PathBuf>,
-    /// The folder to write the test into
-    #[arg(short, long, value_name = "DIR")]
-    pub output: PathBuf,
-    #[command(flatten)]
-    pub length: Length,
-    /// Values to type: CSV or JSON, with columns named after the fields
-    #[arg(long, value_name = "FILE")]
-    pub pool: Option<PathBuf>,
-}
-
-#[derive(Args)]
 pub struct Soak {
-    /// A Python Selenium script, a scenario, a test from `recombine`, or a regression test from `hunt`
+    /// A script, a scenario, a test from `recombine`, or a regression test from `hunt`
     pub script: PathBuf,
     /// The app's address [default: the first that the script opens]
     #[arg(long, value_parser = address)]
@@ -397,9 +384,12 @@ pub struct Rig {
     /// A Java package of the app's own code; may be repeated [default: recognised]
     #[arg(long, value_name = "NAME")]
     pub package: Vec<String>,
-    /// The Python that has selenium [default: the active environment's]
+    /// The Python that has selenium or playwright [default: the active environment's]
     #[arg(long, value_name = "PROGRAM")]
     pub python: Option<PathBuf>,
+    /// The libraries of Java scripts, as `java` takes them [default: what Maven finds]
+    #[arg(long, value_name = "PATH")]
+    pub class_path: Option<String>,
     /// The time after which a round counts as hung [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub round_timeout: Option<Duration>,

@@ -2,13 +2,15 @@
 
 mod arguments;
 mod discover;
+mod doctor;
 mod files;
 mod output;
+mod ranking;
+mod recombining;
 mod recording;
 mod replaying;
 mod runs;
 mod settings;
-mod tools;
 
 use std::process::ExitCode;
 
@@ -49,9 +51,9 @@ fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
         Command::Profile(arguments) => runs::profile(arguments, &settings, output),
         Command::Soak(arguments) => runs::soak(arguments, &settings, output),
         Command::Heap(arguments) => runs::heap(&arguments, &settings, output),
-        Command::Train(arguments) => tools::train(&arguments, output),
-        Command::Rank(arguments) => tools::rank(arguments, &settings, output),
-        Command::Recombine(arguments) => tools::recombine(arguments, &settings, output),
-        Command::Doctor(arguments) => tools::doctor(arguments, &settings, output),
+        Command::Train(arguments) => ranking::train(&arguments, output),
+        Command::Rank(arguments) => ranking::rank(&arguments, &settings, output),
+        Command::Recombine(arguments) => recombining::recombine(&arguments, &settings, output),
+        Command::Doctor(arguments) => doctor::doctor(arguments, &settings, output),
     }
 }

@@ -39,6 +39,8 @@ pub struct Settings {
     #[serde(alias = "keep-dumps")]
     keep_dumps: bool,
     python: Option<PathBuf>,
+    #[serde(alias = "class-path")]
+    class_path: Vec<PathBuf>,
     pub chromium: Option<PathBuf>,
     pub chromedriver: Option<PathBuf>,
     pub firefox: Option<PathBuf>,
@@ -93,7 +95,7 @@ impl Settings {
             programs.into_iter().flatten().filter(|program| program.components().count() > 1);
         let files =
             [&mut settings.out, &mut settings.pool, &mut settings.model, &mut settings.login];
-        for path in programs.chain(files.into_iter().flatten()) {
+        for path in programs.chain(files.into_iter().flatten()).chain(&mut settings.class_path) {
             *path = file.with_file_name("").join(&path);
         }
         Ok(settings)
@@ -122,6 +124,12 @@ impl Settings {
         let attribute = test_id_attribute.or(self.test_id_attribute.as_ref());
         options.test_id_attribute = attribute.map(|name| name.trim().to_ascii_lowercase());
         options
+    }
+
+    pub fn class_path(&self, flag: Option<&str>) -> Vec<PathBuf> {
+        let entries = flag.map(|own| std::env::split_paths(own.trim()));
+        let given = entries.map(|all| all.filter(|entry| !entry.as_os_str().is_empty()).collect());
+        given.unwrap_or_else(|| self.class_path.clone())
     }
 
     pub fn password_variable(&self) -> &str {
@@ -170,6 +178,7 @@ impl Settings {
         options.packages =
             if flags.package.is_empty() { self.package.clone() } else { flags.package };
         options.python = flags.python.or(self.python.clone());
+        options.class_path = self.class_path(flags.class_path.as_deref());
         options.keep_dumps = flags.keep_dumps || self.keep_dumps;
         let time = |key, text: &Option<String>| {
             text.as_ref().map(|text| setting(key, text, duration)).transpose()

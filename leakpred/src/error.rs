@@ -25,6 +25,9 @@ pub enum Error {
     /// None of the columns is of use.
     #[error("no feature column has values; the columns are named {0}")]
     NoFeatures(String),
+    /// No script has a label.
+    #[error("the column `label` is missing or empty; `leakhound profile --label` measures labels")]
+    NoLabels,
     /// A script has no label.
     #[error("`{0}` has no `label`; `leakhound profile --label` measures labels")]
     NoLabel(String),
@@ -34,6 +37,9 @@ pub enum Error {
     /// The scripts differ in their labels alone.
     #[error("every feature is the same for all scripts, so there is nothing to learn from")]
     EqualFeatures,
+    /// With a part held out, the rest has no order to learn or the part has none to test.
+    #[error("too few scripts differ in their labels to hold some out")]
+    TooFewScripts,
     /// The solver gave up.
     #[error("training failed: {0}")]
     Training(String),

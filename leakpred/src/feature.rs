@@ -20,6 +20,10 @@ pub enum Feature {
     ElapsedMs,
     /// Bytes that outlive a collection, in holders that grow with each round.
     SurvivedBytes,
+    /// Those of them that fields of the app's own classes hold.
+    SurvivedInApp,
+    /// The descriptors and threads that each round leaves open.
+    Handles,
 }
 
 impl Feature {
@@ -31,6 +35,8 @@ impl Feature {
         Self::Close,
         Self::ElapsedMs,
         Self::SurvivedBytes,
+        Self::SurvivedInApp,
+        Self::Handles,
     ];
 
     /// The name of its column in a features file.
@@ -43,7 +49,14 @@ impl Feature {
             Self::Close => "close",
             Self::ElapsedMs => "elapsed_ms",
             Self::SurvivedBytes => "survived_bytes",
+            Self::SurvivedInApp => "survived_in_app",
+            Self::Handles => "handles",
         }
+    }
+
+    /// The feature of a column.
+    pub fn named(column: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|feature| feature.column() == column)
     }
 
     pub(crate) fn list(features: impl IntoIterator<Item = Self>) -> String {

@@ -14,12 +14,14 @@
 //! ```
 
 mod error;
+mod evaluation;
 mod feature;
 mod model;
 mod table;
 mod training;
 
 pub use error::Error;
+pub use evaluation::Evaluation;
 pub use feature::Feature;
 pub use model::{Model, Ranking, Score};
 pub use table::{Row, Table};

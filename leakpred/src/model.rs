@@ -63,6 +63,8 @@ pub struct Score {
     pub name: String,
     /// Higher is riskier.
     pub score: f64,
+    /// What each feature adds to the score, against an average script.
+    pub shares: Vec<(Feature, f64)>,
 }
 
 impl Model {
@@ -114,14 +116,22 @@ impl Model {
         if names().all(|feature| table.column(feature).next().is_none()) {
             return Err(Error::NoFeatures(Feature::list(names())));
         }
-        let score = |row: &Row| Score { name: row.script.clone(), score: self.score(row) };
+        let score = |row: &Row| Score {
+            name: row.script.clone(),
+            score: self.score(row),
+            shares: self.shares(row).collect(),
+        };
         let mut scripts: Vec<Score> = table.rows.iter().map(score).collect();
         scripts.sort_by(|a, b| b.score.total_cmp(&a.score));
         let missing = names().filter(|&name| table.column(name).count() < table.rows.len());
         Ok(Ranking { scripts, missing: missing.collect() })
     }
 
-    fn score(&self, row: &Row) -> f64 {
-        self.features.iter().map(|term| term.weight * term.scaled(row)).sum()
+    pub(crate) fn score(&self, row: &Row) -> f64 {
+        self.shares(row).map(|(_, share)| share).sum()
+    }
+
+    fn shares(&self, row: &Row) -> impl Iterator<Item = (Feature, f64)> {
+        self.features.iter().map(|term| (term.name, term.weight * term.scaled(row)))
     }
 }

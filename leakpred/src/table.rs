@@ -9,6 +9,8 @@ use crate::{Error, Feature};
 const FORMAT_VERSION: u64 = 1;
 const SCRIPT: &str = "script";
 const LABEL: &str = "label";
+const APP: &str = "app";
+const LEAKS: &str = "leaks";
 const VERSION: &str = "format_version";
 /// Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -34,6 +36,10 @@ pub struct Row {
     pub features: BTreeMap<Feature, f64>,
     /// The known risk; the paper's scale is 0 to 20.
     pub label: Option<f64>,
+    /// Whether it leaks, where a label above 0 does not mean that.
+    pub leaks: Option<bool>,
+    /// The app that it tests, if the table is of several.
+    pub app: Option<String>,
     /// Further columns to write, which no model reads.
     pub extras: BTreeMap<String, f64>,
 }
@@ -42,7 +48,11 @@ impl Row {
     /// A row with no values yet.
     pub fn new(script: impl Into<String>) -> Self {
         let (features, extras) = (BTreeMap::new(), BTreeMap::new());
-        Self { script: script.into(), features, label: None, extras }
+        Self { script: script.into(), features, label: None, leaks: None, app: None, extras }
+    }
+
+    pub(crate) fn is_leaking(&self) -> bool {
+        self.leaks.unwrap_or(self.label.is_some_and(|label| label > 0.0))
     }
 }
 
@@ -89,7 +99,14 @@ impl Table {
         let mut header = vec![SCRIPT];
         header.extend(Feature::ALL.iter().map(|feature| feature.column()));
         header.extend(labelled.then_some(LABEL));
-        header.extend(extras.iter().map(|name| name.as_str()).chain([VERSION]));
+        let words = |row: &Row| {
+            let leaks = row.leaks.map(|leaks| if leaks { "yes" } else { "no" }.to_owned());
+            [leaks, row.app.as_deref().map(as_text)]
+        };
+        let is_used = |at: &usize| self.rows.iter().any(|row| words(row)[*at].is_some());
+        let worded: Vec<usize> = (0..2).filter(is_used).collect();
+        header.extend(extras.iter().map(|name| name.as_str()));
+        header.extend(worded.iter().map(|&at| [LEAKS, APP][at]).chain([VERSION]));
         let mut lines = vec![header.iter().map(|name| as_text(name)).collect::<Vec<_>>()];
         for row in &self.rows {
             let features = Feature::ALL.iter().map(|feature| row.features.get(feature));
@@ -98,6 +115,7 @@ impl Table {
                 .chain(extras.iter().map(|name| row.extras.get(*name)));
             let mut cells = vec![as_text(&row.script)];
             cells.extend(numbers.map(|number| number.map(f64::to_string).unwrap_or_default()));
+            cells.extend(worded.iter().map(|&at| words(row)[at].clone().unwrap_or_default()));
             cells.push(FORMAT_VERSION.to_string());
             lines.push(cells);
         }
@@ -147,12 +165,20 @@ fn read_row(record: &StringRecord, columns: &[String], delimiter: u8) -> Result<
         };
         match column.as_str() {
             SCRIPT => row.script = from_text(cell).into(),
+            APP => row.app = Some(from_text(cell).into()),
+            LEAKS => {
+                row.leaks = Some(match cell.to_lowercase().as_str() {
+                    "yes" | "y" | "true" | "1" => true,
+                    "no" | "n" | "false" | "0" => false,
+                    _ => return Err(bad(format!("`{cell}` in `{LEAKS}` is neither yes nor no"))),
+                });
+            }
             LABEL => row.label = Some(number()?),
             VERSION if number()? > FORMAT_VERSION as f64 => {
                 return Err(Error::NewerFormat(number()? as u64));
             }
             _ => {
-                if let Some(&feature) = Feature::ALL.iter().find(|f| f.column() == column) {
+                if let Some(feature) = Feature::named(column) {
                     row.features.insert(feature, number()?);
                 }
             }

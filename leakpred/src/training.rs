@@ -10,6 +10,10 @@ use crate::{Error, Feature, Table};
 
 /// The solver's kernel matrix grows with the square of this.
 const MAX_PAIRS: usize = 1_000;
+/// With more, the solver takes minutes for decimals that change no order.
+const FEW_PAIRS: usize = 60;
+const FINE_TOLERANCE: f64 = 1e-7;
+const COARSE_TOLERANCE: f64 = 1e-1;
 const PAIR_SEED: u64 = 1;
 const MAX_SCRIPTS: usize = 20_000;
 /// The price of a pair in the wrong order.
@@ -21,6 +25,9 @@ pub(crate) fn fit(table: &Table) -> Result<Vec<Term>, Error> {
     }
     if table.rows.iter().all(|row| row.features.is_empty()) {
         return Err(Error::NoFeatures(Feature::list(Feature::ALL.iter().copied())));
+    }
+    if table.rows.iter().all(|row| row.label.is_none()) {
+        return Err(Error::NoLabels);
     }
     let pairs = ordered_pairs(table)?;
     let mut terms: Vec<Term> = Feature::ALL.iter().filter_map(|&f| scaling(table, f)).collect();
@@ -39,6 +46,7 @@ pub(crate) fn fit(table: &Table) -> Result<Vec<Term>, Error> {
     let svm = Svm::<f64, bool>::params()
         .pos_neg_weights(C, C)
         .shrinking(false)
+        .eps(if pairs.len() <= FEW_PAIRS { FINE_TOLERANCE } else { COARSE_TOLERANCE })
         .linear_kernel()
         .fit(&Dataset::new(differences, first_is_riskier))
         .map_err(|error| Error::Training(error.to_string()))?;
@@ -52,8 +60,9 @@ pub(crate) fn fit(table: &Table) -> Result<Vec<Term>, Error> {
 /// The z-scaling of a feature, unless it is the same for all scripts.
 fn scaling(table: &Table, name: Feature) -> Option<Term> {
     // Leaks run from bytes to megabytes a round; on a linear scale all but the largest look alike.
-    let transform =
-        if name == Feature::SurvivedBytes { Transform::Log } else { Transform::Identity };
+    let is_growth =
+        matches!(name, Feature::SurvivedBytes | Feature::SurvivedInApp | Feature::Handles);
+    let transform = if is_growth { Transform::Log } else { Transform::Identity };
     let values: Array1<f64> = table.column(name).map(|value| transform.apply(value)).collect();
     let mean = values.mean().filter(|_| values.iter().any(|&value| value != values[0]))?;
     Some(Term { name, transform, mean, deviation: values.std(0.0), weight: 0.0 })

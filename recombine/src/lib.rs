@@ -1,7 +1,8 @@
-//! Selenium scripts in, one looping test out.
+//! Browser scripts in, one looping test out.
 //!
-//! A script is read by its syntax tree, to find the constants that it types. Its copy differs only
-//! where such a constant is wrapped in a call, so comments, formatting and line numbers stay.
+//! A front end for each language reduces a syntax tree to an outline. One walk over the outlines
+//! follows the constants to where they are used, and one plan of edits wraps them in calls. So a copy
+//! keeps its comments, its formatting and its line numbers.
 //!
 //! ```
 //! use recombine::{Options, Script, recombine};
@@ -14,17 +15,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod constants;
+mod edits;
 mod error;
 mod export;
+mod flow;
 mod generate;
+mod java;
+mod login;
+mod options;
+mod outline;
+mod plan;
 mod pool;
 mod python;
+mod rust;
 mod script;
+mod shape;
+mod steps;
 mod typed;
+mod variables;
 
+pub use constants::{Constant, Fate};
 pub use error::Error;
 pub use export::{Target, export};
-pub use generate::{Length, Options, Written, recombine};
+pub use generate::{Written, recombine};
+pub use options::{Length, OnFailure, Options};
 pub use pool::Pool;
-pub use script::Script;
+pub use script::{Language, Script};
+pub use steps::Step;
 pub use typed::{Role, roles};

@@ -1,6 +1,5 @@
-//! Decides by its use which typed constant may get a new value in each round. Knows no language.
+//! Tells what a typed text is to the app, by its field and its looks.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -21,26 +20,7 @@ pub enum Role {
     Constrained,
 }
 
-/// A constant that a script types.
-#[derive(Clone, Debug)]
-pub(crate) struct Typed {
-    /// The field's name, as far as its locator shows it.
-    pub(crate) field: String,
-    pub(crate) text: String,
-    pub(crate) role: Role,
-    /// The expressions in the source that hold this text: typed, asserted or clicked.
-    pub(crate) places: Vec<Range<usize>>,
-}
-
-/// One constant on its way into a field.
-pub(crate) struct Keystrokes {
-    pub(crate) text: String,
-    pub(crate) place: Range<usize>,
-    /// The field's locator and the names that the constant goes by, the most telling first.
-    pub(crate) hints: Vec<String>,
-}
-
-fn pattern(source: &str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the patterns are constants")
 }
 
@@ -84,30 +64,6 @@ pub fn roles(fields: &[(&str, &str)]) -> Vec<Role> {
     roles
 }
 
-/// Gives each constant its role, and makes one of those that are equal. `strokes` are in the order
-/// in which the script types them.
-pub(crate) fn classify(strokes: &[Keystrokes]) -> Vec<Typed> {
-    let hints: Vec<String> = strokes.iter().map(|stroke| stroke.hints.join(" ")).collect();
-    let fields =
-        hints.iter().zip(strokes).map(|(hints, stroke)| (hints.as_str(), stroke.text.as_str()));
-    let roles = roles(&fields.collect::<Vec<_>>());
-    let mut all: Vec<Typed> = Vec::new();
-    for (stroke, role) in strokes.iter().zip(roles) {
-        let is_same = |typed: &&mut Typed| typed.text == stroke.text && typed.role == role;
-        match all.iter_mut().find(is_same) {
-            Some(typed) if typed.places.contains(&stroke.place) => {}
-            Some(typed) => typed.places.push(stroke.place.clone()),
-            None => all.push(Typed {
-                field: field_name(&stroke.hints),
-                text: stroke.text.clone(),
-                role,
-                places: vec![stroke.place.clone()],
-            }),
-        }
-    }
-    all
-}
-
 fn role_alone(hints: &str, text: &str) -> Role {
     let words: Vec<&str> = WORD.find_iter(hints).map(|word| word.as_str()).collect();
     let words = words.join(" ").to_lowercase();
@@ -122,7 +78,7 @@ fn role_alone(hints: &str, text: &str) -> Role {
     }
 }
 
-fn field_name(hints: &[String]) -> String {
+pub(crate) fn field_name(hints: &[String]) -> String {
     let name_in = |hint: &String| {
         let named = NAME_IN_LOCATOR.captures_iter(hint).last().and_then(|found| found.get(1));
         named.or_else(|| IDENTIFIER.find_iter(hint).last()).map(|name| name.as_str().to_owned())

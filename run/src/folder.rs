@@ -124,3 +124,16 @@ pub fn read(folder: &Path) -> Result<Vec<Event>, Error> {
         |(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error));
     lines.zip(2..).map(parse).collect()
 }
+
+/// The folder itself if it is a run's, and otherwise the runs under it, the oldest first.
+pub fn runs_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    if folder.join(EVENTS).is_file() {
+        return Ok(vec![folder.into()]);
+    }
+    let parent = Some(folder.join("runs")).filter(|runs| runs.is_dir()).unwrap_or(folder.into());
+    let entries = fs::read_dir(&parent).map_err(|error| Error::Io(parent, error))?;
+    let mut runs: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    runs.retain(|run| run.join(EVENTS).is_file());
+    runs.sort();
+    Ok(runs)
+}

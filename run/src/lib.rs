@@ -24,4 +24,4 @@ pub use event::{
 };
 pub use exploration::{Acted, Explored, Fault, LeftOut, Reached};
 pub use finding::{Exhaustion, Finding, Frame, Kind, Verdict};
-pub use folder::{Error, FORMAT_VERSION, Run, read};
+pub use folder::{Error, FORMAT_VERSION, Run, read, runs_in};

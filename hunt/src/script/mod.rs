@@ -2,7 +2,7 @@
 
 mod actor;
 mod calibration;
-mod python_actor;
+mod program_actor;
 mod scenario_actor;
 mod test_process;
 
@@ -21,7 +21,7 @@ use crate::Error;
 use crate::booth::Booth;
 use crate::suite::name_of;
 use actor::Actor;
-use python_actor::PythonActor;
+use program_actor::ProgramActor;
 use scenario_actor::ScenarioActor;
 
 /// A page's last request may follow the script's last command.
@@ -50,7 +50,7 @@ impl<'a> ScriptWorkload<'a> {
         let names: Vec<String> = scripts.iter().map(|script| name_of(script.path())).collect();
         // Scripts are joined only once each is known to take new values.
         let pinned = (scripts.len() > 1).then(Values::new);
-        let actor = Box::new(PythonActor::new(booth, scripts)?);
+        let actor = Box::new(ProgramActor::new(booth, scripts)?);
         Ok(Self { pinned, ..Self::of_actor(booth, names.join(" + "), actor) })
     }
 

@@ -1,6 +1,5 @@
-//! A recombined test in its Python process, held at its checkpoints.
+//! A recombined test in its process, held at its checkpoints.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -12,6 +11,7 @@ use crate::booth::Lending;
 use crate::rig::Rig;
 
 const TIME_TO_END: Duration = Duration::from_secs(2);
+const TIME_TO_BUILD: Duration = Duration::from_secs(30 * 60);
 /// A round that began in time may end after it.
 const TIME_AFTER_THE_BUDGET: Duration = Duration::from_secs(30);
 
@@ -23,13 +23,18 @@ pub(super) struct TestProcess {
 
 impl TestProcess {
     /// Starts the test, and gives the constants that it can vary.
-    pub(super) fn start(test: &Path, lending: &Lending, rig: &Rig) -> Result<(Self, Values), Halt> {
-        let broken = |error| {
-            Halt::Broken(format!("cannot run {}: {error}", lending.python.program.display()))
-        };
+    pub(super) fn start(
+        mut command: Command,
+        lending: &Lending,
+        rig: &Rig,
+    ) -> Result<(Self, Values), Halt> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        let broken = |error| Halt::Broken(format!("cannot run {program}: {error}"));
         let checkpoints = Checkpoints::start().map_err(broken)?;
-        let mut command = Command::new(&lending.python.program);
-        command.arg("-B").arg("--").arg(test);
+        command.envs(
+            lending.browser.borrow().devtools_endpoint().map(|own| ("LEAKHOUND_DEVTOOLS", own)),
+        );
+        command.env("LEAKHOUND_APP", rig.url.origin().ascii_serialization());
         command.env("LEAKHOUND_CHECKPOINT", checkpoints.url());
         command.env("LEAKHOUND_WEBDRIVER", lending.browser.borrow().endpoint());
         // Selenium would send its commands to the environment's proxy.
@@ -37,7 +42,7 @@ impl TestProcess {
         command.env("no_proxy", format!("127.0.0.1,localhost,{direct}").trim_end_matches(','));
         let process = Process::spawn(&mut command).map_err(broken)?;
         let mut started = Self { process, checkpoints, is_waiting: false };
-        let ready = started.arrival(rig)?;
+        let ready = started.arrival(rig, rig.options.round_timeout.max(TIME_TO_BUILD))?;
         Ok((started, ready.values))
     }
 
@@ -49,14 +54,17 @@ impl TestProcess {
     pub(super) fn run_round(&mut self, values: Values, rig: &Rig) -> Result<Report, Halt> {
         self.is_waiting = false;
         self.checkpoints.go_on(values);
-        self.arrival(rig)
+        self.arrival(rig, rig.options.round_timeout)
     }
 
-    fn arrival(&mut self, rig: &Rig) -> Result<Report, Halt> {
+    fn arrival(&mut self, rig: &Rig, limit: Duration) -> Result<Report, Halt> {
         let cut_off = rig.deadline.and_then(|end| end.checked_add(TIME_AFTER_THE_BUDGET));
-        let (limit, harness) = (rig.options.round_timeout, rig.harness().until(cut_off));
+        let harness = rig.harness().until(cut_off);
         let ended = |exit| {
-            Halt::Failed(format!("Python ended with {exit}: {}", self.process.last_output(1)))
+            Halt::Failed(format!(
+                "the test ended with {exit}: {}",
+                self.process.last_output(2).replace('\n', " ")
+            ))
         };
         let outcome = rig.cancel.wait_for(limit, || {
             let halt = || harness.may_go_on().err().or_else(|| self.process.exit().map(ended));

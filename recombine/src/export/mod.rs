@@ -1,5 +1,6 @@
 //! Writes a scenario as a test for another tool.
 
+mod python_body;
 mod side;
 mod source;
 

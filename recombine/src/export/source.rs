@@ -6,14 +6,15 @@ use minijinja::{Environment, context};
 use scenario::{Action, Boundary, Input, Scenario, Selector, Step, Widget};
 use serde::Serialize;
 
+use super::python_body::PythonBody;
 use super::{Target, refusal};
-use crate::Error;
+use crate::{Error, Language};
 
 /// A helper of the templates, by the words of its name.
 #[derive(Serialize)]
-struct Call {
-    name: String,
-    arguments: Vec<String>,
+pub(super) struct Call {
+    pub(super) name: String,
+    pub(super) arguments: Vec<String>,
 }
 
 pub(super) fn write(scenario: &Scenario, target: Target, file: &Path) -> Result<String, Error> {
@@ -26,9 +27,14 @@ pub(super) fn write(scenario: &Scenario, target: Target, file: &Path) -> Result<
         )));
     }
     let mut calls: Vec<Call> = Vec::new();
-    let mut cause = 0;
+    let (mut cause, mut python) = (0, PythonBody::default());
     for (step, number) in scenario.steps.iter().zip(1..) {
-        let call = call(step, target).map_err(|why| refusal(step, number, why))?;
+        let refuse = |why| refusal(step, number, why);
+        if target == Target::Python {
+            python.add(step, |step| call(step, target)).map_err(refuse)?;
+            continue;
+        }
+        let call = call(step, target).map_err(refuse)?;
         // Playwright is told the answer before the dialog opens.
         let is_early =
             target == Target::Playwright && matches!(step.action, Action::Accept | Action::Dismiss);
@@ -46,8 +52,10 @@ pub(super) fn write(scenario: &Scenario, target: Target, file: &Path) -> Result<
     environment.set_keep_trailing_newline(true);
     let origin = literal(&scenario.url.origin().ascii_serialization(), target);
     let (width, height) = scenario.viewport.unwrap_or((1366, 900));
-    let rendered =
-        environment.render_str(template, context! { calls, class, origin, width, height });
+    let rendered = environment.render_str(
+        template,
+        context! { calls, lines => python.lines, class, origin, width, height },
+    );
     rendered.map_err(|error| Error::Export(error.to_string()))
 }
 
@@ -68,6 +76,10 @@ fn call(step: &Step, target: Target) -> Result<Call, &'static str> {
         (Scroll, _) => "scroll",
         (Expect, _) => "expect_text",
         (ExpectText, Some(_)) => "expect_exactly",
+        (ExpectText, None) if target == Target::Python => "expect_dialog",
+        (Script, _) if target == Target::Python => "script",
+        (Assert, _) if target == Target::Python => "expect_true",
+        (Pause, _) if target == Target::Python => "pause",
         (ExpectGone, _) => "expect_gone",
         (Accept, _) => "accept",
         (Dismiss, _) => "dismiss",
@@ -75,12 +87,12 @@ fn call(step: &Step, target: Target) -> Result<Call, &'static str> {
         (CloseTab, _) => "close_tab",
         _ => {
             return Err(
-                "can be exported to no program; scripts, variables and conditions are only replayed",
+                "has a script, a variable or a condition, which only `--to python` can write",
             );
         }
     };
     let mut arguments = Vec::new();
-    if step.widget.is_some() || matches!(step.action, Press | Scroll | Expect) {
+    if step.widget.is_some() || matches!(step.action, Press | Scroll | Expect | Script | Assert) {
         arguments.push(path(step.widget.as_ref(), target)?);
     }
     arguments.extend(step.to.as_ref().map(|to| path(Some(to), target)).transpose()?);
@@ -121,7 +133,8 @@ fn text(input: &Input, target: Target) -> Result<String, &'static str> {
         Input::Fresh(example) => ("fresh", example.as_str()),
         Input::NewPassword(_) => ("fresh", "Aa1-throw-awayaaaaa"),
         Input::Sample(name) => ("sample", name.as_str()),
-        _ => return Err("uses a variable, and those are only replayed"),
+        Input::Template(text) if target == Target::Python => ("user.substitute", text.as_str()),
+        _ => return Err("uses a variable, which only `--to python` can write"),
     };
     let argument = literal(argument, target);
     Ok(if target == Target::Rust {
@@ -160,21 +173,10 @@ fn path(widget: Option<&Widget>, target: Target) -> Result<String, &'static str>
     })
 }
 
-/// In ASCII, so that no encoding and no invisible character can change what it says.
 fn literal(text: &str, target: Target) -> String {
-    let escaped = text.chars().map(|character| match (character, target) {
-        ('"' | '\\', _) => format!("\\{character}"),
-        // Java reads a line break's `\u` escape as a line break.
-        ('\n', _) => "\\n".into(),
-        ('\r', _) => "\\r".into(),
-        (' '..='~', _) => character.into(),
-        (_, Target::Rust) => character.escape_unicode().to_string(),
-        (_, Target::Java) | ('\0'..='\u{ffff}', _) => character
-            .encode_utf16(&mut [0; 2])
-            .iter()
-            .map(|unit| format!("\\u{unit:04x}"))
-            .collect(),
-        _ => format!("\\U{:08x}", u32::from(character)),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+    match target {
+        Target::Java => Language::Java.literal(text),
+        Target::Rust => Language::Rust.literal(text),
+        _ => Language::Python.literal(text),
+    }
 }

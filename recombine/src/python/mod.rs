@@ -1,44 +1,51 @@
-//! The Python front end: what a script is, what it types, and where it starts.
+//! The Python front end.
 
-mod constants;
-mod index;
+mod definitions;
+mod expressions;
+mod imports;
 mod style;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::{Mod, PythonVersion};
-use ruff_python_parser::{Mode, ParseOptions, lexer, parse};
+use ruff_python_parser::{Mode, ParseOptions, lexer};
 use ruff_text_size::TextSize;
-use url::Url;
+use serde_json::json;
 
 use crate::Error;
-use crate::typed::Typed;
-pub(crate) use style::Style;
+use crate::outline::{Unit, line_of};
+use crate::plan::{Output, Part, embedded};
+use crate::script::Style;
+pub(crate) use imports::files_used_by;
 
-/// The parser recurses once for each token at worst, which these two keep within its stack.
 const MAX_TOKENS_IN_A_STATEMENT: usize = 20_000;
-const STACK_BYTES: usize = 512 * 1024 * 1024;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Analysis {
-    pub(crate) style: Style,
-    /// Whether running the file does more than define things.
-    pub(crate) acts_at_top_level: bool,
-    pub(crate) typed: Vec<Typed>,
-    pub(crate) first_url: Option<Url>,
-}
-
-pub(crate) fn analyse(source: &str, path: &Path) -> Result<Analysis, Error> {
+pub(crate) fn parse(source: &str, path: &Path) -> Result<(Unit, Style), Error> {
     if longest_statement(source) > MAX_TOKENS_IN_A_STATEMENT {
         return Err(Error::Unusable(path.into(), "the limit for a statement is 20,000 tokens"));
     }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let work = thread.spawn_scoped(scope, || analyse_here(source, path));
-        let outcome = work.map_err(|error| Error::Io(path.into(), error))?.join();
-        outcome.unwrap_or_else(|_| Err(Error::Unusable(path.into(), "the parser failed on it")))
-    })
+    let syntax_error = |at: TextSize, problem: String| {
+        let line = line_of(source, at.into());
+        let text = source.lines().nth(line - 1).unwrap_or_default().trim_start();
+        let is_python_2 =
+            text.starts_with("print ") || text.starts_with("except ") && text.contains(',');
+        let problem =
+            if is_python_2 { "this is Python 2; scripts must be Python 3".into() } else { problem };
+        Error::Syntax { path: path.into(), line, problem }
+    };
+    // Without a target version, Python 2's `except X, e:` passes as the syntax of 3.14.
+    let options = ParseOptions::from(Mode::Module).with_target_version(PythonVersion::PY313);
+    let parsed = ruff_python_parser::parse(source, options)
+        .map_err(|error| syntax_error(error.location.start(), error.error.to_string()))?;
+    if let Some(error) = parsed.unsupported_syntax_errors().first() {
+        return Err(syntax_error(error.range.start(), error.to_string()));
+    }
+    let body = match parsed.syntax() {
+        Mod::Module(module) => module.body.as_slice(),
+        Mod::Expression(_) => &[],
+    };
+    Ok((definitions::outline(source, body), style::of(body)))
 }
 
 fn longest_statement(source: &str) -> usize {
@@ -55,33 +62,34 @@ fn longest_statement(source: &str) -> usize {
     }
 }
 
-fn analyse_here(source: &str, path: &Path) -> Result<Analysis, Error> {
-    let syntax_error = |at: TextSize, problem: String| {
-        let before = &source.as_bytes()[..at.to_usize().min(source.len())];
-        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        let text = source.lines().nth(line - 1).unwrap_or_default().trim_start();
-        let is_python_2 =
-            text.starts_with("print ") || text.starts_with("except ") && text.contains(',');
-        let problem =
-            if is_python_2 { "this is Python 2; scripts must be Python 3".into() } else { problem };
-        Error::Syntax { path: path.into(), line, problem }
-    };
-    // Without a target version, Python 2's `except X, e:` passes as the syntax of 3.14.
-    let options = ParseOptions::from(Mode::Module).with_target_version(PythonVersion::PY313);
-    let parsed = parse(source, options)
-        .map_err(|error| syntax_error(error.location.start(), error.error.to_string()))?;
-    if let Some(error) = parsed.unsupported_syntax_errors().first() {
-        return Err(syntax_error(error.range.start(), error.to_string()));
+pub(crate) fn write(parts: &mut [Part], output: &mut Output) -> Result<PathBuf, Error> {
+    let runtime = embedded!["python/leakhound_runtime":
+        "__init__.py", "checkpoint.py", "drivers.py", "legacy.py", "looping.py", "pages.py", "plan.py",
+        "rounds.py", "running.py", "session.py", "substitution.py", "values.py"
+    ];
+    for (name, source) in runtime {
+        output.add(Path::new("leakhound_runtime").join(name), source);
     }
-    let body = match parsed.syntax() {
-        Mod::Module(module) => module.body.as_slice(),
-        Mod::Expression(_) => &[],
-    };
-    let index = index::Index::of(source, body);
-    Ok(Analysis {
-        style: Style::of(body, &index),
-        acts_at_top_level: style::acts_at_top_level(&index),
-        typed: constants::typed(&index),
-        first_url: constants::first_url(&index),
-    })
+    for (part, number) in parts.iter_mut().zip(1..) {
+        let (units, mut files) = (&part.script.whole().units, Vec::new());
+        let is_changed = |&at: &usize| at == 0 || units[at].source != part.copies[at];
+        for at in (0..units.len()).filter(is_changed) {
+            let stem = units[at].path.file_stem().unwrap_or_default().to_string_lossy();
+            // With neither `test` at its start nor at its end, pytest does not collect it.
+            let suffix = if at == 0 { number.to_string() } else { format!("{number}_{at}") };
+            let copy = format!("copies/copy_of_{stem}_{suffix}.py");
+            output.add_copy(&copy, "#", &part.copies[at]);
+            let original = if part.script.is_scenario {
+                copy.clone()
+            } else {
+                output.way_to(&units[at].path)?
+            };
+            files.push(json!({ "original": original, "copy": copy }));
+        }
+        let roots = imports::roots_in_use(units).into_iter().map(|root| output.way_to(&root));
+        part.particulars =
+            json!({ "files": files, "paths": roots.collect::<Result<Vec<_>, _>>()? });
+    }
+    let [(name, test)] = embedded!["python": "test_recombined.py"];
+    Ok(output.add_marked(name, "#", test))
 }

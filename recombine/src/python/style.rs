@@ -1,9 +1,10 @@
 //! Tells how a script wants to be run.
 
+use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, walk_stmt};
 use ruff_python_ast::{Stmt, StmtClassDef};
-use serde::Serialize;
 
-use super::index::{Index, own_name};
+use super::expressions::own_name;
+use crate::script::Style;
 
 /// Calls that a module makes to prepare itself, and not to test anything.
 const PREPARATIONS: &[&str] = &[
@@ -23,32 +24,39 @@ const PREPARATIONS: &[&str] = &[
     "setup",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Style {
-    /// Run from top to bottom.
-    Plain,
-    Unittest,
-    Pytest,
+/// The names of the calls that a module makes for their effect.
+#[derive(Default)]
+struct TopCalls<'a>(Vec<&'a str>);
+
+impl<'a> SourceOrderVisitor<'a> for TopCalls<'a> {
+    fn visit_stmt(&mut self, statement: &'a Stmt) {
+        if !statement.is_function_def_stmt() && !statement.is_class_def_stmt() {
+            self.0.extend(called_by(statement));
+            walk_stmt(self, statement);
+        }
+    }
 }
 
-impl Style {
-    pub(super) fn of(body: &[Stmt], index: &Index) -> Self {
-        let tests: Vec<(&str, Self)> = body.iter().filter_map(test_in).collect();
-        let is_called_by_file =
-            |name: &str| index.calls.iter().any(|call| call.scope.is_none() && call.name == name);
-        let runs_main_on_import = body.iter().any(|statement| {
-            let call =
-                statement.as_expr_stmt().and_then(|statement| statement.value.as_call_expr());
-            call.is_some_and(|call| index.text(&*call.func) == "unittest.main")
-        });
-        if tests.is_empty() || runs_main_on_import || tests.iter().any(|t| is_called_by_file(t.0)) {
-            Self::Plain
-        } else if tests.iter().all(|&(_, style)| style == Self::Unittest) {
-            Self::Unittest
-        } else {
-            Self::Pytest
-        }
+fn called_by(statement: &Stmt) -> Option<&str> {
+    own_name(&statement.as_expr_stmt()?.value.as_call_expr()?.func)
+}
+
+pub(super) fn of(body: &[Stmt]) -> Style {
+    let tests: Vec<(&str, Style)> = body.iter().filter_map(test_in).collect();
+    let mut calls = TopCalls::default();
+    calls.visit_body(body);
+    let runs_main_on_import = body.iter().any(|statement| called_by(statement) == Some("main"));
+    if tests.is_empty() && calls.0.iter().all(|call| PREPARATIONS.contains(call)) {
+        Style::Helper
+    } else if tests.is_empty()
+        || runs_main_on_import
+        || tests.iter().any(|test| calls.0.contains(&test.0))
+    {
+        Style::Plain
+    } else if tests.iter().all(|&(_, style)| style == Style::Unittest) {
+        Style::Unittest
+    } else {
+        Style::Pytest
     }
 }
 
@@ -76,9 +84,4 @@ fn class_style(class: &StmtClassDef) -> Option<Style> {
         Some(_) => Some(Style::Pytest),
         None => class.name.starts_with("Test").then_some(Style::Pytest),
     }
-}
-
-pub(super) fn acts_at_top_level(index: &Index) -> bool {
-    let mut calls = index.calls.iter().filter(|call| call.scope.is_none() && call.stands_alone);
-    calls.any(|call| !PREPARATIONS.contains(&call.name))
 }

@@ -34,9 +34,11 @@ pub fn choose(model: &Model, old: &Widget, candidates: &[Widget]) -> Choice {
     let is_open =
         |at: &usize| candidates[*at].property("name").is_none_or(|name| !is_ruled_out(old, name));
     let open: Vec<usize> = (0..candidates.len()).filter(is_open).collect();
-    let likeliest = guesses
-        .first()
-        .filter(|best| best.confidence >= model.threshold && open.contains(&best.candidate));
+    let likeliest = guesses.first().filter(|best| {
+        best.confidence >= model.threshold
+            && open.contains(&best.candidate)
+            && !is_another_field(old, &candidates[best.candidate])
+    });
     let taken = by_properties(old, candidates, &open)
         .or_else(|| by_text(old, candidates, &open))
         .or_else(|| by_picture(old, candidates, &open))
@@ -55,6 +57,14 @@ pub fn choose(model: &Model, old: &Widget, candidates: &[Widget]) -> Choice {
         guesses.iter().map(|guess| (guess.candidate, guess.confidence)).collect();
     nearest.truncate(NEAREST);
     Choice { taken, nearest }
+}
+
+/// Fields are all alike in their looks, so a page's only one would pass for any other.
+fn is_another_field(old: &Widget, new: &Widget) -> bool {
+    let agreement_in = |key| old.property(key).zip(new.property(key)).map(|(a, b)| agreement(a, b));
+    agreement_in("name") == Some(0.0)
+        && agreement_in("field_name") == Some(0.0)
+        && (old.property("id").is_none() || old.property("id") != new.property("id"))
 }
 
 /// An address or a name that nothing else has. Only a page that was searched gives a role.
@@ -135,4 +145,26 @@ fn clear_best(
         .iter()
         .find(|(at, _)| href.is_none() || candidates[*at].property("href") != href);
     second.is_none_or(|(_, own)| top - own >= LEAST_LEAD).then_some(best)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn field(label: &str, name: &str) -> Widget {
+        let mut widget = Widget::new(label, Vec::new());
+        let properties =
+            [("tag", "input"), ("role", "textbox"), ("xpath", "/html/body/form/input")];
+        let properties = properties.into_iter().chain([("name", label), ("field_name", name)]);
+        widget.properties.extend(properties.map(|(key, value)| (key.into(), value.into())));
+        widget
+    }
+
+    #[test]
+    fn a_pages_only_field_is_no_stand_in_for_one_that_asks_something_else() {
+        let model = Model { threshold: 0.0, ..Model::built_in() };
+        let choice = |new| choose(&model, &field("Domain name", "domain"), &[new]).taken;
+        assert_eq!(choice(field("Search", "q")), None);
+        assert!(choice(field("Domain of the site or its host", "host")).is_some());
+    }
 }

@@ -89,6 +89,13 @@ impl Transcript {
             {
                 return;
             }
+            // The start page may be loaded twice before anything is done.
+            Kind::Step(Action::Open)
+                if self.scenario.steps.len() == 1
+                    && report.value.as_deref() == Some(self.scenario.url.as_str()) =>
+            {
+                return;
+            }
             Kind::Step(action) => action,
         };
         let steps = &mut self.scenario.steps;

@@ -1,7 +1,0 @@
-"""What a test made by `leakhound recombine` needs to run. Works on Python 3.8 and later."""
-
-from .looping import loop
-from .running import Script
-from .values import Values
-
-__all__ = ["Script", "Values", "loop"]
