@@ -32,6 +32,27 @@ impl Browser {
         origins: &[Url],
         cancel: &Cancel,
     ) -> Result<Self, Error> {
+        Self::launch(programs, proxy, origins, cancel, false)
+    }
+
+    /// The same with a [`devtools_endpoint`](Self::devtools_endpoint), through which every user of
+    /// the machine can drive it.
+    pub fn start_with_devtools(
+        programs: &Programs,
+        proxy: SocketAddr,
+        origins: &[Url],
+        cancel: &Cancel,
+    ) -> Result<Self, Error> {
+        Self::launch(programs, proxy, origins, cancel, true)
+    }
+
+    fn launch(
+        programs: &Programs,
+        proxy: SocketAddr,
+        origins: &[Url],
+        cancel: &Cancel,
+        opens_devtools: bool,
+    ) -> Result<Self, Error> {
         if origins.is_empty() {
             return Err(Error::WebDriver("the app's origin is not given".into()));
         }
@@ -39,7 +60,10 @@ impl Browser {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let flags = chromium::proxy_flags(proxy);
-        let capabilities = chromium::capabilities(programs, &flags, driver.folder());
+        let mut capabilities = chromium::capabilities(programs, &flags, driver.folder());
+        if let Some(flags) = capabilities["goog:chromeOptions"]["args"].as_array_mut() {
+            flags.retain(|flag| flag != "--remote-debugging-pipe" || !opens_devtools);
+        }
         let opening = Session::open(driver.address.clone(), capabilities);
         let session = runtime.block_on(unless_cancelled(cancel, opening))?;
         let lender = Arc::new(Lender::new(session, origins.to_vec()));

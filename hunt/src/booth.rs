@@ -55,7 +55,7 @@ impl<'a> Booth<'a> {
     ) -> Result<Self, Error> {
         let proxy = Proxy::start(&rig.url, &rig.options.allowed_origins)?;
         let lend = |toolchains| {
-            start_browser(&programs, &proxy, rig)
+            start_browser(&programs, &proxy, rig, &toolchains)
                 .map(|own| Lending { toolchains, browser: own.into() })
         };
         let lending = toolchains.map(lend).transpose()?;
@@ -65,7 +65,12 @@ impl<'a> Booth<'a> {
     /// Replaces a lent browser that has crashed or hangs.
     pub(crate) fn restart_browser(&self) -> Result<(), browser::Error> {
         if let Some(lending) = &self.lending {
-            lending.browser.replace(start_browser(&self.programs, &self.proxy, self.rig)?);
+            lending.browser.replace(start_browser(
+                &self.programs,
+                &self.proxy,
+                self.rig,
+                &lending.toolchains,
+            )?);
         }
         Ok(())
     }
@@ -82,6 +87,13 @@ impl<'a> Booth<'a> {
     }
 }
 
-fn start_browser(programs: &Programs, proxy: &Proxy, rig: &Rig) -> Result<Browser, browser::Error> {
-    Browser::start(programs, proxy.address(), &rig.origins(), rig.cancel)
+fn start_browser(
+    programs: &Programs,
+    proxy: &Proxy,
+    rig: &Rig,
+    toolchains: &Toolchains,
+) -> Result<Browser, browser::Error> {
+    let start =
+        if toolchains.has_playwright { Browser::start_with_devtools } else { Browser::start };
+    start(programs, proxy.address(), &rig.origins(), rig.cancel)
 }

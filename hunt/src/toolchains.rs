@@ -15,6 +15,7 @@ use crate::{Error, Options};
 
 pub(crate) struct Toolchains {
     programs: Vec<(Language, PathBuf)>,
+    pub(crate) has_playwright: bool,
     /// Maven's answers, for as long as the run lasts.
     cache: tempfile::TempDir,
 }
@@ -50,7 +51,12 @@ impl Toolchains {
             };
             programs.push((script.language(), program));
         }
-        Ok(Self { programs, cache: tempfile::Builder::new().prefix("leakhound-").tempdir()? })
+        let has_playwright = scripts.iter().any(Script::uses_playwright);
+        Ok(Self {
+            programs,
+            has_playwright,
+            cache: tempfile::Builder::new().prefix("leakhound-").tempdir()?,
+        })
     }
 
     pub(crate) fn command(&self, language: Language, test: &Path) -> Result<Command, Halt> {

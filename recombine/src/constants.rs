@@ -98,8 +98,8 @@ pub(crate) fn strokes<'u>(uses: &'u [Use]) -> Vec<Stroke<'u>> {
     let stroke =
         |(index, (at, piece, hints, text)): (usize, (usize, Option<&'u Piece>, _, String))| {
             // A mailbox at a domain that is written elsewhere might be a stranger's.
-            let is_part_of_address =
-                text.contains('@') && piece.is_some_and(|piece| piece.text != text);
+            let is_part_of_address = text.starts_with('@')
+                || text.contains('@') && piece.is_some_and(|piece| piece.text != text);
             let role = if roles[index] == Role::Text && is_part_of_address {
                 Role::Constrained
             } else {

@@ -67,10 +67,10 @@ pub(crate) fn text(parts: &[Part], variables: &[Variable], options: &Options) ->
     format!("{{\n{}\n}}\n", lines.join(",\n"))
 }
 
-/// The app of a generated test.
-pub(crate) fn url_beside(test: &Path) -> Option<Url> {
-    let text = fs::read_to_string(test.with_file_name(FILE)).ok()?;
-    text.trim_start_matches('\u{feff}').parse::<Value>().ok()?["url"].as_str()?.parse().ok()
+/// The plan of a generated test, or null.
+pub(crate) fn beside(test: &Path) -> Value {
+    let text = fs::read_to_string(test.with_file_name(FILE)).unwrap_or_default();
+    text.trim_start_matches('\u{feff}').parse().unwrap_or_default()
 }
 
 /// The files of one test. None is written until all are known not to replace a user's.

@@ -8,8 +8,8 @@ use url::Url;
 
 use crate::constants::strokes;
 use crate::flow::{self, Deed};
-use crate::outline::Unit;
-use crate::plan::{COPY_MARK, GENERATED_MARK};
+use crate::outline::{Function, Purpose, Unit};
+use crate::plan::{self, COPY_MARK, GENERATED_MARK};
 use crate::{Error, Role, Target, java, python, rust};
 
 const MAX_BYTES: u64 = 2 * 1024 * 1024;
@@ -143,7 +143,19 @@ impl Script {
 
     /// Whether Playwright drives its browser, which then goes through no WebDriver endpoint.
     pub fn uses_playwright(&self) -> bool {
-        self.language == Language::Python && self.mentions("playwright")
+        let has_it = |script: &serde_json::Value| script["uses_playwright"] == true;
+        if self.is_recombined() {
+            return plan::beside(self.path())["scripts"]
+                .as_array()
+                .is_some_and(|all| all.iter().any(has_it));
+        }
+        // pytest-playwright's fixture needs no import.
+        let asks_for_page = |own: &Function| {
+            own.purpose == Purpose::Test && own.parameters.iter().any(|(name, _)| name == "page")
+        };
+        self.language == Language::Python
+            && (self.mentions("playwright")
+                || !self.mentions("selenium") && self.own.functions.iter().any(asks_for_page))
     }
 
     pub(crate) fn mentions(&self, word: &str) -> bool {
@@ -173,8 +185,10 @@ impl Script {
 
     fn gather(&self, mut whole: Whole) -> Whole {
         if self.is_recombined() {
-            whole.first_url =
-                crate::plan::url_beside(self.path()).or_else(|| any_url(&whole.units));
+            whole.first_url = plan::beside(self.path())["url"]
+                .as_str()
+                .and_then(web_address)
+                .or_else(|| any_url(&whole.units));
             return whole;
         }
         let mut seen = vec![real_path(self.path())];

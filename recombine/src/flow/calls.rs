@@ -66,11 +66,7 @@ impl<'a> Walk<'a> {
         self.objects.len() - 1
     }
 
-    pub(super) fn within(
-        &mut self,
-        frame: Frame,
-        work: impl FnOnce(&mut Self) -> Value,
-    ) -> Value {
+    pub(super) fn within(&mut self, frame: Frame, work: impl FnOnce(&mut Self) -> Value) -> Value {
         let outer = std::mem::replace(&mut self.frame, frame);
         work(self);
         let inner = std::mem::replace(&mut self.frame, outer);

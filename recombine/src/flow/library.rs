@@ -184,7 +184,10 @@ impl Walk<'_> {
 
     fn type_into(&mut self, field: &Value, texts: &[&Value]) {
         self.note(Deed::Relied(field.all_pieces()));
-        let typed = texts.iter().filter(|text| !is_key(text));
+        let is_modifier =
+            |hint: &String| ["control", "command", "meta", "alt"].contains(&&*plain(hint));
+        let is_chord = texts.iter().any(|text| text.hints.iter().any(is_modifier));
+        let typed = texts.iter().filter(|text| !is_chord && !is_key(text));
         for &value in typed {
             let (field, names) = (field.as_locator(), value.hints.clone());
             self.note(Deed::Typed { field, value: value.clone(), names });

@@ -87,8 +87,7 @@ pub(crate) fn write(parts: &mut [Part], output: &mut Output) -> Result<PathBuf, 
             files.push(json!({ "original": original, "copy": copy }));
         }
         let roots = imports::roots_in_use(units).into_iter().map(|root| output.way_to(&root));
-        part.particulars =
-            json!({ "files": files, "paths": roots.collect::<Result<Vec<_>, _>>()? });
+        part.particulars = json!({ "uses_playwright": part.script.uses_playwright(), "files": files, "paths": roots.collect::<Result<Vec<_>, _>>()? });
     }
     let [(name, test)] = embedded!["python": "test_recombined.py"];
     Ok(output.add_marked(name, "#", test))

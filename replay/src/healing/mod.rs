@@ -94,6 +94,13 @@ impl Player {
                     return Ok(Outcome::Skipped(reason));
                 }
                 found = self.search(step, start, healing, &mut way)?;
+                // The search may have unfolded what this step used to.
+                if found.is_none()
+                    && let Some(reason) = self.reason_to_skip(step, later, healing)?
+                {
+                    self.has_healed = true;
+                    return Ok(Outcome::Skipped(reason));
+                }
             }
             match found {
                 Some(found) => return self.use_instead(step, found, way, start),

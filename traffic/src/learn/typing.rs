@@ -49,11 +49,10 @@ pub(super) fn typed<'a>(
         }
     }
     let usages = policy(&sent.iter().map(|&(_, _, field)| field).collect::<Vec<_>>());
+    let aligned: Vec<Vec<&str>> = rounds.iter().map(|round| counterparts(round, rounds)).collect();
     let mut all: Vec<Typed> = Vec::new();
     for ((index, field, _), usage) in sent.into_iter().zip(usages) {
-        let text_in =
-            |round: &'a Round| round.typed.get(index).unwrap_or(&rounds[0].typed[index]).as_str();
-        let texts: Vec<&str> = rounds.iter().map(text_in).collect();
+        let texts: Vec<&str> = aligned.iter().map(|round| round[index]).collect();
         let mut name = format!("typed value {field}").trim_end().to_owned();
         if all.iter().any(|other| other.name == name) {
             name += &format!(" ({})", index + 1);
@@ -64,4 +63,32 @@ pub(super) fn typed<'a>(
     }
     all.sort_by_key(|typed| std::cmp::Reverse(typed.texts[0].len()));
     all
+}
+
+/// What `round` typed in the place of each text of the first. One that kept its session may have
+/// left out a login, whose texts are the same in the rounds that have it.
+fn counterparts<'a>(round: &'a Round, rounds: &'a [Round]) -> Vec<&'a str> {
+    let first = &rounds[0].typed;
+    let whole = || rounds.iter().filter(|other| other.typed.len() == first.len());
+    let mut own = round.typed.iter().peekable();
+    let counterpart = |(at, text): (usize, &'a String)| {
+        let is_left_out = own.len() < first.len() - at
+            && own.peek() != Some(&text)
+            && whole().all(|other| other.typed[at] == *text);
+        if is_left_out { text } else { own.next().unwrap_or(text) }.as_str()
+    };
+    first.iter().enumerate().map(counterpart).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_round_that_skips_the_login_keeps_its_other_texts_in_their_places() {
+        let round =
+            |texts: &str| Round::default().with_typed(texts.split(' ').map(Into::into).collect());
+        let rounds = ["tea ann secret road", "cup ann secret lane", "pot way"].map(round);
+        assert_eq!(counterparts(&rounds[2], &rounds), ["pot", "ann", "secret", "way"]);
+    }
 }

@@ -50,7 +50,7 @@ final class Browser implements CommandExecutor {
         name.equals(DriverCommand.CLOSE) && (!isBorrowed || real.getWindowHandles().size() == 1);
     if (name.equals(DriverCommand.QUIT) || isLastWindow) {
       takeBack();
-      return answer(null);
+      return answer(isLastWindow ? List.of() : null);
     }
     if (real == null) {
       throw new WebDriverException("the driver is used after it has quit");

@@ -2,9 +2,13 @@ package leakhound;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** One user, who runs each script in each round. */
 public final class Loop {
+  private static final Logger SELENIUM_LOG = Logger.getLogger("org.openqa.selenium");
+
   final Values values;
   final Session session;
   final Browser browser;
@@ -22,6 +26,7 @@ public final class Loop {
   }
 
   public static void main(String[] arguments) throws IOException {
+    SELENIUM_LOG.setLevel(Level.WARNING);
     Path folder = Path.of(arguments[0]);
     Plan plan = new Plan(folder);
     Run.loop = new Loop(plan);

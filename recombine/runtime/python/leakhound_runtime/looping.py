@@ -71,11 +71,12 @@ class User:
     def loop(self) -> None:
         """Runs the rounds, and raises if they fail."""
         with contextlib.ExitStack() as stack:
-            for library, module in (("selenium", ".drivers"), ("playwright", ".pages")):
-                if importlib.util.find_spec(library):
-                    lender = importlib.import_module(module, __package__).Lender
-                    self._browsers.append(lender(self._plan, self._session, self._rounds.typed))
-                    stack.callback(self._browsers[-1].close)
+            modules = [".drivers"] if importlib.util.find_spec("selenium") else []
+            modules += [".pages"] if any(own.uses_playwright for own in self._plan.scripts) else []
+            for module in modules:
+                lender = importlib.import_module(module, __package__).Lender
+                self._browsers.append(lender(self._plan, self._session, self._rounds.typed))
+                stack.callback(self._browsers[-1].close)
             while self._rounds.next():
                 try:
                     self._run_round()

@@ -20,6 +20,7 @@ class Script:
         self.login: str | None = entry["login"]
         self.signs_out: bool = entry["signs_out"]
         self.lines: list[int] | None = entry["lines"]
+        self.uses_playwright: bool = entry["uses_playwright"]
         self.paths = [str((folder / path).resolve()) for path in entry["paths"]]
         self.copies: dict[Path, Path] = {}
         for file in entry["files"]:
