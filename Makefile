@@ -9,7 +9,7 @@ H2 := fixtures/stock/h2/target/h2-2.1.214.jar
 SELENIUM := leakhound/tests/programs/target/class-path
 MAVEN_DEPENDENCY := org.apache.maven.plugins:maven-dependency-plugin:3.8.1
 
-.PHONY: build demo test lint model measure-shop
+.PHONY: build demo test lint
 
 build:
 	@tools/install build demo
@@ -53,20 +53,3 @@ lint:
 	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs bench browser fixtures replay uaes
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	shellcheck .ci/run tools/install fixtures/stock/*/start
-
-# Measures and labels the fixtures' scripts, and trains the built-in model on `new` and
-# `survived_bytes`. Too few of the scripts differ in the other columns to learn their weights.
-model: measure-shop measure-tomcat measure-h2
-	cut -d, -f1,2,8,9 fixtures/features/*.csv >target/features.csv
-	$(LEAKHOUND) train target/features.csv -o leakpred/default-model.json
-
-PROFILE := $(LEAKHOUND) profile http://localhost:$(PORT) --python $(PYTHON_TOOLS)/python --label --rounds 2000
-
-measure-shop: build
-	$(PROFILE) fixtures/shop/scripts --launch '$(START_SHOP)' -o fixtures/features/shop.csv
-
-measure-%: build $(H2)
-	@tools/install test
-	rm -rf target/$*
-	$(PROFILE) fixtures/stock/$*/scripts --launch 'fixtures/stock/$*/start $(PORT) $(CURDIR)/target/$*' \
-		--no-vary-headers -o fixtures/features/$*.csv

@@ -69,3 +69,12 @@ fn bad_files_are_refused_with_their_cause() {
     let equal = Table::from_csv("script,new,label\na,1,3\nb,2,3\n").unwrap();
     assert!(matches!(Model::train(&equal), Err(Error::EqualLabels)));
 }
+
+#[test]
+fn an_order_that_holds_in_one_app_only_is_exposed_on_the_other() {
+    let rows = "a,10,0,shop\nb,20,5,shop\nc,20,0,zoo\nd,10,5,zoo\n";
+    let table = Table::from_csv(&format!("script,new,label,app\n{rows}")).unwrap();
+    let figures = leakpred::Evaluation::of(&table).unwrap();
+    assert_eq!((figures.by_app, figures.pairwise_accuracy, figures.a), (true, 0.0, Some(0.5)));
+    assert_eq!(Table::from_csv(&table.to_csv().unwrap()).unwrap(), table);
+}

@@ -142,7 +142,7 @@ impl Grouping {
             }
         }
         let scene = Scene { script, units, relied_on };
-        let mut strokes = strokes.iter().peekable();
+        let (mut strokes, mut in_fields) = (strokes.iter().peekable(), Vec::new());
         for (at, own) in uses.iter().enumerate() {
             match &own.deed {
                 Deed::Typed { .. } => {
@@ -182,12 +182,14 @@ impl Grouping {
                         }
                     }
                 }
+                Deed::Shown(pieces) if own.is_in_a_field => in_fields.extend(pieces),
                 Deed::Shown(pieces) => {
                     pieces.iter().for_each(|piece| self.follow_shown(&scene, piece, own.is_looped))
                 }
                 _ => {}
             }
         }
+        in_fields.into_iter().for_each(|piece| self.follow_shown(&scene, piece, true));
     }
 
     /// What a page shows before a text is typed is not that text.

@@ -167,6 +167,7 @@ impl Walk<'_> {
             (_, [text, ..]) if KEEPS_TEXT.contains(&name) && !receiver.has_text() => {
                 return (*text).clone();
             }
+            ("aslist", [rows]) if !rows.items.is_empty() => return (*rows).clone(),
             _ if MAKES_LIST.contains(&name) => return Value::of_items(arguments),
             _ => {
                 self.note_texts(name, &arguments);

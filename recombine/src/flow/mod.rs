@@ -84,6 +84,8 @@ pub(crate) struct Use<'a> {
     pub(crate) stack: Vec<Position<'a>>,
     pub(crate) is_in_set_up: bool,
     pub(crate) is_looped: bool,
+    /// A field's locator is made long before it is used.
+    pub(crate) is_in_a_field: bool,
 }
 
 #[derive(Default)]
@@ -145,7 +147,14 @@ impl<'a> Walk<'a> {
     fn note(&mut self, deed: Deed) {
         if self.uses.len() < MAX_USES {
             let (stack, is_looped) = (self.stack.clone(), self.is_looped());
-            self.uses.push(Use { deed, stack, is_in_set_up: self.is_in_set_up, is_looped });
+            let is_in_a_field = self.frame.locals.is_none() && self.frame.this.is_some();
+            self.uses.push(Use {
+                deed,
+                stack,
+                is_in_a_field,
+                is_in_set_up: self.is_in_set_up,
+                is_looped,
+            });
         }
     }
 

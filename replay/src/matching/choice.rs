@@ -162,7 +162,8 @@ mod tests {
 
     #[test]
     fn a_pages_only_field_is_no_stand_in_for_one_that_asks_something_else() {
-        let model = Model { threshold: 0.0, ..Model::built_in() };
+        let mut model = Model::built_in();
+        model.threshold = 0.0;
         let choice = |new| choose(&model, &field("Domain name", "domain"), &[new]).taken;
         assert_eq!(choice(field("Search", "q")), None);
         assert!(choice(field("Domain of the site or its host", "host")).is_some());

@@ -1,0 +1,32 @@
+use recombine::{Fate, Options, Pool};
+
+use crate::Project;
+
+#[test]
+fn a_pool_is_the_same_however_it_is_saved() {
+    let clean = Pool::from_csv("city,name\nLeeds,Ann\nYork,Bo\n").unwrap();
+    assert_eq!(Pool::from_csv("\r\ncity;name\r\nLeeds; Ann\r\n;\r\nYork;Bo").unwrap(), clean);
+    assert_eq!(Pool::from_csv("sep=;\ncity;name\nLeeds;Ann\nYork;Bo").unwrap(), clean);
+    let rows = r#"[{"name": "Ann", "city": "Leeds"}, {"name": "Bo", "city": "York"}]"#;
+    assert_eq!(Pool::from_json(rows).unwrap(), clean);
+    assert!(Pool::from_csv("city\nLeeds,Ann\n").is_err());
+}
+
+#[test]
+fn an_option_and_a_part_of_an_address_change_only_from_a_pool() {
+    let source = "item = 'a17'\ndriver.get('http://shop/items/' + item + '?lang=en')\n\
+                  Select(driver.find_element('name', 'store')).select_by_value('north')";
+    let (project, mut options) = (Project::new(&[("a.py", source)]), Options::default());
+    assert_eq!(project.varied(), [""; 0]);
+
+    options.pool = Some(Pool::from_csv("item,store\nb2,south\n").unwrap());
+    let written = project.recombine(&options).unwrap();
+
+    let fates: Vec<_> = written.constants.iter().map(|own| (own.name.as_str(), own.fate)).collect();
+    assert_eq!(fates, [("item", Fate::Pooled), ("lang", Fate::Kept), ("store", Fate::Pooled)]);
+    assert!(
+        project
+            .copy("a_1")
+            .contains("vary_address('http://shop/items/' + item + '?lang=en', \"item\")")
+    );
+}
