@@ -193,9 +193,8 @@ impl<'a> Walk<'a> {
         let span = node.span.clone().filter(|_| !value.pieces.is_empty() && self.is_looped());
         let place = span.map(|span| Place { unit: self.frame.unit, span });
         place.iter().for_each(|place| value.pass(place));
-        if matches!(node.kind, Kind::Text(..) | Kind::Joined(_) | Kind::Format(..)) {
-            value.whole = place;
-        } else if value.whole.is_none() {
+        let makes_text = matches!(node.kind, Kind::Text(..) | Kind::Joined(_) | Kind::Format(..));
+        if makes_text || value.whole.is_none() {
             value.whole = place;
         }
         value

@@ -24,7 +24,7 @@ final class Browser implements CommandExecutor {
 
   private final Session session;
 
-  /** leakhound's endpoint keeps and tidies the browser itself. */
+  /** The lent endpoint keeps and tidies the browser itself. */
   private final boolean isLent;
 
   private String endpoint = System.getenv("LEAKHOUND_WEBDRIVER");
@@ -76,7 +76,8 @@ final class Browser implements CommandExecutor {
     }
     List<String> flags =
         new ArrayList<>(List.of("--disable-background-networking", "--disable-component-update"));
-    boolean hasScreen = System.getenv("DISPLAY") != null || System.getenv("WAYLAND_DISPLAY") != null;
+    boolean hasScreen =
+        System.getenv("DISPLAY") != null || System.getenv("WAYLAND_DISPLAY") != null;
     if (System.getProperty("os.name").equals("Linux") && !hasScreen) {
       flags.add("--headless");
     }

@@ -92,7 +92,8 @@ public final class Loop {
       return;
     } catch (Script.Failure failure) {
       String why = failure.getMessage();
-      boolean mayKeepValues = !script.hasPassed && plan.checkpoint == null && rounds.given.isEmpty();
+      boolean mayKeepValues =
+          !script.hasPassed && plan.checkpoint == null && rounds.given.isEmpty();
       if (isShared && !script.hasSharedSession) {
         System.out.println(
             script.name + " gets a new session each time, since in a used one: " + why);

@@ -10,7 +10,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.openqa.selenium.json.Json;
 
-/** leakhound_plan.json, and what the environment adds to it. */
+/** The file leakhound_plan.json, and what the environment adds to it. */
 final class Plan {
   final List<Script> scripts = new ArrayList<>();
   final List<Map<String, Object>> values;

@@ -41,7 +41,8 @@ public final class Run {
     int start = origin.lookingAt() ? origin.end() : 0;
     UnaryOperator<String> encode =
         value -> URLEncoder.encode(value, StandardCharsets.UTF_8).replace("+", "%20");
-    return (T) (text.substring(0, start) + loop.values.replace(text.substring(start), names, encode));
+    String varied = loop.values.replace(text.substring(start), names, encode);
+    return (T) (text.substring(0, start) + varied);
   }
 
   /** Whether the login that follows is needed. */

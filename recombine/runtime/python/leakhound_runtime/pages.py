@@ -54,7 +54,7 @@ class Lender:
         self._settings: dict[str, Any] = {}
         self._pages: list[Any] = []
         self._to_leakhounds_app = Retargeting(None)
-        replacements = [
+        replacements: list[tuple[str, str, Any]] = [
             ("BrowserType", "launch", self._launch),
             ("Browser", "new_context", self._new_context),
             ("Browser", "new_page", self._new_page_of_browser),
@@ -64,7 +64,9 @@ class Lender:
             ("Page", "goto", self._goto),
         ]
         for name, (methods, position) in TYPING.items() if plan.checkpoint else ():
-            replacements += [(name, own, functools.partial(self._type, position)) for own in methods]
+            replacements += [
+                (name, own, functools.partial(self._type, position)) for own in methods
+            ]
         for api, drive in ((sync_api, _drive), (async_api, _drive_async)):
             for name, method, replacement in replacements:
                 class_ = getattr(api, name)
@@ -129,7 +131,9 @@ class Lender:
 
     def _new_page(self, original: Any, context: Any) -> Calls:
         page = yield original(context)
-        yield page.set_viewport_size(self._settings.get("viewport") or {"width": 1280, "height": 720})
+        yield page.set_viewport_size(
+            self._settings.get("viewport") or {"width": 1280, "height": 720}
+        )
         self._pages.append(page)
         self._session.tab = PlaywrightTab(page)
         return page

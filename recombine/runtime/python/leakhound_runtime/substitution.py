@@ -1,4 +1,4 @@
-"""Runs a script's copies as if they were the originals, and forgets the user's modules afterwards."""
+"""Runs a script's copies in the originals' place, and forgets the user's modules afterwards."""
 
 from __future__ import annotations
 
@@ -86,7 +86,12 @@ def fresh_modules(script: Script) -> Iterator[None]:
     """Lets the script import its neighbours, anew in each round, as a new process would."""
     path, finders, argv, folder = sys.path[:], sys.meta_path[:], sys.argv, os.getcwd()
     known = set(sys.modules)
-    sys.path[:0] = [str(script.file.parent), str(import_root(script.file)[0]), *script.paths, folder]
+    sys.path[:0] = [
+        str(script.file.parent),
+        str(import_root(script.file)[0]),
+        *script.paths,
+        folder,
+    ]
     sys.argv = [str(script.file)]
     try:
         yield
