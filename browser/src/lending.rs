@@ -12,8 +12,8 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 use url::{Position, Url};
 
-use crate::Error;
 use crate::session::Session;
+use crate::{Error, Shot};
 
 /// The implicit wait of a round that is expected to fail.
 const IMPATIENT_WAIT_MS: u64 = 2_000;
@@ -33,6 +33,8 @@ pub(crate) struct Loan {
     pub(crate) is_used: bool,
     pub(crate) is_impatient: bool,
     pub(crate) typed: Vec<String>,
+    /// The steps so far, while they are wanted.
+    pub(crate) shots: Option<Vec<Shot>>,
     /// The first address that the script opened, which is taken for the app's.
     base: Option<Url>,
 }
@@ -55,6 +57,7 @@ impl Lender {
     async fn answer(&self, method: Method, path: &str, body: Bytes) -> Result<Response, Error> {
         let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
         let parameters = || serde_json::from_slice::<Value>(&body).unwrap_or_default();
+        self.shoot(method.as_str(), &segments, parameters).await;
         let body = match (method.as_str(), segments.as_slice()) {
             ("POST", ["session"]) => return self.lend().await,
             ("DELETE", ["session", _]) => return Ok(self.take_back(Value::Null)),

@@ -12,7 +12,7 @@ use url::Url;
 use crate::driver::{Driver, unless_cancelled};
 use crate::lending::Lender;
 use crate::session::Session;
-use crate::{Error, Programs, chromium};
+use crate::{Error, Programs, Shot, chromium};
 
 /// A headless Chromium with an empty profile. Dropping it ends the browser and its driver.
 pub struct Browser {
@@ -103,6 +103,21 @@ impl Browser {
     /// The texts that scripts have typed since the last call.
     pub fn take_typed(&self) -> Vec<String> {
         std::mem::take(&mut self.lender.loan().typed)
+    }
+
+    /// Notes the steps of scripts, with pictures, until [`take_shots`](Self::take_shots).
+    pub fn start_shooting(&self) {
+        self.lender.loan().shots = Some(Vec::new());
+    }
+
+    /// The steps since [`start_shooting`](Self::start_shooting).
+    pub fn take_shots(&self) -> Vec<Shot> {
+        let last = async {
+            self.lender.picture_last_step().await;
+            Ok(())
+        };
+        let _ = self.runtime.block_on(unless_cancelled(&self.cancel, last));
+        self.lender.loan().shots.take().unwrap_or_default()
     }
 
     /// While set, a script's implicit waits are cut to two seconds.

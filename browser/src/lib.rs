@@ -20,10 +20,13 @@ mod lent;
 mod programs;
 mod rest;
 mod session;
+mod shooting;
+mod shot;
 mod window;
 
 pub use error::Error;
 pub use lent::Browser;
 pub use programs::{FirefoxPrograms, Programs};
 pub use rest::{Loaded, Rest};
+pub use shot::Shot;
 pub use window::{Setup, Window};

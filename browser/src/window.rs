@@ -149,6 +149,11 @@ impl Window {
         self.run(TIME_TO_ANSWER, self.session.devtools(command, parameters))?
     }
 
+    /// What Chromium shows, as a WebP file of this width; `None` while a dialog is open.
+    pub fn picture(&self, width: u32) -> Option<Vec<u8>> {
+        self.run(TIME_TO_ANSWER, self.session.picture(width)).ok().flatten()
+    }
+
     /// Drops cookies and what these origins have stored, so that they see a new visitor.
     pub fn forget(&self, origins: &[Url]) -> Result<(), Error> {
         self.run(TIME_TO_ANSWER, self.session.forget(origins))?

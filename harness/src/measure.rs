@@ -104,7 +104,7 @@ impl<'a> Harness<'a> {
         let figures = self.jvm.figures()?;
         let mut event = run::Checkpoint::default();
         event.subject = subject.into();
-        event.round = round;
+        (event.round, event.seconds) = (round, Some(self.run.seconds()));
         event.heap_bytes = census.live_bytes();
         event.cpu_ms = figures.cpu_time.as_millis() as u64;
         event.resident_bytes = figures.resident_bytes;

@@ -36,6 +36,7 @@ mod runner;
 mod script;
 mod suite;
 mod toolchains;
+mod tracking;
 
 pub use commands::{explore, hunt, profile, read_dumps, soak};
 pub use doctor::{Check, doctor};

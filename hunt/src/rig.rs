@@ -8,6 +8,7 @@ use supervise::Cancel;
 use url::Url;
 
 use crate::app::{App, check_address};
+use crate::tracking::Tracking;
 use crate::{Error, Options};
 
 /// Dropping it stops an app that it launched.
@@ -17,6 +18,7 @@ pub(crate) struct Rig<'a> {
     pub(crate) cancel: &'a Cancel,
     pub(crate) url: Url,
     pub(crate) deadline: Option<Instant>,
+    _tracking: Tracking,
     pub(crate) app: App,
 }
 
@@ -43,7 +45,8 @@ impl<'a> Rig<'a> {
         attached.pid = app.jvm.pid().get();
         attached.java_version = app.jvm.java_version().into();
         run.emit(Event::Attached(attached));
-        Ok((Self { options, run, cancel, url: url.clone(), deadline: None, app }, tools))
+        let _tracking = Tracking::start(app.jvm.pid(), run);
+        Ok((Self { options, run, cancel, url: url.clone(), deadline: None, _tracking, app }, tools))
     }
 
     /// The app's, and then the others that are allowed.

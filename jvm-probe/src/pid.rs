@@ -1,3 +1,4 @@
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::io;
 use std::num::NonZeroI32;
@@ -26,19 +27,12 @@ impl Pid {
 
     /// The process that listens on a TCP port of this machine; a JVM, if several do.
     pub fn listening_on(port: u16) -> Result<Self, Error> {
-        let sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
-        let inodes: Vec<u64> = sockets
-            .filter(|socket| socket.state == TcpState::Listen)
-            .filter(|socket| socket.local_address.port() == port)
-            .map(|socket| socket.inode)
-            .collect();
+        let inodes: Vec<u64> =
+            listening_sockets().filter(|&(_, own)| own == port).map(|(inode, _)| inode).collect();
         if inodes.is_empty() {
             return Err(Error::NoListener(port));
         }
-        let listens = |process: &Process| {
-            let mut descriptors = process.fd().into_iter().flatten().flatten();
-            descriptors.any(|fd| matches!(fd.target, FDTarget::Socket(i) if inodes.contains(&i)))
-        };
+        let listens = |process: &Process| sockets_of(process).any(|inode| inodes.contains(&inode));
         let processes = procfs::process::all_processes().map_err(io::Error::other)?;
         let listeners = processes.flatten().filter(listens);
         let best = listeners.max_by_key(|process| runs_hotspot(process).unwrap_or(false));
@@ -58,6 +52,26 @@ impl Pid {
             other => Error::Io(io::Error::other(other)),
         }
     }
+}
+
+/// Each one's inode and port.
+fn listening_sockets() -> impl Iterator<Item = (u64, u16)> {
+    let sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
+    let listening = sockets.filter(|socket| socket.state == TcpState::Listen);
+    listening.map(|socket| (socket.inode, socket.local_address.port()))
+}
+
+fn sockets_of(process: &Process) -> impl Iterator<Item = u64> {
+    process.fd().into_iter().flatten().flatten().filter_map(|fd| match fd.target {
+        FDTarget::Socket(inode) => Some(inode),
+        _ => None,
+    })
+}
+
+pub(crate) fn listening_ports(process: &Process) -> Vec<u16> {
+    let own: HashSet<u64> = sockets_of(process).collect();
+    let ports = listening_sockets().filter(|(inode, _)| own.contains(inode));
+    ports.map(|(_, port)| port).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 pub(crate) fn runs_hotspot(process: &Process) -> Result<bool, ProcError> {

@@ -1,6 +1,6 @@
 //! Plays a whole scenario, and says how each step went.
 
-use browser::Rest;
+use browser::{Rest, Shot};
 use scenario::{Action, Input, Query, Scenario, Step};
 use serde::Serialize;
 use url::Url;
@@ -133,7 +133,7 @@ impl Player {
         let (mut all, mut flow, mut at) =
             (steps.iter().map(not_reached).collect::<Vec<_>>(), Flow::new(steps)?, 0);
         while let Some(step) = steps.get(at) {
-            let mut next = at + 1;
+            let (mut next, shot) = (at + 1, Shot::begin(step.to_string()));
             let outcome = flow.steer(at, self).and_then(|target| match target {
                 Some(target) => Ok(Outcome::Exact).inspect(|_| next = target),
                 None if step.action == Action::Run => self.run(step, &scenario.url, healing),
@@ -150,6 +150,7 @@ impl Player {
                     other.unwrap_or_else(|error| Outcome::Failed(error.to_string(), Vec::new()))
                 }
             };
+            self.keep_shot(step, shot);
             // A locator with a variable in it stands for many elements, and a repair for one.
             let is_fixed = self.inputs.with_variables(step) == *step && step.action != Action::Run;
             let (status, reason, repair, candidates) = match outcome {
@@ -186,6 +187,17 @@ impl Player {
             played.reason = played.reason.as_ref().map(|reason| self.redact(reason));
         }
         Ok(all)
+    }
+
+    fn keep_shot(&mut self, step: &Step, mut shot: Shot) {
+        let Some(shots) = self.shots.as_mut().filter(|_| step.action != Action::Run) else {
+            return;
+        };
+        // Only a step that was waited for has its page.
+        if shots.len() < Shot::MOST_PICTURED && matches!(self.rest, Some(Rest::Page(_))) {
+            shot.picture = self.window.picture(Shot::WIDTH);
+        }
+        shots.push(shot);
     }
 
     /// The scenario that is run is for the same instance of the app.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browser::{Programs, Rest, Setup, Window};
+use browser::{Programs, Rest, Setup, Shot, Window};
 use scenario::{Action, Step, Widget};
 use serde_json::{Value, json};
 use supervise::Cancel;
@@ -58,6 +58,8 @@ pub struct Player {
     /// How many scenarios are running each other.
     pub(crate) runs: usize,
     pub(crate) has_healed: bool,
+    /// The steps that were played, while they are wanted.
+    pub(crate) shots: Option<Vec<Shot>>,
     cancel: Cancel,
 }
 
@@ -76,6 +78,7 @@ impl Player {
             opened: tabs.clone(),
             tabs,
             has_healed: false,
+            shots: None,
             rest: None,
             runs: 0,
             cancel: cancel.clone(),
@@ -196,6 +199,21 @@ impl Player {
     pub fn screenshot(&mut self) -> Result<Vec<u8>, Error> {
         let picture = self.window.run(TIME_TO_SCAN, self.window.client().screenshot())?;
         Ok(picture.map_err(uaes::Error::from)?)
+    }
+
+    /// What the window shows, as a WebP file of this width; `None` while a dialog is open.
+    pub fn picture(&self, width: u32) -> Option<Vec<u8>> {
+        self.window.picture(width)
+    }
+
+    /// Notes the steps of scenarios, with pictures, until [`take_shots`](Self::take_shots).
+    pub fn start_shooting(&mut self) {
+        self.shots = Some(Vec::new());
+    }
+
+    /// The steps since [`start_shooting`](Self::start_shooting). Their words may hold passwords.
+    pub fn take_shots(&mut self) -> Vec<Shot> {
+        self.shots.take().unwrap_or_default()
     }
 
     /// The page's title.

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Acted, Explored, Fault, Finding, LeftOut, Reached};
+use crate::{Acted, Explored, Fault, Finding, LeftOut, Reached, Sample, Walk};
 
 /// One thing that happened in a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,10 @@ pub enum Event {
     Dropped(LeftOut),
     /// A round trip was divided, and its parts are tested in its place.
     Divided(Divided),
+    /// A script has been followed through one round.
+    Walked(Walk),
+    /// The JVM was looked at from outside.
+    Sampled(Sample),
     /// A script's features are measured.
     Profiled(Profiled),
     /// The order of work is set.
@@ -160,6 +164,9 @@ pub struct Checkpoint {
     pub subject: String,
     /// The rounds done of it.
     pub round: u64,
+    /// Since the start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
     /// What is strongly reachable.
     pub heap_bytes: u64,
     /// The processor time used so far.

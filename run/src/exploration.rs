@@ -13,6 +13,8 @@ pub struct Reached {
     pub title: String,
     /// The text of the browser's dialog, if the state is one.
     pub dialog: Option<String>,
+    /// A small picture, as a file in the run's folder.
+    pub thumbnail: Option<String>,
 }
 
 /// An action that an exploration has taken.
@@ -28,6 +30,12 @@ pub struct Acted {
     pub to: usize,
     /// In words.
     pub action: String,
+    /// The method and the path of each request that followed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<String>,
+    /// The ids of the faults that showed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<usize>,
 }
 
 /// Something that went wrong in the app.

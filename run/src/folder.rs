@@ -1,10 +1,11 @@
 //! The run folder. `events.jsonl` has a line with the format's version, then one for each event.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::SystemTime;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -32,15 +33,19 @@ pub enum Error {
 #[derive(Serialize, Deserialize)]
 struct Header {
     format_version: u64,
+    process: Option<u32>,
 }
 
 type Listener = Box<dyn FnMut(&Event) + Send>;
 
-/// A run in progress: it stores each event and passes it on.
+/// A run in progress: it stores each event and passes it on. Its clones are the same run.
+#[derive(Clone)]
 pub struct Run {
     folder: PathBuf,
+    start: Instant,
+    pictures: Arc<AtomicUsize>,
     /// The log, until it cannot be written any more.
-    sinks: Mutex<(Option<File>, Listener)>,
+    sinks: Arc<Mutex<(Option<File>, Listener)>>,
 }
 
 impl Run {
@@ -54,8 +59,10 @@ impl Run {
             fs::create_dir_all(&runs)?;
             let folder = new_folder(&runs)?;
             let mut log = File::create_new(folder.join(EVENTS))?;
-            append(&mut log, &Header { format_version: FORMAT_VERSION })?;
-            Ok(Self { folder, sinks: Mutex::new((Some(log), Box::new(listener))) })
+            let process = Some(std::process::id());
+            append(&mut log, &Header { format_version: FORMAT_VERSION, process })?;
+            let sinks = Arc::new(Mutex::new((Some(log), Box::new(listener) as Listener)));
+            Ok(Self { folder, start: Instant::now(), pictures: Arc::default(), sinks })
         };
         create().map_err(|error| Error::Io(runs, error))
     }
@@ -81,6 +88,19 @@ impl Run {
             listener(&Event::Notice(Notice { message }));
         }
         listener(&event);
+    }
+
+    /// The time since it was created.
+    pub fn seconds(&self) -> f64 {
+        self.start.elapsed().as_millis() as f64 / 1000.0
+    }
+
+    /// Stores a WebP file, and gives its name in the folder. A run does well without pictures, so
+    /// there is no error.
+    pub fn store_picture(&self, picture: &[u8]) -> Option<String> {
+        let name = format!("pictures/{:04}.webp", self.pictures.fetch_add(1, Ordering::Relaxed));
+        fs::create_dir_all(self.folder.join("pictures")).ok()?;
+        fs::write(self.folder.join(&name), picture).ok().map(|()| name)
     }
 
     /// Emits a [`Notice`].
@@ -116,13 +136,19 @@ pub fn read(folder: &Path) -> Result<Vec<Event>, Error> {
     let mut lines =
         bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
     let header = serde_json::from_slice(lines.next().unwrap_or_default());
-    let Header { format_version } = header.map_err(|error| damaged(1, error))?;
+    let Header { format_version, .. } = header.map_err(|error| damaged(1, error))?;
     if format_version > FORMAT_VERSION {
         return Err(Error::NewerFormat(format_version));
     }
     let parse =
         |(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error));
     lines.zip(2..).map(parse).collect()
+}
+
+/// The id of the process that made a run.
+pub fn writer_of(folder: &Path) -> Option<u32> {
+    let header = BufReader::new(File::open(folder.join(EVENTS)).ok()?).lines().next()?.ok()?;
+    serde_json::from_str::<Header>(&header).ok()?.process
 }
 
 /// The folder itself if it is a run's, and otherwise the runs under it, the oldest first.

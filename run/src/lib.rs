@@ -13,15 +13,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod course;
 mod event;
 mod exploration;
 mod finding;
 mod folder;
 
+pub use course::{Sample, Walk, WalkStep};
 pub use event::{
     Attached, Checkpoint, Divided, Event, Finished, Notice, Profiled, Progress, Ranked, Score,
     Stage, Started, Status, Tested,
 };
 pub use exploration::{Acted, Explored, Fault, LeftOut, Reached};
 pub use finding::{Exhaustion, Finding, Frame, Kind, Verdict};
-pub use folder::{Error, FORMAT_VERSION, Run, read, runs_in};
+pub use folder::{Error, FORMAT_VERSION, Run, read, runs_in, writer_of};

@@ -62,6 +62,7 @@ struct State {
 impl Recording {
     pub(crate) fn of(request: &request::Parts) -> Self {
         let exchange = Exchange {
+            sent: Some(std::time::Instant::now()),
             method: request.method.clone(),
             target: request.uri.path_and_query().map_or("/", |target| target.as_str()).into(),
             headers: request.headers.clone(),

@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use hyper::header::{ACCEPT_RANGES, COOKIE, LAST_MODIFIED};
 use hyper::{HeaderMap, Method, StatusCode};
@@ -10,6 +11,7 @@ pub(crate) const MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 /// One request to the app, and its answer.
 #[derive(Clone, Default)]
 pub(crate) struct Exchange {
+    pub(crate) sent: Option<Instant>,
     pub(crate) method: Method,
     /// The path and the query.
     pub(crate) target: String,
@@ -23,6 +25,11 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
+    /// The method and the path, without the parts that may hold a session id.
+    fn name(&self) -> String {
+        format!("{} {}", self.method, self.target.split(['?', ';']).next().unwrap_or_default())
+    }
+
     pub(crate) fn cookies(&self) -> impl Iterator<Item = (&str, &str)> {
         let headers = self.headers.get_all(COOKIE).iter().filter_map(|header| header.to_str().ok());
         headers.flat_map(|header| header.split("; ")).filter_map(|cookie| cookie.split_once('='))
@@ -52,10 +59,9 @@ impl Round {
     /// The last request that got a 5xx answer, as a sentence.
     pub fn server_error(&self) -> Option<String> {
         let failed = self.exchanges.iter().rfind(|exchange| exchange.status.is_server_error())?;
-        let path = failed.target.split(['?', ';']).next().unwrap_or_default();
         let is_out_of_memory = String::from_utf8_lossy(&failed.answer).contains("OutOfMemoryError");
         let cause = if is_out_of_memory { ", an OutOfMemoryError" } else { "" };
-        Some(format!("{} {path} got status {}{cause}", failed.method, failed.status.as_u16()))
+        Some(format!("{} got status {}{cause}", failed.name(), failed.status.as_u16()))
     }
 
     /// Whether the app was sent anything.
@@ -76,6 +82,12 @@ impl Round {
         };
         let for_code = self.exchanges.iter().filter(move |own| is_repeatable(own) && !is_file(own));
         for_code.map(|exchange| (exchange.method.as_str(), exchange.target.as_str()))
+    }
+
+    /// When each request that a routine would repeat was sent, and its method and path.
+    pub fn request_names(&self) -> impl Iterator<Item = (Instant, String)> {
+        let repeatable = self.exchanges.iter().filter(|own| is_repeatable(own));
+        repeatable.filter_map(|own| Some((own.sent?, own.name())))
     }
 
     /// How many of the first steps of a routine that is learned from this round prepare a session.

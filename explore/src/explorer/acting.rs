@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use browser::Rest;
 use run::Event;
 use scenario::{Action, Step};
+use traffic::Round;
 
 use super::Explorer;
 use super::looking::{Spot, opening};
@@ -20,6 +21,7 @@ const MOST_MISSES: usize = 2;
 /// Past this, the page is left, so that the ways to what is found stay short.
 const LONGEST_WAY: usize = 80;
 const MOST_TABS: usize = 3;
+const MOST_REQUESTS_TOLD: usize = 8;
 const SLOW_ACTION: Duration = Duration::from_secs(4);
 
 pub(super) const LEADS_TO_LOGIN: &str = "it leads to the login";
@@ -206,9 +208,8 @@ impl Explorer<'_> {
         Ok(Ok(checks))
     }
 
-    /// Empties the proxy's record, and gives whether the app has run any code, and whether it was
-    /// sent a new kind of request.
-    pub(super) fn take_traffic(&mut self) -> (bool, bool) {
+    /// Empties the proxy's record, and gives it, and whether it has a new kind of request.
+    pub(super) fn take_traffic(&mut self) -> (Round, bool) {
         let round = self.proxy.take_round();
         if self.refused_origins.len() < 20 {
             self.refused_origins.extend(round.refused().map(String::from));
@@ -216,7 +217,8 @@ impl Explorer<'_> {
         self.player.take_typed();
         let new =
             round.requests().filter(|(method, target)| self.map.is_new_request(method, target));
-        (round.ran_code(), new.count() > 0)
+        let has_new_request = new.count() > 0;
+        (round, has_new_request)
     }
 
     fn conclude_action(
@@ -227,11 +229,12 @@ impl Explorer<'_> {
     ) -> Result<(), Error> {
         let spot = self.look()?;
         let is_slow = start.elapsed() > SLOW_ACTION;
-        let (reached_app, has_new_request) = self.take_traffic();
+        let (traffic, has_new_request) = self.take_traffic();
+        let reached_app = traffic.ran_code();
         self.events += 1;
         let is_wrong = self.map.actions[action].filling == Some(Filling::Wrong);
         let trail = taken.way.then(&taken.steps);
-        let has_failed = self.notice_faults(&trail, is_wrong)?;
+        let (has_failed, faults) = self.notice_faults(&trail, is_wrong)?;
         let has_moved = spot.loaded.document != self.here.loaded.document
             || spot.loaded.url != self.here.loaded.url;
         let is_link = self.map.actions[action].link.is_some();
@@ -281,6 +284,9 @@ impl Explorer<'_> {
         let mut acted = run::Acted::default();
         (acted.number, acted.from, acted.to, acted.action) =
             (self.events, from, to, known.description.clone());
+        let requests = traffic.request_names().take(MOST_REQUESTS_TOLD);
+        acted.requests = requests.map(|(_, name)| self.player.redact(&name)).collect();
+        acted.faults = faults;
         self.run.emit(Event::Acted(acted));
         match () {
             () if is_signed_out => self.sign_in_again(),

@@ -61,30 +61,36 @@ impl Faults {
 }
 
 impl Explorer<'_> {
-    /// Notes what has gone wrong at the end of `trail`. Gives whether the server has failed.
+    /// Notes what has gone wrong at the end of `trail`. Gives whether the server has failed, and
+    /// the faults' ids.
     pub(super) fn notice_faults(
         &mut self,
         trail: &Way,
         had_wrong_values: bool,
-    ) -> Result<bool, Error> {
+    ) -> Result<(bool, Vec<usize>), Error> {
         let mut faults = self.player.faults(&self.options.url)?;
         // These are the right answers to wrong values.
         faults.retain(|fault| !(had_wrong_values && matches!(fault.status, Some(400 | 422))));
         let has_failed = faults.iter().any(|fault| fault.status >= Some(500));
+        let mut ids = Vec::new();
         for fault in faults.into_iter().filter(|_| self.options.purpose == Purpose::Testing) {
             let (key, count) = (fault.key(), self.faults.known.len());
             match self.faults.known.iter_mut().find(|known| known.key == key) {
                 Some(known) => {
+                    ids.push(known.told.id);
                     known.told.count += 1;
                     if trail.quick.len() < known.candidates[0].len() {
                         known.candidates.insert(0, trail.quick.clone());
                     }
                 }
-                None if count < MOST_FAULTS => self.add_fault(fault, trail)?,
+                None if count < MOST_FAULTS => {
+                    ids.push(count);
+                    self.add_fault(fault, trail)?;
+                }
                 None => {}
             }
         }
-        Ok(has_failed)
+        Ok((has_failed, ids))
     }
 
     fn add_fault(&mut self, fault: Fault, trail: &Way) -> Result<(), Error> {

@@ -19,6 +19,8 @@ use crate::states::Class;
 /// A page with nothing to act on may be waiting for a timer.
 const WAITS_FOR_CONTROLS: [u64; 3] = [100, 200, 400];
 const ATTEMPTS_TO_SCAN: usize = 3;
+const THUMBNAIL_WIDTH: u32 = 280;
+const MOST_THUMBNAILS: usize = 1_000;
 
 /// Where the browser is.
 #[derive(Default)]
@@ -181,6 +183,9 @@ impl Explorer<'_> {
                     (class.state, url.to_string(), spot.title.clone(), spot.dialog.clone());
                 (reached.id, reached.url, reached.title, reached.dialog) =
                     (state.id, state.url.clone(), state.title.clone(), state.dialog.clone());
+                let is_pictured = class.state < MOST_THUMBNAILS;
+                let picture = is_pictured.then(|| self.player.picture(THUMBNAIL_WIDTH)).flatten();
+                reached.thumbnail = picture.and_then(|picture| self.run.store_picture(&picture));
                 self.map.graph.states.push(state);
                 self.run.emit(Event::Reached(reached));
             }

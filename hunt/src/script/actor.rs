@@ -1,5 +1,6 @@
 //! What plays a round in a browser: a Python test, or a scenario.
 
+use browser::Shot;
 use harness::{Halt, Sessions};
 
 use super::Values;
@@ -8,13 +9,8 @@ pub(super) trait Actor {
     /// Gets ready for rounds, and gives the constants that it can vary.
     fn start(&mut self) -> Result<Values, Halt>;
 
-    /// Plays one round with these values fixed. An impatient one does not wait long for elements.
-    fn play(
-        &mut self,
-        fixed: &Values,
-        sessions: Sessions,
-        is_impatient: bool,
-    ) -> Result<Acted, Halt>;
+    /// Plays one round with these values fixed.
+    fn play(&mut self, fixed: &Values, sessions: Sessions, manner: Manner) -> Result<Acted, Halt>;
 
     /// Whether it can play another round.
     fn is_ready(&self) -> bool;
@@ -25,8 +21,16 @@ pub(super) trait Actor {
     fn redact(&self, text: String) -> String;
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    /// Whether it does not wait long for elements.
+    pub(super) is_impatient: bool,
+    pub(super) is_pictured: bool,
+}
+
 /// How a round went.
 pub(super) struct Acted {
     pub(super) error: Option<String>,
     pub(super) typed: Vec<String>,
+    pub(super) shots: Vec<Shot>,
 }

@@ -5,6 +5,7 @@ mod calibration;
 mod program_actor;
 mod scenario_actor;
 mod test_process;
+mod walk;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -20,7 +21,7 @@ use traffic::Round;
 use crate::Error;
 use crate::booth::Booth;
 use crate::suite::name_of;
-use actor::Actor;
+use actor::{Actor, Manner};
 use program_actor::ProgramActor;
 use scenario_actor::ScenarioActor;
 
@@ -42,6 +43,7 @@ pub(crate) struct ScriptWorkload<'a> {
     /// Whether a round has passed in the session that an earlier round left.
     has_kept_session: bool,
     has_session: bool,
+    is_walked: bool,
     recordings: Option<Vec<Round>>,
 }
 
@@ -51,7 +53,8 @@ impl<'a> ScriptWorkload<'a> {
         // Scripts are joined only once each is known to take new values.
         let pinned = (scripts.len() > 1).then(Values::new);
         let actor = Box::new(ProgramActor::new(booth, scripts)?);
-        Ok(Self { pinned, ..Self::of_actor(booth, names.join(" + "), actor) })
+        let is_walked = pinned.is_some();
+        Ok(Self { pinned, is_walked, ..Self::of_actor(booth, names.join(" + "), actor) })
     }
 
     pub(crate) fn of_scenario(
@@ -72,6 +75,7 @@ impl<'a> ScriptWorkload<'a> {
             needs_new_session: false,
             has_kept_session: false,
             has_session: false,
+            is_walked: false,
             recordings: Some(Vec::new()),
         }
     }
@@ -93,12 +97,15 @@ impl<'a> ScriptWorkload<'a> {
         is_impatient: bool,
     ) -> Result<Round, Halt> {
         let booth = self.booth;
-        let acted = self.actor.play(fixed, sessions, is_impatient)?;
+        let is_first = !std::mem::replace(&mut self.is_walked, true);
+        let acted =
+            self.actor.play(fixed, sessions, Manner { is_impatient, is_pictured: is_first })?;
         booth
             .rig
             .cancel
             .wait_for(TIME_TO_SETTLE, || booth.proxy.is_quiet_for(QUIET_PERIOD).then_some(()));
         let traffic = booth.proxy.take_round().with_typed(acted.typed);
+        self.tell_walk(&acted.shots, &traffic);
         self.has_session = true;
         let problem = match acted.error {
             Some(error) => Some(error),

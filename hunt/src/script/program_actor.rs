@@ -8,7 +8,7 @@ use recombine::Script;
 use tempfile::TempDir;
 
 use super::Values;
-use super::actor::{Acted, Actor};
+use super::actor::{Acted, Actor, Manner};
 use super::test_process::TestProcess;
 use crate::Error;
 use crate::booth::{Booth, Lending};
@@ -73,12 +73,7 @@ impl Actor for ProgramActor<'_> {
         Ok(originals)
     }
 
-    fn play(
-        &mut self,
-        fixed: &Values,
-        sessions: Sessions,
-        is_impatient: bool,
-    ) -> Result<Acted, Halt> {
+    fn play(&mut self, fixed: &Values, sessions: Sessions, manner: Manner) -> Result<Acted, Halt> {
         if sessions == Sessions::Fresh {
             self.with_browser(Browser::forget_session)?;
         }
@@ -86,13 +81,18 @@ impl Actor for ProgramActor<'_> {
         self.booth.proxy.take_round();
         let process =
             self.process.as_mut().ok_or(Halt::Failed("the script is not running".into()))?;
-        self.lending.browser.borrow().set_impatient(is_impatient);
+        let browser = self.lending.browser.borrow();
+        browser.set_impatient(manner.is_impatient);
+        if manner.is_pictured {
+            browser.start_shooting();
+        }
         let report = process.run_round(fixed.clone(), self.booth.rig)?;
         let error = matches!(report.status, RoundStatus::Failed)
             .then(|| report.error.unwrap_or_else(|| "the round failed".into()));
         Ok(Acted {
             error,
-            typed: [self.lending.browser.borrow().take_typed(), report.typed].concat(),
+            typed: [browser.take_typed(), report.typed].concat(),
+            shots: browser.take_shots(),
         })
     }
 

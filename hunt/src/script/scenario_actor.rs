@@ -11,7 +11,7 @@ use run::Event;
 use scenario::{Action, Scenario};
 
 use super::Values;
-use super::actor::{Acted, Actor};
+use super::actor::{Acted, Actor, Manner};
 use crate::booth::Booth;
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -96,8 +96,8 @@ impl Actor for ScenarioActor<'_> {
         Ok(Values::new())
     }
 
-    fn play(&mut self, _: &Values, sessions: Sessions, is_impatient: bool) -> Result<Acted, Halt> {
-        let booth = self.booth;
+    fn play(&mut self, _: &Values, sessions: Sessions, manner: Manner) -> Result<Acted, Halt> {
+        let (booth, is_impatient) = (self.booth, manner.is_impatient);
         let mut player = booth.player().map_err(halt_of)?;
         player.set_patience(if is_impatient || self.trip.is_some() {
             SHORT_PATIENCE
@@ -105,6 +105,9 @@ impl Actor for ScenarioActor<'_> {
             PATIENCE
         });
         loop {
+            if manner.is_pictured {
+                player.start_shooting();
+            }
             match self.play_once(&mut player, sessions).map_err(halt_of)? {
                 // A trial may fail for its session, and the app may have gone.
                 Some((at, _))
@@ -116,6 +119,7 @@ impl Actor for ScenarioActor<'_> {
                     return Ok(Acted {
                         error: failure.map(|(_, why)| why),
                         typed: player.take_typed(),
+                        shots: player.take_shots(),
                     });
                 }
             }
