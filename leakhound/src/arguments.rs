@@ -7,6 +7,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
 use crate::recombining::Recombine;
+use crate::reporting::{Render, Reporting};
+use crate::ui::Ui;
 
 const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak, a fault or a failed replay; \
                            3 something inconclusive, failed or untested; otherwise 0.";
@@ -54,6 +56,10 @@ pub enum Command {
     Soak(Soak),
     /// Judge what grows over heap dumps of one JVM
     Heap(Heap),
+    /// Render a stored run again, or compare it with another
+    Report(Render),
+    /// Serve a workbench for the current folder, to use in a browser
+    Ui(Ui),
     /// Check the browser, Python and, if it is named, the JVM
     Doctor(Doctor),
 }
@@ -82,6 +88,8 @@ pub struct Hunt {
     pub rig: Rig,
     #[command(flatten)]
     pub exploring: Exploring,
+    #[command(flatten)]
+    pub reporting: Reporting,
 }
 
 #[derive(Args)]
@@ -323,6 +331,8 @@ pub struct Soak {
     pub length: Length,
     #[command(flatten)]
     pub rig: Rig,
+    #[command(flatten)]
+    pub reporting: Reporting,
 }
 
 #[derive(Args)]
@@ -333,6 +343,8 @@ pub struct Heap {
     /// How often the work was repeated between two dumps
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
     pub rounds_between: u64,
+    #[command(flatten)]
+    pub reporting: Reporting,
 }
 
 #[derive(Args)]

@@ -9,8 +9,10 @@ mod ranking;
 mod recombining;
 mod recording;
 mod replaying;
+mod reporting;
 mod runs;
 mod settings;
+mod ui;
 
 use std::process::ExitCode;
 
@@ -40,7 +42,7 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
-    let settings = Settings::load(arguments.config.as_deref(), arguments.out)?;
+    let settings = Settings::load(arguments.config.as_deref(), arguments.out.clone())?;
     match arguments.command {
         Command::Hunt(arguments) => runs::hunt(arguments, &settings, output),
         Command::Discover(arguments) => discover::discover(arguments, &settings, output),
@@ -50,10 +52,16 @@ fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
         Command::Replay(arguments) => replaying::replay(arguments, &settings, output),
         Command::Profile(arguments) => runs::profile(arguments, &settings, output),
         Command::Soak(arguments) => runs::soak(arguments, &settings, output),
-        Command::Heap(arguments) => runs::heap(&arguments, &settings, output),
+        Command::Heap(arguments) => runs::heap(arguments, &settings, output),
         Command::Train(arguments) => ranking::train(&arguments, output),
         Command::Rank(arguments) => ranking::rank(&arguments, &settings, output),
         Command::Recombine(arguments) => recombining::recombine(&arguments, &settings, output),
+        Command::Report(arguments) => reporting::render(arguments, &settings, output),
+        Command::Ui(own) => {
+            let flags = [("config", arguments.config), ("out", arguments.out)].into_iter();
+            let given = flags.filter_map(|(flag, path)| Some((flag, path?)));
+            ui::serve(&own, settings, given.collect(), output)
+        }
         Command::Doctor(arguments) => doctor::doctor(arguments, &settings, output),
     }
 }

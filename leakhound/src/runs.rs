@@ -6,13 +6,14 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use explore::Strategy;
 use hunt::Length;
-use report::{Outcome, Terminal};
+use report::{Outcome, Report, Terminal};
 use run::Run;
 use supervise::Cancel;
 
 use crate::arguments::{Explore, Heap, Hunt, Profile, Soak, StrategyName};
 use crate::files;
 use crate::output::Output;
+use crate::reporting::{Reporter, Reporting};
 use crate::settings::Settings;
 
 const TIME_TO_EXPLORE: Duration = Duration::from_secs(60);
@@ -24,7 +25,7 @@ pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Res
     (options.rounds, options.rank) = (arguments.rounds, !arguments.no_rank);
     options.model =
         Some(files::read_model(arguments.model.as_deref().or(settings.model.as_deref()))?);
-    in_a_run(settings, output, |run, cancel| {
+    in_a_run(arguments.reporting, settings, output, |run, cancel| {
         Ok(hunt::hunt(&options, &arguments.scripts, run, cancel)?)
     })
 }
@@ -45,7 +46,7 @@ pub fn explore(arguments: Explore, settings: &Settings, output: Output) -> anyho
         StrategyName::Random => Strategy::Random,
     };
     let budget = arguments.budget.or(arguments.events.is_none().then_some(TIME_TO_EXPLORE));
-    in_a_run(settings, output, |run, cancel| {
+    in_a_run(Reporting::default(), settings, output, |run, cancel| {
         Ok(hunt::explore(&options, budget, arguments.events, run, cancel)?)
     })
 }
@@ -55,7 +56,7 @@ pub fn profile(arguments: Profile, settings: &Settings, output: Output) -> anyho
     options.url = Some(arguments.url);
     options.rounds = arguments.rounds;
     files::check_output(&arguments.output, &arguments.scripts)?;
-    in_a_run(settings, output, |run, cancel| {
+    in_a_run(Reporting::default(), settings, output, |run, cancel| {
         let table = hunt::profile(&options, &arguments.scripts, arguments.label, run, cancel)?;
         if !table.rows.is_empty() {
             files::write(&arguments.output, &table.to_csv()?)?;
@@ -74,13 +75,13 @@ pub fn soak(arguments: Soak, settings: &Settings, output: Output) -> anyhow::Res
         .map(Length::Rounds)
         .or(arguments.length.duration.map(Length::Duration));
     let length = length.unwrap_or(Length::UntilDecided);
-    in_a_run(settings, output, |run, cancel| {
+    in_a_run(arguments.reporting, settings, output, |run, cancel| {
         Ok(hunt::soak(&options, &arguments.script, length, run, cancel)?)
     })
 }
 
-pub fn heap(arguments: &Heap, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    in_a_run(settings, output, |run, cancel| {
+pub fn heap(arguments: Heap, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
+    in_a_run(arguments.reporting, settings, output, |run, cancel| {
         Ok(hunt::read_dumps(&arguments.dumps, arguments.rounds_between, run, cancel)?)
     })
 }
@@ -94,11 +95,12 @@ pub fn cancel_on_signals() -> anyhow::Result<Cancel> {
 }
 
 fn in_a_run(
+    reporting: Reporting,
     settings: &Settings,
     output: Output,
     work: impl FnOnce(&Run, &Cancel) -> anyhow::Result<()>,
 ) -> anyhow::Result<Outcome> {
-    let cancel = cancel_on_signals()?;
+    let (reporter, cancel) = (Reporter::new(reporting, settings, output)?, cancel_on_signals()?);
     let terminal = Arc::new(Mutex::new(Terminal::new(!output.json)));
     let shared = Arc::clone(&terminal);
     let show =
@@ -106,13 +108,5 @@ fn in_a_run(
     let run = Run::create(settings.out(), show)?;
     work(&run, &cancel)?;
     let terminal = terminal.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut document = terminal.summary().to_json();
-    document["run"] = run.folder().to_string_lossy().into();
-    let result = run.folder().join("result.json");
-    match files::write(&result, format!("{document:#}\n")) {
-        Ok(()) => output.say("wrote", &result.display().to_string()),
-        Err(error) => output.say("warning", &format!("{error:#}")),
-    }
-    output.result(document, "");
-    Ok(terminal.summary().outcome())
+    Ok(reporter.conclude(Report::new(terminal.summary().clone(), run.folder())))
 }

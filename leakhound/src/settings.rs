@@ -50,6 +50,7 @@ pub struct Settings {
     test_id_attribute: Option<String>,
     pub pool: Option<PathBuf>,
     pub model: Option<PathBuf>,
+    pub source: Vec<PathBuf>,
     login: Option<PathBuf>,
     user: Option<String>,
     #[serde(alias = "password-env")]
@@ -95,7 +96,8 @@ impl Settings {
             programs.into_iter().flatten().filter(|program| program.components().count() > 1);
         let files =
             [&mut settings.out, &mut settings.pool, &mut settings.model, &mut settings.login];
-        for path in programs.chain(files.into_iter().flatten()).chain(&mut settings.class_path) {
+        let lists = settings.class_path.iter_mut().chain(&mut settings.source);
+        for path in programs.chain(files.into_iter().flatten()).chain(lists) {
             *path = file.with_file_name("").join(&path);
         }
         Ok(settings)

@@ -16,6 +16,7 @@
 mod error;
 mod evaluation;
 mod feature;
+mod labels;
 mod model;
 mod table;
 mod training;
@@ -23,5 +24,6 @@ mod training;
 pub use error::Error;
 pub use evaluation::Evaluation;
 pub use feature::Feature;
+pub use labels::relabel;
 pub use model::{Model, Ranking, Score};
 pub use table::{Row, Table};

@@ -7,8 +7,8 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use crate::{Error, Feature};
 
 const FORMAT_VERSION: u64 = 1;
-const SCRIPT: &str = "script";
-const LABEL: &str = "label";
+pub(crate) const SCRIPT: &str = "script";
+pub(crate) const LABEL: &str = "label";
 const APP: &str = "app";
 const LEAKS: &str = "leaks";
 const VERSION: &str = "format_version";
@@ -66,14 +66,8 @@ impl Table {
     /// Reads a features file. Commas, semicolons or tabs may separate the columns, which may come
     /// in any order and letter case. Unknown columns, empty rows and a title are passed over.
     pub fn from_csv(text: &str) -> Result<Self, Error> {
-        let candidates = b",;\t".map(|delimiter| (delimiter, records(text, delimiter)));
-        let headers = candidates.iter().filter_map(|(delimiter, records)| {
-            let records = records.as_ref().ok()?;
-            let is_header = |record: &StringRecord| record.iter().any(|c| column_name(c) == SCRIPT);
-            Some((*delimiter, records.split_at(records.iter().position(is_header)?).1))
-        });
-        let (delimiter, records) =
-            headers.max_by_key(|(_, records)| records[0].len()).ok_or(Error::NoHeader)?;
+        let Sheet { delimiter, records, header } = Sheet::read(text)?;
+        let records = &records[header..];
         let columns: Vec<String> = records[0].iter().map(column_name).collect();
         let is_repeated =
             |(index, name): &(usize, &String)| !name.is_empty() && columns[..*index].contains(name);
@@ -132,13 +126,31 @@ impl Table {
     }
 }
 
+/// A file's cells, divided by the character that gives its header the most.
+pub(crate) struct Sheet {
+    pub(crate) delimiter: u8,
+    pub(crate) records: Vec<StringRecord>,
+    pub(crate) header: usize,
+}
+
+impl Sheet {
+    pub(crate) fn read(text: &str) -> Result<Self, Error> {
+        let is_header = |record: &StringRecord| record.iter().any(|c| column_name(c) == SCRIPT);
+        let sheets = b",;\t".iter().filter_map(|&delimiter| {
+            let records = records(text, delimiter).ok()?;
+            Some(Self { delimiter, header: records.iter().position(is_header)?, records })
+        });
+        sheets.max_by_key(|sheet| sheet.records[sheet.header].len()).ok_or(Error::NoHeader)
+    }
+}
+
 fn records(text: &str, delimiter: u8) -> csv::Result<Vec<StringRecord>> {
     let mut reader = ReaderBuilder::new();
     reader.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
     reader.from_reader(text.as_bytes()).into_records().collect()
 }
 
-fn column_name(cell: &str) -> String {
+pub(crate) fn column_name(cell: &str) -> String {
     cell.to_lowercase().replace([' ', '-'], "_")
 }
 
@@ -147,7 +159,7 @@ fn as_text(cell: &str) -> String {
     if needs_guard { format!("'{cell}") } else { cell.into() }
 }
 
-fn from_text(cell: &str) -> &str {
+pub(crate) fn from_text(cell: &str) -> &str {
     let is_guarded = |rest: &&str| rest.trim_start_matches('\'').starts_with(FORMULA_STARTS);
     cell.strip_prefix('\'').filter(is_guarded).unwrap_or(cell)
 }

@@ -1,6 +1,6 @@
 //! What an exploration's events add up to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use run::{Event, Explored, Fault, LeftOut, Reached};
 use serde_json::{Value, json};
@@ -11,14 +11,24 @@ const SHOWN_ACTIONS: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Exploration {
-    states: Vec<Reached>,
-    /// How often each was taken, by its state, its action and the state that it led to.
-    transitions: BTreeMap<(usize, String, usize), u64>,
+    pub(crate) states: Vec<Reached>,
+    /// By its state, its action and the state that it led to.
+    pub(crate) transitions: BTreeMap<(usize, String, usize), Taken>,
     pub(crate) faults: BTreeMap<usize, Fault>,
     events: u64,
-    end: Option<Explored>,
+    pub(crate) end: Option<Explored>,
     /// What was left out after the exploration had ended.
     dropped: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Taken {
+    count: u64,
+    /// The event that first took it.
+    pub(crate) first: u64,
+    /// Those of its first time.
+    pub(crate) requests: Vec<String>,
+    pub(crate) faults: BTreeSet<usize>,
 }
 
 impl Exploration {
@@ -26,16 +36,41 @@ impl Exploration {
         match event {
             Event::Reached(state) => self.states.push(state.clone()),
             Event::Acted(acted) => {
-                *self
-                    .transitions
-                    .entry((acted.from, acted.action.clone(), acted.to))
-                    .or_default() += 1;
+                let first = || Taken {
+                    first: acted.number,
+                    requests: acted.requests.clone(),
+                    ..Taken::default()
+                };
+                let key = (acted.from, acted.action.clone(), acted.to);
+                let taken = self.transitions.entry(key).or_insert_with(first);
+                taken.count += 1;
+                taken.faults.extend(&acted.faults);
                 self.events = acted.number;
             }
             Event::Faulted(fault) => drop(self.faults.insert(fault.id, fault.clone())),
             Event::Explored(end) => self.end = Some(end.clone()),
             Event::Dropped(action) => self.dropped.push(action.clone()),
             _ => {}
+        }
+    }
+
+    /// Each run numbers its own states, so only the first graph is kept.
+    pub(crate) fn merge(&mut self, other: Self) {
+        if !self.has_begun() {
+            *self = other;
+            return;
+        }
+        let cut_short = other.end.and_then(|end| end.error);
+        self.end.iter_mut().for_each(|end| end.error = end.error.take().or(cut_short.clone()));
+        for mut fault in other.faults.into_values() {
+            if self
+                .faults
+                .values()
+                .all(|own| (&own.kind, &own.message) != (&fault.kind, &fault.message))
+            {
+                fault.id = self.faults.last_key_value().map_or(0, |(id, _)| id.saturating_add(1));
+                self.faults.insert(fault.id, fault);
+            }
         }
     }
 
@@ -48,13 +83,13 @@ impl Exploration {
         self.events > 0 && self.end.as_ref().is_some_and(|end| end.error.is_none())
     }
 
-    fn left_out(&self) -> Vec<&LeftOut> {
+    pub(crate) fn left_out(&self) -> Vec<&LeftOut> {
         self.dropped.iter().chain(self.end.iter().flat_map(|end| &end.left_out)).collect()
     }
 
     pub(crate) fn to_json(&self) -> Value {
-        let transitions = self.transitions.iter().map(|((from, action, to), count)| {
-            json!({ "from": from, "to": to, "action": action, "count": count })
+        let transitions = self.transitions.iter().map(|((from, action, to), taken)| {
+            json!({ "from": from, "to": to, "action": action, "count": taken.count })
         });
         let end = self.end.as_ref();
         json!({

@@ -1,4 +1,4 @@
-//! A run's events as terminal text and as a result document.
+//! A run's events as terminal text, as a result document and as a page.
 //!
 //! ```
 //! use report::{Outcome, Summary};
@@ -8,11 +8,18 @@
 //! assert_eq!(summary.to_json()["findings"], serde_json::json!([]));
 //! ```
 
+mod comparison;
 mod exploration;
+mod html;
+mod report;
+mod sources;
 mod summary;
 mod terminal;
 mod text;
 
+pub use html::{CHART_SCRIPT, STYLE, trace};
+pub use report::{Error, Report};
+pub use sources::Sources;
 pub use summary::{Outcome, Summary};
 pub use terminal::Terminal;
 pub use text::printable;

@@ -1,6 +1,11 @@
 //! What a run's events add up to.
 
-use run::{Attached, Event, Finding, Finished, Profiled, Score, Started, Status, Tested, Verdict};
+use std::collections::{BTreeMap, BTreeSet};
+
+use run::{
+    Attached, Checkpoint, Event, Finding, Finished, Profiled, Sample, Score, Started, Status,
+    Tested, Verdict, Walk,
+};
 use serde_json::{Value, json};
 
 use crate::exploration::Exploration;
@@ -37,15 +42,21 @@ impl Outcome {
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub(crate) started: Started,
-    jvm: Option<Attached>,
-    notices: Vec<String>,
-    profiles: Vec<Profiled>,
-    ranking: Vec<Score>,
+    pub(crate) jvm: Option<Attached>,
+    pub(crate) notices: Vec<String>,
+    pub(crate) profiles: Vec<Profiled>,
+    pub(crate) ranking: Vec<Score>,
     /// The gravest first, and one for each fingerprint.
     pub(crate) findings: Vec<Finding>,
     pub(crate) scripts: Vec<Tested>,
     pub(crate) exploration: Exploration,
     pub(crate) finished: Option<Finished>,
+    pub(crate) suspects: Vec<Finding>,
+    pub(crate) walks: BTreeMap<String, Walk>,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) checkpoints: Vec<Checkpoint>,
+    /// The fingerprints of the leaks that do not fail it.
+    pub(crate) accepted: BTreeSet<String>,
 }
 
 impl Summary {
@@ -80,13 +91,55 @@ impl Summary {
                 }
             }
             Event::Finished(finished) => self.finished = Some(finished.clone()),
+            Event::Suspected(finding) => self.suspects.push((**finding).clone()),
+            Event::Walked(walk) => drop(self.walks.insert(walk.name.clone(), walk.clone())),
+            Event::Sampled(sample) => self.samples.push(sample.clone()),
+            Event::Checkpoint(checkpoint) => self.checkpoints.push(checkpoint.clone()),
             _ => {}
         }
     }
 
+    /// Adds the results of another run. The graver verdict holds, and a result before none.
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.findings.sort_by_key(|finding| finding.verdict);
+        let mut seen = BTreeSet::new();
+        self.findings.retain(|finding| seen.insert(finding.fingerprint.clone()));
+        for script in other.scripts {
+            match self.scripts.iter_mut().find(|own| own.name == script.name) {
+                Some(own) if own.status == Status::Untested || script.status == Status::Leaks => {
+                    *own = script
+                }
+                Some(own) if own.status == Status::Clean && script.status != Status::Untested => {
+                    *own = script
+                }
+                Some(_) => {}
+                None => self.scripts.push(script),
+            }
+        }
+        self.notices.extend(other.notices);
+        self.profiles.extend(other.profiles);
+        self.ranking.extend(other.ranking);
+        self.suspects.extend(other.suspects);
+        self.exploration.merge(other.exploration);
+        if self.started.command != other.started.command && other.started.command != "profile" {
+            self.started.command = "hunt".into();
+        }
+        self.finished = self.finished.take().zip(other.finished).map(|(mut own, other)| {
+            own.seconds += other.seconds;
+            own.interrupted |= other.interrupted;
+            own.error = own.error.or(other.error);
+            own
+        });
+    }
+
+    pub(crate) fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.verdict == verdict)
+    }
+
     /// How the run came out. One that has not finished is never clean.
     pub fn outcome(&self) -> Outcome {
-        let has = |verdict| self.findings.iter().any(|finding| finding.verdict == verdict);
+        let has = |verdict| self.with(verdict).any(|own| !self.accepted.contains(&own.fingerprint));
         let is_done = |script: &Tested| !matches!(script.status, Status::Failed | Status::Untested);
         let is_whole = self.finished.as_ref().is_some_and(|finished| !finished.interrupted)
             && self.scripts.iter().all(is_done)

@@ -1,7 +1,7 @@
 //! Findings and the closing summary, as plain text.
 
 use bytesize::ByteSize;
-use run::{Finding, Frame, Kind, Status, Verdict};
+use run::{Exhaustion, Finding, Frame, Kind, Status, Verdict};
 
 use crate::{Outcome, Summary};
 
@@ -36,8 +36,7 @@ pub(crate) fn finding(finding: &Finding) -> String {
 
 pub(crate) fn closing(summary: &Summary) -> String {
     let mut lines = Vec::new();
-    let with = |verdict| summary.findings.iter().filter(move |finding| finding.verdict == verdict);
-    lines.extend(with(Verdict::Inconclusive).map(finding));
+    lines.extend(summary.with(Verdict::Inconclusive).map(finding));
     let harmless: Vec<_> =
         summary.findings.iter().filter(|f| f.verdict > Verdict::Inconclusive).collect();
     if !harmless.is_empty() {
@@ -56,16 +55,6 @@ pub(crate) fn closing(summary: &Summary) -> String {
     if summary.exploration.has_begun() {
         lines.extend(summary.exploration.lines());
     }
-    let leaks = match (with(Verdict::Leak).count(), summary.outcome()) {
-        _ if summary.started.command == "explore" => match summary.exploration.faults.len() {
-            0 => "No fault found".into(),
-            count => counted(count as f64, "fault", "faults"),
-        },
-        (0, _) if summary.started.command == "profile" => "Done".into(),
-        (0, Outcome::Clean) => "No leak found".into(),
-        (0, _) => "No leak confirmed".into(),
-        (count, _) => counted(count as f64, "leak", "leaks"),
-    };
     let all = [
         Status::Leaks,
         Status::Clean,
@@ -82,10 +71,26 @@ pub(crate) fn closing(summary: &Summary) -> String {
     let scripts = if tally.is_empty() { tally } else { format!(" Scripts: {tally}.") };
     let finished = summary.finished.clone().unwrap_or_default();
     let interrupted = if finished.interrupted { " Interrupted." } else { "" };
-    let time =
-        humantime::format_duration(std::time::Duration::from_secs(finished.seconds.ceil() as u64));
+    let (leaks, time) = (headline(summary), duration(finished.seconds));
     lines.push(format!("{leaks} in {time}.{scripts}{interrupted}"));
     lines.join("\n")
+}
+
+pub(crate) fn headline(summary: &Summary) -> String {
+    match (summary.with(Verdict::Leak).count(), summary.outcome()) {
+        _ if summary.started.command == "explore" => match summary.exploration.faults.len() {
+            0 => "No fault found".into(),
+            count => counted(count as f64, "fault", "faults"),
+        },
+        (0, _) if summary.started.command == "profile" => "Done".into(),
+        (0, Outcome::Clean) => "No leak found".into(),
+        (0, _) => "No leak confirmed".into(),
+        (count, _) => counted(count as f64, "leak", "leaks"),
+    }
+}
+
+pub(crate) fn duration(seconds: f64) -> String {
+    humantime::format_duration(std::time::Duration::from_secs(seconds.ceil() as u64)).to_string()
 }
 
 fn harmless_line(finding: &Finding) -> String {
@@ -99,7 +104,7 @@ fn harmless_line(finding: &Finding) -> String {
     )
 }
 
-fn title(verdict: Verdict) -> &'static str {
+pub(crate) fn title(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Leak => "leak",
         Verdict::Bounded => "bounded",
@@ -109,7 +114,7 @@ fn title(verdict: Verdict) -> &'static str {
     }
 }
 
-fn status(status: Status) -> &'static str {
+pub(crate) fn status(status: Status) -> &'static str {
     match status {
         Status::Clean => "clean",
         Status::Leaks => "leaking",
@@ -120,7 +125,7 @@ fn status(status: Status) -> &'static str {
     }
 }
 
-fn when(finding: &Finding) -> String {
+pub(crate) fn when(finding: &Finding) -> String {
     let place: Vec<&str> = finding.script.iter().chain(&finding.step).map(String::as_str).collect();
     match finding.inputs.as_slice() {
         [] => place.join(" > "),
@@ -135,25 +140,30 @@ fn first_few(names: &[String]) -> String {
     }
 }
 
-fn impact(finding: &Finding) -> String {
+pub(crate) fn impact(finding: &Finding) -> String {
     let held = finding.retained_bytes.map(|bytes| format!("holds {} now", size(bytes)));
-    let end = finding.exhaustion.as_ref().map(|exhaustion| {
-        let what =
-            if finding.kind == Kind::Heap { "the heap is full" } else { "no descriptor is left" };
-        let is_enough = |&&(seconds, ..): &&(f64, _, _)| exhaustion.seconds >= seconds;
-        let &(seconds, one, many) = TIME_UNITS.iter().find(is_enough).unwrap_or(&TIME_UNITS[4]);
-        let time = counted((exhaustion.seconds / seconds).round(), one, many);
-        let is_whole =
-            |&&(seconds, ..): &&(f64, _, _)| exhaustion.rounds_per_second * seconds > 0.999;
-        let &(seconds, unit, _) = TIME_UNITS.iter().rfind(is_whole).unwrap_or(&TIME_UNITS[0]);
-        let rate = counted(
-            (exhaustion.rounds_per_second * seconds * 10.0).round() / 10.0,
-            "round",
-            "rounds",
-        );
-        format!("{what} after {time} at {rate} per {unit}")
-    });
-    held.into_iter().chain(end).collect::<Vec<_>>().join("; ")
+    held.into_iter().chain(exhaustion(finding)).collect::<Vec<_>>().join("; ")
+}
+
+pub(crate) fn exhaustion(finding: &Finding) -> Option<String> {
+    let end = finding.exhaustion.as_ref()?;
+    let what =
+        if finding.kind == Kind::Heap { "the heap is full" } else { "no descriptor is left" };
+    let is_whole = |&&(seconds, ..): &&(f64, _, _)| end.rounds_per_second * seconds > 0.999;
+    let &(seconds, unit, _) = TIME_UNITS.iter().rfind(is_whole).unwrap_or(&TIME_UNITS[0]);
+    let rate = counted((end.rounds_per_second * seconds * 10.0).round() / 10.0, "round", "rounds");
+    Some(format!("{what} after {} at {rate} per {unit}", time_to(end)))
+}
+
+pub(crate) fn time_to(end: &Exhaustion) -> String {
+    let is_enough = |&&(seconds, ..): &&(f64, _, _)| end.seconds >= seconds;
+    let &(seconds, one, many) = TIME_UNITS.iter().find(is_enough).unwrap_or(&TIME_UNITS[4]);
+    counted((end.seconds / seconds).round(), one, many)
+}
+
+/// A whole number, with commas between its thousands.
+pub(crate) fn grouped(number: f64) -> String {
+    indicatif::HumanCount(number.round() as u64).to_string()
 }
 
 fn size(bytes: u64) -> String {
@@ -164,13 +174,17 @@ pub(crate) fn suspect(finding: &Finding) -> String {
     format!("suspect: {}   {}", finding.headline, rate(finding))
 }
 
-fn rate(finding: &Finding) -> String {
-    let (one, many) = match finding.kind {
+pub(crate) fn units(kind: Kind) -> (&'static str, &'static str) {
+    match kind {
         Kind::Thread => ("thread", "threads"),
         Kind::File | Kind::Socket => ("descriptor", "descriptors"),
         Kind::Classloader => ("class", "classes"),
         _ => ("entry", "entries"),
-    };
+    }
+}
+
+pub(crate) fn rate(finding: &Finding) -> String {
+    let (one, many) = units(finding.kind);
     let objects = finding
         .objects_per_round
         .filter(|&count| count > 0.0)
@@ -199,10 +213,14 @@ fn stack(frames: &[Frame]) -> String {
     shown.map(frame).collect::<Vec<_>>().join(" < ")
 }
 
-fn frame(frame: &Frame) -> String {
+pub(crate) fn frame(frame: &Frame) -> String {
     let class = frame.class.rsplit('.').next().unwrap_or_default();
+    format!("{class}.{}({})", frame.method, place(frame))
+}
+
+pub(crate) fn place(frame: &Frame) -> String {
     let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
-    format!("{class}.{}({}{line})", frame.method, frame.file.as_deref().unwrap_or("unknown source"))
+    format!("{}{line}", frame.file.as_deref().unwrap_or("unknown source"))
 }
 
 /// Without control characters, since text from a page, a dump or a script must not steer the terminal.

@@ -7,4 +7,5 @@ export default [
   { languageOptions: { globals: globals.browser } },
   // These are joined into one function's body, and share their top-level names.
   { files: ["**/page/*.js", "**/bench/**/*.js"], languageOptions: { sourceType: "script" } },
+  { files: ["report/web/*.js"], languageOptions: { globals: { uPlot: "readonly", cytoscape: "readonly" } } },
 ];

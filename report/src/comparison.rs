@@ -1,0 +1,111 @@
+//! A run's leaks beside those of a baseline.
+
+use std::collections::BTreeMap;
+
+use run::{Finding, Status, Verdict};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{Report, Summary};
+
+/// A leak of the baseline.
+#[derive(Clone, Serialize)]
+pub(crate) struct Known {
+    pub(crate) fingerprint: String,
+    pub(crate) headline: String,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Comparison {
+    pub(crate) known: BTreeMap<String, Known>,
+    pub(crate) fixed: Vec<Known>,
+    /// Not found, but not tested to the end either.
+    pub(crate) unsettled: Vec<Known>,
+}
+
+impl Known {
+    fn of(leak: &Finding) -> Self {
+        Self { fingerprint: leak.fingerprint.clone(), headline: leak.headline.clone() }
+    }
+}
+
+impl Comparison {
+    pub(crate) fn with_run(now: &Report, baseline: &Report) -> Self {
+        let mut comparison = Self::default();
+        for leak in baseline.whole.with(Verdict::Leak) {
+            comparison.known.insert(leak.fingerprint.clone(), Known::of(leak));
+            let same = now.whole.findings.iter().find(|own| own.fingerprint == leak.fingerprint);
+            match same.map(|finding| finding.verdict) {
+                Some(Verdict::Leak) => {}
+                Some(Verdict::Inconclusive) => comparison.unsettled.push(Known::of(leak)),
+                _ if is_retested(leak, now) => comparison.fixed.push(Known::of(leak)),
+                _ => comparison.unsettled.push(Known::of(leak)),
+            }
+        }
+        comparison
+    }
+
+    /// The new leaks, and the unchanged ones.
+    pub(crate) fn leaks_of(&self, summary: &Summary) -> (Vec<Known>, Vec<Known>) {
+        let known = |leak: &Finding| self.known.get(&leak.fingerprint).cloned();
+        let leaks = || summary.with(Verdict::Leak);
+        let new = leaks().filter(|leak| known(leak).is_none()).map(Known::of);
+        (new.collect(), leaks().filter_map(known).collect())
+    }
+
+    pub(crate) fn to_json(&self, summary: &Summary) -> Value {
+        let (new, unchanged) = self.leaks_of(summary);
+        json!({ "new": new, "unchanged": unchanged, "fixed": self.fixed, "unsettled": self.unsettled })
+    }
+
+    pub(crate) fn to_text(&self, summary: &Summary) -> String {
+        let (new, unchanged) = self.leaks_of(summary);
+        let groups = [
+            ("new", &new),
+            ("unchanged", &unchanged),
+            ("fixed", &self.fixed),
+            ("unsettled", &self.unsettled),
+        ];
+        let tally = groups.map(|(title, all)| format!("{} {title}", all.len())).join(", ");
+        let lines = groups.iter().flat_map(|(title, all)| {
+            all.iter().map(move |leak| format!("  {title:<10} {}\n", leak.headline))
+        });
+        format!("Against the baseline: {tally}.\n{}", lines.collect::<String>())
+    }
+}
+
+/// Whether its script or its regression test has a verdict, or another script with its request,
+/// as the trips of a new exploration are.
+fn is_retested(leak: &Finding, now: &Report) -> bool {
+    let is_same = |name: &str, other: &Option<String>| {
+        other
+            .as_deref()
+            .is_some_and(|own| own.trim_start_matches("./") == name.trim_start_matches("./"))
+    };
+    let sends_its_request = |name: &str| {
+        let walks = now.parts.iter().filter_map(|part| part.summary.walks.get(name));
+        let mut steps = walks.flat_map(|walk| &walk.steps);
+        now.whole.exploration.has_begun() && steps.any(|step| is_grown_by(leak, &step.requests))
+    };
+    let judged =
+        now.whole.scripts.iter().filter(|own| matches!(own.status, Status::Clean | Status::Leaks));
+    judged.map(|script| script.name.as_str()).any(|name| {
+        is_same(name, &leak.script) || is_same(name, &leak.scenario) || sends_its_request(name)
+    })
+}
+
+/// Whether one of the requests is the finding's, in which `*` stands for a value that changes.
+pub(crate) fn is_grown_by(finding: &Finding, requests: &[String]) -> bool {
+    let fits = |pattern: &str, request: &str| {
+        let (wanted, given) = (pattern.split('/'), request.split('/'));
+        wanted.clone().count() == given.clone().count()
+            && wanted.zip(given).all(|(wanted, given)| match wanted.split_once('*') {
+                Some((start, end)) => {
+                    given.starts_with(start)
+                        && given.ends_with(end.rsplit('*').next().unwrap_or(end))
+                }
+                None => wanted == given,
+            })
+    };
+    finding.step.as_ref().is_some_and(|step| requests.iter().any(|request| fits(step, request)))
+}

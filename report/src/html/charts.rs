@@ -1,0 +1,65 @@
+//! What `web/line-chart.js` draws.
+
+use run::{Finding, Sample};
+use serde_json::{Value, json};
+
+use crate::Summary;
+
+const MOST_POINTS: usize = 1_500;
+
+fn series(label: &str, points: impl Iterator<Item = (f64, u64)>) -> Value {
+    let mut points: Vec<_> = points.collect();
+    // The highest of each stretch, so that no peak is lost.
+    let stretches = points.chunks(points.len().div_ceil(MOST_POINTS).max(1));
+    points = stretches.filter_map(|all| all.iter().max_by_key(|point| point.1).copied()).collect();
+    json!({ "label": label, "points": points })
+}
+
+pub(super) fn growth(finding: &Finding) -> Option<String> {
+    let what = match finding.objects_per_round {
+        Some(0.0) => "length",
+        _ => crate::text::units(finding.kind).1,
+    };
+    let mut all = vec![series(what, finding.sizes.iter().map(|&(at, size)| (at as f64, size)))];
+    let ends = [finding.sizes.first()?.0, finding.sizes.last()?.0];
+    if let Some(limit) = finding.limit {
+        all.push(series("limit", ends.into_iter().map(|at| (at as f64, limit))));
+        all[1]["dashed"] = true.into();
+    }
+    let chart = json!({ "title": "Growth", "x": "round", "y": "count", "series": all });
+    (ends[0] < ends[1]).then(|| chart.to_string())
+}
+
+pub(super) fn course(summary: &Summary) -> Vec<String> {
+    let checkpoints = &summary.checkpoints;
+    let is_timed = checkpoints.iter().all(|at| at.seconds.is_some());
+    let time = |number: usize| checkpoints[number].seconds.unwrap_or(number as f64 + 1.0);
+    let of_checkpoint = |(number, at): (usize, &run::Checkpoint)| {
+        let mut sample = Sample::default();
+        (sample.seconds, sample.threads, sample.descriptors) =
+            (time(number), at.threads, at.descriptors);
+        sample
+    };
+    let measured: Vec<Sample> = checkpoints.iter().enumerate().map(of_checkpoint).collect();
+    let live = checkpoints.iter().enumerate().map(|(number, at)| (time(number), at.heap_bytes));
+    let samples = if summary.samples.is_empty() { &measured } else { &summary.samples };
+    let mut charts = trace(samples);
+    if let Some(heap) = charts[0]["series"].as_array_mut() {
+        heap.push(series("reachable", live));
+    }
+    charts.iter_mut().filter(|_| !is_timed).for_each(|chart| chart["x"] = "measurement".into());
+    charts.iter().filter(|_| samples.len() > 1).map(Value::to_string).collect()
+}
+
+/// The heap, the threads and the descriptors over time, each as a `line-chart` element takes it.
+pub fn trace(samples: &[Sample]) -> [Value; 3] {
+    let chart = |title, unit, label, figure: fn(&Sample) -> Option<u64>| {
+        let points = samples.iter().filter_map(|own| Some((own.seconds, figure(own)?)));
+        json!({ "title": title, "x": "time", "y": unit, "series": [series(label, points)] })
+    };
+    [
+        chart("Heap", "bytes", "in use", |own| own.heap_used_bytes),
+        chart("Threads", "count", "threads", |own| Some(own.threads)),
+        chart("Descriptors", "count", "descriptors", |own| Some(own.descriptors)),
+    ]
+}

@@ -1,0 +1,132 @@
+//! One or more runs, with all that a reader is shown beside them.
+
+use std::path::{Path, PathBuf};
+
+use run::Verdict;
+use serde_json::{Value, json};
+
+use crate::comparison::Comparison;
+use crate::sources::Sources;
+use crate::{Outcome, Summary, text};
+
+/// Why a report could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A stored run cannot be read.
+    #[error(transparent)]
+    Run(#[from] run::Error),
+    /// The path is neither a run nor a folder of runs.
+    #[error("{} is no run; runs are the folders in leakhound-out/runs", .0.display())]
+    NoRun(PathBuf),
+    /// The folder of sources cannot be used.
+    #[error("the sources in {}: {}", .0.display(), .1)]
+    Sources(PathBuf, String),
+    /// The page could not be filled in.
+    #[error("cannot render the report: {0}")]
+    Rendering(String),
+}
+
+pub(crate) struct Part {
+    pub(crate) folder: PathBuf,
+    pub(crate) summary: Summary,
+}
+
+/// The results of a run, or of several as if they were one.
+pub struct Report {
+    pub(crate) whole: Summary,
+    pub(crate) parts: Vec<Part>,
+    pub(crate) comparison: Option<Comparison>,
+    pub(crate) sources: Sources,
+    pub(crate) is_running: bool,
+}
+
+impl Report {
+    /// Of a run whose files are in `folder`.
+    pub fn new(summary: Summary, folder: &Path) -> Self {
+        let parts = vec![Part { folder: folder.into(), summary: summary.clone() }];
+        Self {
+            whole: summary,
+            parts,
+            comparison: None,
+            sources: Sources::default(),
+            is_running: false,
+        }
+    }
+
+    /// Of a stored run. A file in its folder stands for it, and a folder of runs for the newest.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let folder = if path.is_file() { path.with_file_name(".") } else { path.into() };
+        let folder = run::runs_in(&folder)?.pop().ok_or_else(|| Error::NoRun(path.into()))?;
+        Ok(Self::new(run::read(&folder)?.iter().collect(), folder.components().as_path()))
+    }
+
+    /// The first run's folder.
+    pub fn folder(&self) -> &Path {
+        &self.parts[0].folder
+    }
+
+    /// Adds another run, such as one with other scripts of the same suite.
+    #[must_use]
+    pub fn merged_with(mut self, other: Self) -> Self {
+        self.whole.merge(other.whole);
+        self.parts.extend(other.parts);
+        self
+    }
+
+    /// Tells the leaks that `baseline` had from new ones. Only new ones then fail the run.
+    #[must_use]
+    pub fn compared_with(mut self, baseline: &Self) -> Self {
+        let comparison = Comparison::with_run(&self, baseline);
+        self.whole.accepted = comparison.known.keys().cloned().collect();
+        Self { comparison: Some(comparison), ..self }
+    }
+
+    /// Shows the app's lines beside its stacks.
+    #[must_use]
+    pub fn with_sources(self, sources: Sources) -> Self {
+        Self { sources, ..self }
+    }
+
+    /// Says that a run with no end is still at work, and was not killed.
+    #[must_use]
+    pub fn running(self, is_running: bool) -> Self {
+        Self { is_running: is_running && self.whole.finished.is_none(), ..self }
+    }
+
+    /// How it came out.
+    pub fn outcome(&self) -> Outcome {
+        self.whole.outcome()
+    }
+
+    /// The result in a few words, such as `2 leaks`.
+    pub fn headline(&self) -> String {
+        let has_leak = self.whole.with(Verdict::Leak).next().is_some();
+        match self.outcome() {
+            Outcome::Misuse => "Could not run".into(),
+            Outcome::Incomplete if self.is_running && !has_leak => "Nothing found so far".into(),
+            _ => text::headline(&self.whole),
+        }
+    }
+
+    /// The result document.
+    pub fn to_json(&self) -> Value {
+        let mut document = self.whole.to_json();
+        document["run"] = self.folder().to_string_lossy().into();
+        document["baseline"] = json!(self.comparison.as_ref().map(|own| own.to_json(&self.whole)));
+        document
+    }
+
+    /// What the terminal showed of the results.
+    pub fn to_text(&self) -> String {
+        let leaks = self.whole.with(Verdict::Leak).map(|leak| text::finding(leak) + "\n");
+        let text = leaks.collect::<String>() + &text::closing(&self.whole) + "\n";
+        text::printable(&text) + &self.comparison_to_text()
+    }
+
+    /// What has changed since the baseline; empty without one.
+    pub fn comparison_to_text(&self) -> String {
+        let text = self.comparison.as_ref().map(|own| own.to_text(&self.whole));
+        text::printable(&text.unwrap_or_default())
+    }
+}
