@@ -91,9 +91,10 @@ impl Exploration {
         let transitions = self.transitions.iter().map(|((from, action, to), taken)| {
             json!({ "from": from, "to": to, "action": action, "count": taken.count })
         });
+        let state = |own: &Reached| json!({ "id": own.id, "url": own.url, "title": own.title, "dialog": own.dialog });
         let end = self.end.as_ref();
         json!({
-            "states": self.states,
+            "states": self.states.iter().map(state).collect::<Vec<_>>(),
             "transitions": transitions.collect::<Vec<_>>(),
             "faults": self.faults.values().collect::<Vec<_>>(),
             "events": self.events,

@@ -77,6 +77,7 @@
       const isTime = chart.x === "time";
       const showX = isTime ? clock : compact.format;
       const showY = chart.y === "bytes" ? bytes : compact.format;
+      const exactY = chart.y === "bytes" ? bytes : new Intl.NumberFormat("en").format;
       const lines = { stroke: colour("--line"), width: 1 };
       const axis = { stroke: colour("--dim"), grid: lines, ticks: lines };
       const whole = [...Array(12).keys()].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power));
@@ -108,7 +109,7 @@
             spanGaps: true,
             points: { show: !dashed && points.length <= 30, size: 6 },
             /** @type {uPlot.Series.Value} */
-            value: (_, y) => showY(y ?? points[points.length - 1][1]),
+            value: (_, y) => exactY(y ?? points[points.length - 1][1]),
           })),
         ],
       };

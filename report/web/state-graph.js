@@ -5,15 +5,14 @@
  * @property {number} from
  * @property {number} to
  * @property {string} action
- * @property {boolean} isFirst Whether it first led to its state.
+ * @property {boolean} isWay Whether it is on a shortest way to its state.
  * @property {[string, string][]} leaks Fingerprints with their headlines.
  * @property {number[]} faults
  */
 
 {
-  /** More than so many states with no way onward are packed into a block. */
-  const LEAVES_IN_A_ROW = 4;
-  const CELL = { width: 190, height: 135 };
+  /** More states than this are packed into a grid, since their rings would be mostly empty. */
+  const MOST_IN_RINGS = 30;
 
   /**
    * @template {keyof HTMLElementTagNameMap} Tag
@@ -97,9 +96,7 @@
     /** Draws one state with its neighbours, or all. @param {number | undefined} chosen */
     #show(chosen) {
       const isShown = (/** @type {Transition} */ own) =>
-        chosen === undefined
-          ? own.isFirst || markOf(own)
-          : own.from === chosen || own.to === chosen;
+        chosen === undefined ? own.isWay || markOf(own) : own.from === chosen || own.to === chosen;
       const shown = this.#transitions.filter(isShown);
       const states =
         chosen === undefined
@@ -118,7 +115,7 @@
           classes: state === chosen ? "chosen" : "",
         })),
         ...[...edges].map(([id, own]) => ({
-          data: { id, source: String(own.from), target: String(own.to), isFirst: own.isFirst },
+          data: { id, source: String(own.from), target: String(own.to), isWay: own.isWay },
           classes: markOf(own),
         })),
       ]);
@@ -134,32 +131,41 @@
 
     /** @param {cytoscape.Core} graph @param {number | undefined} chosen */
     #arrange(graph, chosen) {
-      const size = graph.nodes().length;
-      if (chosen !== undefined) {
-        const concentric = (/** @type {cytoscape.NodeSingular} */ node) =>
-          Number(node.hasClass("chosen"));
-        graph
+      const ways = graph.nodes().union(chosen === undefined ? "edge[?isWay]" : "edge");
+      const roots =
+        chosen === undefined
+          ? ways.nodes().filter((node) => node.incomers("[?isWay]").empty())
+          : ways.filter(".chosen");
+      const search = { roots, directed: chosen === undefined };
+      const common = { nodeDimensionsIncludeLabels: true, avoidOverlap: true };
+      /** @type {Map<cytoscape.NodeSingular, number>} */
+      const places = new Map();
+      const placeOf = (/** @type {cytoscape.NodeSingular} */ node) => places.get(node) ?? 0;
+      if (ways.nodes().length <= MOST_IN_RINGS) {
+        ways.bfs({
+          ...search,
+          visit: (node, _edge, _from, _index, depth) => void places.set(node, depth),
+        });
+        ways
           .layout({
-            name: size > 24 ? "grid" : "concentric",
-            concentric,
+            ...common,
+            name: "concentric",
+            concentric: (node) => -placeOf(graph.$id(node.id())),
             levelWidth: () => 1,
-            nodeDimensionsIncludeLabels: true,
+            minNodeSpacing: 20,
           })
           .run();
       } else {
-        const firstWays = graph.nodes().union(graph.edges("[?isFirst]"));
-        // A large tree is far wider than deep, and so fits a screen only when it is bent.
-        const circle = size > LEAVES_IN_A_ROW ** 2;
-        const side = Math.sqrt(size) * 1.6;
-        const boundingBox = { x1: 0, y1: 0, w: side * CELL.width, h: side * CELL.height };
-        firstWays
+        // Depth first, each branch stays together.
+        ways.dfs({ ...search, visit: (node, _edge, _from, index) => void places.set(node, index) });
+        ways
           .layout({
-            name: "breadthfirst",
-            directed: true,
-            circle,
-            boundingBox,
-            spacingFactor: 1,
-            nodeDimensionsIncludeLabels: true,
+            ...common,
+            name: "grid",
+            avoidOverlapPadding: 40,
+            sort: (a, b) =>
+              placeOf(/** @type {cytoscape.NodeSingular} */ (a)) -
+              placeOf(/** @type {cytoscape.NodeSingular} */ (b)),
           })
           .run();
       }

@@ -11,4 +11,5 @@ mod replaying;
 mod shop;
 mod stock;
 mod support;
+mod workbench;
 mod zoo;

@@ -8,25 +8,16 @@ use serde_json::Value;
 use supervise::{Cancel, Process};
 
 use crate::support::{
-    Desk, PATIENCE, Server, free_port, in_repository, output_of, program, python,
+    Desk, PATIENCE, Screen, Server, free_port, in_repository, output_of, program, python,
 };
 
 /// Writes `NAME.json`, and gives the page's title at the end.
 fn record(desk: &Desk, pages: &Server, name: &str) -> String {
-    let screen = Process::spawn(Command::new("Xvfb").args([
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "1400x1000x24",
-    ]))
-    .unwrap();
-    let number =
-        Cancel::new().wait_for(PATIENCE, || screen.last_output(1).parse::<u32>().ok()).unwrap();
+    let screen = Screen::start();
     let (url, port) = (format!("{}/replayed/{name}.html", pages.url), free_port().to_string());
     let mut command =
         desk.command(&["record", &url, "-o", &format!("{name}.json"), "--debugging-port", &port]);
-    let recorder = Process::spawn(command.env("DISPLAY", format!(":{number}"))).unwrap();
+    let recorder = Process::spawn(command.env("DISPLAY", &screen.display)).unwrap();
     let is_ready = || {
         (recorder.last_output(5).contains("recording:") || recorder.exit().is_some()).then_some(())
     };

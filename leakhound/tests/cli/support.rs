@@ -198,6 +198,21 @@ impl Server {
     }
 }
 
+/// A virtual screen that ends when this is dropped.
+pub struct Screen {
+    pub display: String,
+    _process: Process,
+}
+
+impl Screen {
+    pub fn start() -> Self {
+        let arguments = ["-displayfd", "1", "-screen", "0", "1400x1000x24"];
+        let process = Process::spawn(Command::new("Xvfb").args(arguments)).unwrap();
+        let number = Cancel::new().wait_for(PATIENCE, || process.last_output(1).parse::<u32>().ok());
+        Self { display: format!(":{}", number.unwrap()), _process: process }
+    }
+}
+
 pub fn program(name: &str) -> String {
     in_repository(&format!("leakhound/tests/programs/{name}"))
 }
