@@ -30,6 +30,10 @@ pub(crate) fn proxy_flags(proxy: SocketAddr) -> [String; 2] {
 
 pub(crate) fn capabilities(programs: &Programs, more_flags: &[String], folder: &Path) -> Value {
     let mut flags: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
+    flags.extend(programs.proxy.into_iter().flat_map(proxy_flags));
+    flags.extend(
+        programs.proxy_key.iter().map(|key| format!("--ignore-certificate-errors-spki-list={key}")),
+    );
     flags.extend_from_slice(more_flags);
     // Chromium's sandbox refuses to run as root.
     flags.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));
@@ -42,7 +46,9 @@ pub(crate) fn capabilities(programs: &Programs, more_flags: &[String], folder: &
     });
     let mut options = json!({ "args": flags, "prefs": preferences });
     // A snap's driver knows its own browser, and cannot start the launcher that is on `PATH`.
-    if !Path::new("/snap/bin/chromium.chromedriver").exists() || !is_ubuntu_launcher(programs) {
+    let is_snap =
+        Path::new("/snap/bin/chromium.chromedriver").exists() && is_ubuntu_launcher(programs);
+    if !is_snap && programs.webdriver.is_none() {
         options["binary"] = programs.chromium.to_string_lossy().into();
     }
     json!({ "browserName": "chrome", "goog:chromeOptions": options })

@@ -1,4 +1,4 @@
-//! Starts chromedriver or geckodriver, and ends it with its browser.
+//! Starts chromedriver or geckodriver, or uses a Grid, and ends the browser in either case.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use supervise::{Cancel, Process};
 use tempfile::TempDir;
 
-use crate::Error;
+use crate::{Error, Programs};
 
 const TIME_TO_START: Duration = Duration::from_secs(30);
 /// What each driver prints before its port.
@@ -17,26 +17,48 @@ pub(crate) struct Driver {
     /// With no slash at the end.
     pub(crate) address: String,
     // Fields are dropped in this order, and the processes must go before their folder.
-    _process: Process,
+    process: Option<Process>,
     folder: TempDir,
+    pub(crate) session_id: Option<String>,
 }
 
 impl Driver {
-    pub(crate) fn start(program: &Path, cancel: &Cancel) -> Result<Self, Error> {
-        Self::start_with(Command::new(program), cancel)
+    pub(crate) fn start(programs: &Programs, cancel: &Cancel) -> Result<Self, Error> {
+        let Some(grid) = &programs.webdriver else {
+            return Self::start_with(Command::new(&programs.chromedriver), cancel);
+        };
+        let address = grid.as_str().trim_end_matches('/').into();
+        Ok(Self { address, process: None, folder: new_folder()?, session_id: None })
     }
 
     pub(crate) fn start_with(mut command: Command, cancel: &Cancel) -> Result<Self, Error> {
-        let folder = tempfile::Builder::new().prefix("leakhound-").tempdir()?;
+        let folder = new_folder()?;
         let process = Process::spawn(command.arg("--port=0").env("TMPDIR", folder.path()))?;
         let address = format!("http://127.0.0.1:{}", driver_port(&process, cancel)?);
-        Ok(Self { address, _process: process, folder })
+        Ok(Self { address, process: Some(process), folder, session_id: None })
     }
 
     /// Where the browser keeps its profile and downloads.
     pub(crate) fn folder(&self) -> &Path {
         self.folder.path()
     }
+}
+
+/// A Grid would keep the browser for minutes.
+impl Drop for Driver {
+    fn drop(&mut self) {
+        let Some(id) = self.session_id.as_ref().filter(|_| self.process.is_none()) else { return };
+        let ending = async {
+            let client = reqwest::Client::builder().no_proxy().timeout(TIME_TO_START).build()?;
+            client.delete(format!("{}/session/{id}", self.address)).send().await
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let _ = runtime.map(|runtime| runtime.block_on(ending));
+    }
+}
+
+fn new_folder() -> std::io::Result<TempDir> {
+    tempfile::Builder::new().prefix("leakhound-").tempdir()
 }
 
 fn driver_port(driver: &Process, cancel: &Cancel) -> Result<u16, Error> {

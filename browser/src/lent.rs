@@ -56,7 +56,7 @@ impl Browser {
         if origins.is_empty() {
             return Err(Error::WebDriver("the app's origin is not given".into()));
         }
-        let driver = Driver::start(&programs.chromedriver, cancel)?;
+        let mut driver = Driver::start(programs, cancel)?;
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let flags = chromium::proxy_flags(proxy);
@@ -66,6 +66,7 @@ impl Browser {
         }
         let opening = Session::open(driver.address.clone(), capabilities);
         let session = runtime.block_on(unless_cancelled(cancel, opening))?;
+        driver.session_id = Some(session.id.clone());
         let lender = Arc::new(Lender::new(session, origins.to_vec()));
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
         let prefix = format!("/{:016x}", RandomState::new().hash_one(()));

@@ -1,4 +1,7 @@
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+
+use url::Url;
 
 use crate::Error;
 
@@ -14,6 +17,12 @@ pub struct Programs {
     pub chromium: PathBuf,
     /// A chromedriver of the same major version.
     pub chromedriver: PathBuf,
+    /// A Selenium Grid, which is used in the place of those two.
+    pub webdriver: Option<Url>,
+    /// A proxy for a browser that is given no other.
+    pub proxy: Option<SocketAddr>,
+    /// The key of a proxy that reads HTTPS, as the Base64 of its SHA-256.
+    pub proxy_key: Option<String>,
 }
 
 impl Programs {
@@ -22,7 +31,16 @@ impl Programs {
         Ok(Self {
             chromedriver: locate("chromedriver", chromedriver, DRIVERS)?.ok_or(Error::NoDriver)?,
             chromium: locate("chromium", chromium, BROWSERS)?.ok_or(Error::NoBrowser)?,
+            webdriver: None,
+            proxy: None,
+            proxy_key: None,
         })
+    }
+
+    /// The Chrome of a Selenium Grid.
+    pub fn remote(webdriver: Url) -> Self {
+        let (chromium, chromedriver) = Default::default();
+        Self { chromium, chromedriver, webdriver: Some(webdriver), proxy: None, proxy_key: None }
     }
 }
 

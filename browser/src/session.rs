@@ -18,7 +18,7 @@ pub(crate) struct Session {
     pub(crate) driver: String,
     /// The driver's answer to New Session.
     pub(crate) description: Value,
-    id: String,
+    pub(crate) id: String,
 }
 
 impl Session {

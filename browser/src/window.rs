@@ -61,7 +61,7 @@ pub struct Window {
 impl Window {
     /// Starts Chromium.
     pub fn chromium(programs: &Programs, cancel: &Cancel) -> Result<Self, Error> {
-        let driver = Driver::start(&programs.chromedriver, cancel)?;
+        let driver = Driver::start(programs, cancel)?;
         let flags: Vec<String> = ONE_PROCESS.iter().map(|&flag| flag.into()).collect();
         let capabilities = chromium::capabilities(programs, &flags, driver.folder());
         Self::connect(driver, for_reading(capabilities), cancel)
@@ -74,7 +74,7 @@ impl Window {
         setup: &Setup,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
-        let driver = Driver::start(&programs.chromedriver, cancel)?;
+        let driver = Driver::start(programs, cancel)?;
         let mut flags: Vec<String> = ONE_PROCESS.iter().map(|&flag| flag.into()).collect();
         flags.extend(setup.proxy.into_iter().flat_map(chromium::proxy_flags));
         flags.push("--disable-smooth-scrolling".into());
@@ -112,19 +112,22 @@ impl Window {
         Self::connect(Driver::start_with(command, cancel)?, for_reading(capabilities), cancel)
     }
 
-    fn connect(driver: Driver, capabilities: Value, cancel: &Cancel) -> Result<Self, Error> {
+    fn connect(mut driver: Driver, capabilities: Value, cancel: &Cancel) -> Result<Self, Error> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);
         let mut builder = ClientBuilder::new(connector);
         builder.capabilities(capabilities.as_object().cloned().unwrap_or_default());
+        // Without the slash, the last part of a Grid's path would be dropped.
+        let address = format!("{}/", driver.address);
         let connecting = async {
-            let connected = tokio::time::timeout(PATIENCE, builder.connect(&driver.address)).await;
+            let connected = tokio::time::timeout(PATIENCE, builder.connect(&address)).await;
             let connected = connected.map_err(|_| Error::WebDriver("it does not start".into()))?;
             connected.map_err(|error| Error::WebDriver(error.to_string()))
         };
         let client = runtime.block_on(unless_cancelled(cancel, connecting))?;
         let id = runtime.block_on(client.session_id()).ok().flatten().unwrap_or_default();
+        driver.session_id = Some(id.clone());
         let session = Session::join(driver.address.clone(), id)?;
         let (endless_requests, cancel) = (RefCell::default(), cancel.clone());
         Ok(Self { client, session, endless_requests, cancel, runtime, _driver: driver })

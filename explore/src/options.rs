@@ -16,6 +16,8 @@ pub struct Options {
     pub programs: Programs,
     /// Other origins that pages may load from and lead to.
     pub allowed_origins: Vec<Url>,
+    /// The headers and the certificate authorities that the app needs.
+    pub access: traffic::Access,
     /// What the round trips are for.
     pub purpose: Purpose,
     /// The most time to spend: a minute by default.
@@ -70,6 +72,7 @@ impl Options {
             url,
             programs,
             allowed_origins: Vec::new(),
+            access: traffic::Access::default(),
             purpose: Purpose::Testing,
             budget: Some(Duration::from_secs(60)),
             events: None,

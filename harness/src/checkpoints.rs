@@ -50,6 +50,9 @@ pub struct Report {
     /// Each text that it typed, in order, if that went through no WebDriver endpoint.
     #[serde(default)]
     pub typed: Vec<String>,
+    /// The session ids that it was handed, if its requests went through no proxy of leakhound's.
+    #[serde(default)]
+    pub session_ids: Vec<String>,
 }
 
 /// The address at which a test waits between rounds.

@@ -93,7 +93,10 @@ impl Gauge {
     /// process's counts, so these are taken from the `figures` around the rounds.
     pub(crate) fn own_gain(&self, interval: Interval, [first, last]: &[Figures; 2]) -> f64 {
         match self {
-            Self::Count(Kind::Thread) => last.threads as f64 - first.threads as f64,
+            // A remote JVM's threads show only in its dumps.
+            Self::Count(Kind::Thread) if last.threads > 0 => {
+                last.threads as f64 - first.threads as f64
+            }
             Self::Count(kind @ (Kind::File | Kind::Socket)) => {
                 descriptors(*kind, last) as f64 - descriptors(*kind, first) as f64
             }

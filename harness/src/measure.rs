@@ -6,8 +6,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use heap::Census;
-use jvm_probe::{Dump, Figures, Jvm};
+use heap::{Census, SessionIds};
+use jvm_probe::{Dump, Figures, Jvm, Probe};
 use run::{Event, Run, Stage};
 use supervise::Cancel;
 
@@ -16,7 +16,7 @@ use crate::{Halt, Tracer};
 /// A JVM to measure, and the run to tell.
 #[derive(Clone, Copy)]
 pub struct Harness<'a> {
-    pub(crate) jvm: &'a Jvm,
+    pub(crate) jvm: &'a dyn Probe,
     pub(crate) run: &'a Run,
     pub(crate) cancel: &'a Cancel,
     pub(crate) deadline: Option<Instant>,
@@ -40,6 +40,11 @@ pub(crate) struct Measurement {
 impl<'a> Harness<'a> {
     /// A harness with no limit of time.
     pub fn new(jvm: &'a Jvm, run: &'a Run, cancel: &'a Cancel) -> Self {
+        Self::of(jvm, run, cancel)
+    }
+
+    /// The same for a JVM that need not be attached to.
+    pub fn of(jvm: &'a dyn Probe, run: &'a Run, cancel: &'a Cancel) -> Self {
         Self {
             jvm,
             run,
@@ -97,7 +102,7 @@ impl<'a> Harness<'a> {
         &self,
         subject: &str,
         round: u64,
-        session_ids: Vec<String>,
+        session_ids: &SessionIds,
     ) -> Result<Measurement, Halt> {
         let (before_collection, time) = (self.jvm.figures()?, Instant::now());
         let census = self.census(&self.jvm.dump_heap()?, session_ids)?;
@@ -108,18 +113,18 @@ impl<'a> Harness<'a> {
         event.heap_bytes = census.live_bytes();
         event.cpu_ms = figures.cpu_time.as_millis() as u64;
         event.resident_bytes = figures.resident_bytes;
-        event.threads = figures.threads;
+        event.threads = figures.threads.max(census.threads());
         event.descriptors = figures.descriptors;
         self.run.emit(Event::Checkpoint(event));
         Ok(Measurement { census, figures, before_collection, time, duration: time.elapsed() })
     }
 
-    pub(crate) fn census(&self, dump: &Dump, session_ids: Vec<String>) -> Result<Census, Halt> {
+    pub(crate) fn census(&self, dump: &Dump, session_ids: &SessionIds) -> Result<Census, Halt> {
         if self.keeps_dumps {
             let kept = self.keep(dump.path());
             kept.map_err(|error| Halt::Broken(format!("cannot keep a dump: {error}")))?;
         }
-        let census = Census::of_file(dump.path(), &session_ids.into_iter().collect());
+        let census = Census::of_file(dump.path(), session_ids);
         census.map_err(|error| Halt::Broken(error.to_string()))
     }
 

@@ -179,8 +179,8 @@ impl Screen<'_> {
                 let first = self.watch.round_time;
                 self.watch.run(1, Rounds::Whole(Sessions::Kept))?;
                 let steps = self.watch.workload.outline().steps.len() as u32;
-                let is_slow = steps == 0
-                    || self.watch.round_time.min(first) > SLOW_ROUND.max(SLOW_STEP * steps);
+                let most = if steps == 0 { SLOW_STEP } else { SLOW_ROUND.max(SLOW_STEP * steps) };
+                let is_slow = self.watch.round_time.min(first) > most;
                 if is_slow { SLOW } else { FAST }
             }
         };
@@ -275,7 +275,10 @@ impl Screen<'_> {
                 Length::Duration(duration) => start.elapsed() < duration.mul_f64(share),
                 Length::UntilDecided => false,
             } {
-                self.watch.run(1, Rounds::Whole(Sessions::Kept))?;
+                match length {
+                    Length::Duration(_) => self.watch.run_or_recover()?,
+                    _ => self.watch.run(1, Rounds::Whole(Sessions::Kept))?,
+                }
             }
             if self.watch.unmeasured > 0 {
                 self.watch.measure()?;

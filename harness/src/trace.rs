@@ -116,7 +116,7 @@ impl<'a> Tracer<'a> {
             done += 1;
         }
         let survivors = sampling.finish().map_err(explain)?;
-        let census = watch.harness.census(&survivors.dump, Vec::new())?;
+        let census = watch.harness.census(&survivors.dump, &Default::default())?;
         let app = self.app.loaded().map_err(explain)?;
         Ok(Sample { census, stacks: survivors.stacks, app, rounds: done })
     }

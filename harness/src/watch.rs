@@ -2,11 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use heap::{Checkpoint, Growth};
+use heap::{Checkpoint, Growth, SessionIds};
 use run::Stage;
 
 use crate::measure::Measurement;
 use crate::{Halt, Harness, Part, Sessions, Workload};
+
+const RECOVERIES_IN_A_ROW: u32 = 3;
 
 /// Which rounds to run.
 #[derive(Clone, Copy)]
@@ -69,6 +71,7 @@ pub(crate) struct Watch<'a> {
     pub(crate) all_rounds: u64,
     pub(crate) round_time: Duration,
     max_heap_bytes: u64,
+    recoveries: u64,
 }
 
 impl<'a> Watch<'a> {
@@ -82,6 +85,7 @@ impl<'a> Watch<'a> {
             all_rounds: 0,
             round_time: Duration::ZERO,
             max_heap_bytes: u64::MAX,
+            recoveries: 0,
         }
     }
 
@@ -104,12 +108,28 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    /// Runs one round of a long loop, which a crashed browser or a stray failure must not end.
+    pub(crate) fn run_or_recover(&mut self) -> Result<(), Halt> {
+        let mut outcome = self.run(1, Rounds::Whole(Sessions::Kept));
+        for _ in 0..RECOVERIES_IN_A_ROW {
+            let Err(Halt::Failed(why)) = &outcome else { break };
+            self.recoveries += 1;
+            if self.recoveries.is_power_of_two() {
+                let (name, count) = (self.workload.name(), self.recoveries);
+                self.harness
+                    .run
+                    .notice(format!("{name} is started anew after failure {count}: {why}"));
+            }
+            self.workload.tear_down();
+            outcome = self.set_up().and_then(|()| self.run(1, Rounds::Whole(Sessions::Kept)));
+        }
+        outcome
+    }
+
     pub(crate) fn measure(&mut self) -> Result<(), Halt> {
-        let measured = self.harness.measure(
-            self.workload.name(),
-            self.all_rounds,
-            self.workload.session_ids(),
-        );
+        let ids: SessionIds = self.workload.session_ids().into_iter().collect();
+        let ids = if self.workload.sees_all_sessions() { ids } else { ids.as_examples() };
+        let measured = self.harness.measure(self.workload.name(), self.all_rounds, &ids);
         let measurement = measured.map_err(|halt| self.explain(halt))?;
         let round = self.history.0.last().map_or(0, |(round, _)| round + self.unmeasured);
         self.history.0.push((round, measurement));

@@ -22,6 +22,11 @@ pub trait Workload {
         Vec::new()
     }
 
+    /// Whether [`session_ids`](Self::session_ids) has all of them, and not only examples.
+    fn sees_all_sessions(&self) -> bool {
+        true
+    }
+
     /// What a round consists of. Without steps, it is always run whole.
     fn outline(&self) -> Outline {
         Outline::default()

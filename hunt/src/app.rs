@@ -4,19 +4,24 @@ use std::net::{IpAddr, TcpStream};
 use std::process::Command;
 use std::time::Duration;
 
-use jvm_probe::{Jvm, Pid};
+use jvm_probe::{Jvm, Pid, Probe, RemoteJvm};
 use supervise::{Cancel, Process};
 use url::{Host, Url};
 
-use crate::{Error, Options};
+use crate::{DumpSource, Error, Options};
 
 const TIME_TO_LAUNCH: Duration = Duration::from_secs(5 * 60);
 const TIME_TO_CONNECT: Duration = Duration::from_secs(5);
 
 /// The app. Dropping it stops one that was launched, and leaves any other running.
 pub(crate) struct App {
-    pub(crate) jvm: Jvm,
+    jvm: Reach,
     _launched: Option<Process>,
+}
+
+enum Reach {
+    Attached(Box<Jvm>),
+    Remote(RemoteJvm),
 }
 
 /// Refuses an address that must not be driven with these options.
@@ -36,10 +41,14 @@ pub(crate) fn check_permission(url: &Url, options: &Options) -> Result<(), Error
 /// Also refuses one whose JVM cannot be found.
 pub(crate) fn check_address(url: &Url, options: &Options) -> Result<(), Error> {
     check_permission(url, options)?;
-    match is_loopback(url) || options.pid.is_some() || options.launch.is_some() {
+    match is_loopback(url)
+        || options.pid.is_some()
+        || options.launch.is_some()
+        || options.remote.is_some()
+    {
         true => Ok(()),
         false => Err(Error::Use(format!(
-            "{} is not on loopback, so its JVM cannot be found by the port; name it with --pid",
+            "{} is not on loopback, so its JVM cannot be found by the port; name it with --pid, or get its dumps with --dump-url or --dump-command",
             url.origin().ascii_serialization()
         ))),
     }
@@ -59,24 +68,46 @@ impl App {
         let port = url.port_or_known_default().unwrap_or_default();
         let launched =
             options.launch.as_deref().map(|command| launch(command, port, cancel)).transpose()?;
-        let pid = match options.pid {
-            Some(raw) => {
-                Pid::new(raw).ok_or_else(|| Error::Use(format!("{raw} is no process id")))?
+        let jvm = match (&options.remote, options.pid) {
+            (Some((source, heap_bytes)), _) => {
+                let mut access = options.access.clone();
+                if let DumpSource::Url(own) = source {
+                    check_permission(own, options)?;
+                    access = access.towards(own, url);
+                }
+                Reach::Remote(source.jvm(*heap_bytes, access, cancel))
             }
-            None => Pid::listening_on(port)?,
+            (None, Some(raw)) => {
+                let pid =
+                    Pid::new(raw).ok_or_else(|| Error::Use(format!("{raw} is no process id")))?;
+                Reach::Attached(Jvm::attach(pid, cancel)?.into())
+            }
+            (None, None) => Reach::Attached(Jvm::attach(Pid::listening_on(port)?, cancel)?.into()),
         };
-        let jvm = Jvm::attach(pid, cancel)?;
         let addresses = url.socket_addrs(|| None).unwrap_or_default();
-        if !addresses
-            .iter()
-            .any(|address| TcpStream::connect_timeout(address, TIME_TO_CONNECT).is_ok())
-        {
+        let answers = |address| TcpStream::connect_timeout(address, TIME_TO_CONNECT).is_ok();
+        if url.has_host() && !addresses.iter().any(answers) {
             let origin = url.origin().ascii_serialization();
             return Err(Error::Use(format!(
-                "nothing answers at {origin}; is JVM {pid} still starting, or on another port?"
+                "nothing answers at {origin}; is the JVM still starting, or on another port?"
             )));
         }
         Ok(Self { jvm, _launched: launched })
+    }
+
+    pub(crate) fn probe(&self) -> &dyn Probe {
+        match &self.jvm {
+            Reach::Attached(jvm) => &**jvm,
+            Reach::Remote(jvm) => jvm,
+        }
+    }
+
+    /// `None` for one on another machine, which takes no agent.
+    pub(crate) fn attached(&self) -> Option<&Jvm> {
+        match &self.jvm {
+            Reach::Attached(jvm) => Some(jvm),
+            Reach::Remote(_) => None,
+        }
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Booth<'a> {
         rig: &'a Rig<'a>,
         Tools { programs, toolchains }: Tools,
     ) -> Result<Self, Error> {
-        let proxy = Proxy::start(&rig.url, &rig.options.allowed_origins)?;
+        let proxy = Proxy::start_with(&rig.url, &rig.options.allowed_origins, &rig.options.access)?;
         let lend = |toolchains| {
             start_browser(&programs, &proxy, rig, &toolchains)
                 .map(|own| Lending { toolchains, browser: own.into() })

@@ -119,7 +119,8 @@ impl<'a> Candidate<'a> {
     ) -> Result<Result<(), Option<String>>, Halt> {
         let (rig, profile) = (self.booth.rig, self.profile.clone().unwrap_or_default());
         // The trials that verify the requests would fill the heap.
-        let is_too_heavy = profile.survived_bytes * 400.0 > rig.app.jvm.limits()?.heap_bytes as f64;
+        let is_too_heavy =
+            profile.survived_bytes * 400.0 > rig.app.probe().limits()?.heap_bytes as f64;
         if !rig.options.amplify || is_too_heavy {
             return Ok(Err(None));
         }

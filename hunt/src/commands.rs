@@ -13,6 +13,7 @@ use url::Url;
 use crate::app::check_permission;
 use crate::booth::{Booth, Tools};
 use crate::docket::Docket;
+use crate::driven::{DrivenWorkload, Driver};
 use crate::features::label_of;
 use crate::plan::Plan;
 use crate::regression::RegressionTest;
@@ -33,7 +34,8 @@ const MOST_HELPERS_NAMED: usize = 10;
 pub fn hunt(options: &Options, paths: &[PathBuf], run: &Run, cancel: &Cancel) -> Result<(), Error> {
     finishing(run, cancel, || {
         let model = options.model.clone().map_or_else(Model::built_in, Ok)?;
-        let suite = if paths.is_empty() { Suite::default() } else { Suite::collect(paths)? };
+        let mut suite = if paths.is_empty() { Suite::default() } else { Suite::collect(paths)? };
+        options.shard.map(|shard| suite.keep_shard(shard)).transpose()?;
         with_plan("hunt", &suite, Some(options.budget), (options, run, cancel), |plan| {
             if options.rank {
                 let mut table = Table::default();
@@ -116,15 +118,7 @@ pub fn soak(
     cancel: &Cancel,
 ) -> Result<(), Error> {
     finishing(run, cancel, || {
-        let mut options = options.clone();
-        let budget = match length {
-            Length::Rounds(rounds) => {
-                options.rounds = Some(rounds);
-                None
-            }
-            Length::Duration(duration) => Some(duration),
-            _ => Some(options.budget),
-        };
+        let (mut options, budget) = for_length(options, length);
         let mut test =
             RegressionTest::is_one(file).then(|| RegressionTest::read(file)).transpose()?;
         options.url = options.url.or(test.as_ref().map(|test| test.url.clone()));
@@ -141,14 +135,52 @@ pub fn soak(
         let tracer = rig.tracer();
         let mut docket = Docket::new(&rig, tracer.as_ref());
         docket.ledger.running_test = running_test;
-        let mut runner =
-            Runner::of_requests(RequestWorkload::stored(&name_of(file), requests, &rig)?);
-        let screening = docket.screen(&mut runner, 0.0);
-        let outcome = docket.file(&runner, screening, &[]).and(docket.decide(rig.deadline));
-        docket.ledger.conclude(runner.name());
-        explain_end(outcome.and_then(|()| docket.loop_on(&runner, length)), run);
+        let workload = RequestWorkload::stored(&name_of(file), requests, &rig)?;
+        soak_alone(Runner::of_requests(workload), docket, length, &rig);
         Ok(())
     })
+}
+
+/// Judges what grows with the rounds that a driver runs. It needs the app's address or its JVM.
+pub fn soak_with(
+    options: &Options,
+    driver: Driver,
+    length: Length,
+    run: &Run,
+    cancel: &Cancel,
+) -> Result<(), Error> {
+    finishing(run, cancel, || {
+        if options.url.is_none() && options.pid.is_none() {
+            return Err(Error::Use(
+                "give the app's address with --url, or its JVM with --pid".into(),
+            ));
+        }
+        let ((options, budget), nowhere) =
+            (for_length(options, length), Url::parse("about:blank").ok());
+        let (names, context) = (vec![driver.name.clone()], (&options, run, cancel));
+        let (rig, ()) = start("soak", names, nowhere.as_ref(), budget, context, || Ok(()))?;
+        let tracer = rig.tracer();
+        let mut docket = Docket::new(&rig, tracer.as_ref());
+        docket.ledger.is_driven = true;
+        soak_alone(Runner::of_driver(DrivenWorkload::new(driver, &rig)?), docket, length, &rig);
+        Ok(())
+    })
+}
+
+/// The options, and the budget.
+fn for_length(options: &Options, length: Length) -> (Options, Option<Duration>) {
+    match length {
+        Length::Rounds(rounds) => (Options { rounds: Some(rounds), ..options.clone() }, None),
+        Length::Duration(duration) => (options.clone(), Some(duration)),
+        _ => (options.clone(), Some(options.budget)),
+    }
+}
+
+fn soak_alone<'a>(mut runner: Runner<'a>, mut docket: Docket<'a>, length: Length, rig: &Rig) {
+    let screening = docket.screen(&mut runner, 0.0);
+    let outcome = docket.file(&runner, screening, &[]).and(docket.decide(rig.deadline));
+    docket.ledger.conclude(runner.name());
+    explain_end(outcome.and_then(|()| docket.loop_on(&runner, length)), rig.run);
 }
 
 /// Judges what grows over dumps of one JVM that were taken `rounds_between` rounds apart.

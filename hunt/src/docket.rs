@@ -3,16 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use harness::{
-    Case, Decision, Halt, Harness, Length, ROUNDS_FOR_A_LEAK, Screening, Suspect, Tracer, Workload,
-};
+use harness::{Case, Decision, Halt, Harness, Length, Screening, Suspect, Tracer, Workload};
 use run::{Event, Finding, Verdict};
 
 use crate::ledger::Ledger;
 use crate::rig::Rig;
 use crate::runner::Runner;
 
-const AMPLIFIED_ROUNDS: u64 = 50_000;
+pub(crate) const AMPLIFIED_ROUNDS: u64 = 50_000;
 
 pub(crate) struct Docket<'a> {
     rig: &'a Rig<'a>,
@@ -52,7 +50,8 @@ impl<'a> Docket<'a> {
 
     pub(crate) fn screen(&self, runner: &mut Runner, bytes_per_round: f64) -> Screening {
         let known: Vec<String> = self.known.iter().cloned().collect();
-        let harness = self.rig.harness().tracing(self.tracer).with_new_sessions(!self.is_hurried);
+        let has_new_sessions = !self.is_hurried && runner.sees_all_sessions();
+        let harness = self.rig.harness().tracing(self.tracer).with_new_sessions(has_new_sessions);
         harness.screen(runner, bytes_per_round, &known)
     }
 
@@ -176,10 +175,11 @@ impl<'a> Docket<'a> {
         );
         // There is one browser, so its scripts take turns.
         for case in slow {
+            let rounds = rounds.unwrap_or(case.0.rounds_for_a_suspect());
             outcome = outcome.and(self.hear(
                 harness.until(deadline),
                 vec![case],
-                rounds.unwrap_or(ROUNDS_FOR_A_LEAK),
+                rounds,
                 is_second_opinion,
             ));
         }

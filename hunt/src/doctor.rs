@@ -32,7 +32,7 @@ pub fn doctor(options: &Options, cancel: &Cancel) -> Vec<Check> {
     match (&options.url, options.pid.and_then(jvm_probe::Pid::new)) {
         (Some(url), _) => {
             let app = check_address(url, options).and_then(|()| App::reach(url, options, cancel));
-            checks.push(check("jvm", app.and_then(|app| try_jvm(&app.jvm, options))));
+            checks.push(check("jvm", app.and_then(|app| try_app(&app, options))));
         }
         (None, Some(pid)) => {
             let jvm = jvm_probe::Jvm::attach(pid, cancel).map_err(Error::from);
@@ -50,11 +50,24 @@ fn try_browser(options: &Options, cancel: &Cancel) -> Result<String, Error> {
         Url::parse("http://leakhound.invalid").map_err(|error| Error::Use(error.to_string()))?;
     let proxy = Proxy::start(&nowhere, &[])?;
     Browser::start(&programs, proxy.address(), &[nowhere], cancel)?;
+    if let Some(grid) = &programs.webdriver {
+        return Ok(format!("Chrome starts at {}", grid.origin().ascii_serialization()));
+    }
     Ok(format!(
         "{} starts through {}",
         programs.chromium.display(),
         programs.chromedriver.display()
     ))
+}
+
+fn try_app(app: &App, options: &Options) -> Result<String, Error> {
+    if let Some(jvm) = app.attached() {
+        return try_jvm(jvm, options);
+    }
+    let dump = app.probe().dump_heap()?;
+    let census = heap::Census::of_file(dump.path(), &Default::default());
+    let census = census.map_err(|error| Error::Use(format!("the remote dump: {error}")))?;
+    Ok(format!("a remote dump has {} MB of live objects", census.live_bytes() / 1_000_000))
 }
 
 fn try_jvm(jvm: &jvm_probe::Jvm, options: &Options) -> Result<String, Error> {

@@ -11,7 +11,7 @@ const MAX_LABEL: f64 = 20.0;
 
 /// The counters, or a notice of what is missing without them.
 pub(crate) fn start_counters<'a>(rig: &'a Rig) -> Option<Counters<'a>> {
-    let started = rig.app.jvm.start_counters(&rig.options.packages);
+    let started = rig.app.attached()?.start_counters(&rig.options.packages);
     let missing = "the features new, newarray, free, open and close are missing, which affects only the ranking";
     match started.and_then(|mut counters| Ok((counters.read()?, counters))) {
         Ok((counts, counters)) => {

@@ -30,20 +30,29 @@ pub(crate) struct Ledger<'a> {
     records: HashMap<String, Record>,
     /// The regression test that is being run, which is every finding's test.
     pub(crate) running_test: Option<(String, BTreeSet<String>)>,
+    /// Whether the rounds are another program's, and so cannot be stored as a test.
+    pub(crate) is_driven: bool,
 }
 
 impl<'a> Ledger<'a> {
     pub(crate) fn new(rig: &'a Rig<'a>) -> Self {
-        Self { rig, told: HashMap::new(), records: HashMap::new(), running_test: None }
+        Self {
+            rig,
+            told: HashMap::new(),
+            records: HashMap::new(),
+            running_test: None,
+            is_driven: false,
+        }
     }
 
     pub(crate) fn record(&mut self, script: &str) -> &mut Record {
         self.records.entry(script.into()).or_default()
     }
 
-    /// Whether the running regression test leaves this to another.
+    /// Whether the user passes over it, or the running regression test leaves it to another.
     pub(crate) fn ignores(&self, finding: &Finding) -> bool {
         self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(&finding.headline))
+            || self.rig.options.ignore.iter().any(|start| finding.headline.starts_with(start))
     }
 
     pub(crate) fn tell(&mut self, script: &str, finding: Finding) {
@@ -67,9 +76,18 @@ impl<'a> Ledger<'a> {
         if self.told.get(&finding.fingerprint).is_some_and(|told| told.verdict <= finding.verdict) {
             return;
         }
+        finding.script = Some(script.into());
+        if !self.is_driven {
+            self.add_retest(script, &mut finding, test);
+        }
+        self.told.insert(finding.fingerprint.clone(), finding.clone());
+        self.rig.run.emit(Event::Found(Box::new(finding)));
+    }
+
+    fn add_retest(&self, script: &str, finding: &mut Finding, test: impl FnOnce() -> TestContent) {
         let scenario = match &self.running_test {
             Some((test, _)) => Some(test.clone()),
-            None if finding.verdict == Verdict::Leak => self.write_test(script, &finding, test()),
+            None if finding.verdict == Verdict::Leak => self.write_test(script, finding, test()),
             None => None,
         };
         let (scenario, origin) = (
@@ -81,9 +99,7 @@ impl<'a> Ledger<'a> {
             retest.extend(["--budget", "1h"]);
         }
         finding.retest = shlex::try_join(retest).ok();
-        (finding.scenario, finding.script) = (Some(scenario), Some(script.into()));
-        self.told.insert(finding.fingerprint.clone(), finding.clone());
-        self.rig.run.emit(Event::Found(Box::new(finding)));
+        finding.scenario = Some(scenario);
     }
 
     fn write_test(

@@ -14,6 +14,16 @@ pub struct Options {
     pub pid: Option<u32>,
     /// A shell command that starts the app, which is stopped at the end.
     pub launch: Option<String>,
+    /// For a JVM on another machine: where its dumps come from, and the bytes of its largest heap.
+    pub remote: Option<(crate::DumpSource, u64)>,
+    /// The headers and the certificate authorities that the app needs.
+    pub access: traffic::Access,
+    /// A Selenium Grid to take the browser from.
+    pub webdriver: Option<Url>,
+    /// Which part of the scripts is tested, from 1, and of how many.
+    pub shard: Option<(usize, usize)>,
+    /// Growth is passed over where its headline starts with one of these.
+    pub ignore: Vec<String>,
     /// Whether an address that is not on loopback may be tested.
     pub allow_remote: bool,
     /// Other origins that the browser may reach.
@@ -72,6 +82,11 @@ impl Default for Options {
             url: None,
             pid: None,
             launch: None,
+            remote: None,
+            access: traffic::Access::default(),
+            webdriver: None,
+            shard: None,
+            ignore: Vec::new(),
             allow_remote: false,
             allowed_origins: Vec::new(),
             packages: Vec::new(),
@@ -103,7 +118,10 @@ impl Default for Options {
 
 impl Options {
     pub(crate) fn programs(&self) -> Result<Programs, browser::Error> {
-        Programs::find(self.chromium.as_deref(), self.chromedriver.as_deref())
+        let local = || Programs::find(self.chromium.as_deref(), self.chromedriver.as_deref());
+        let mut programs = self.webdriver.clone().map(Programs::remote).map_or_else(local, Ok)?;
+        programs.proxy_key = traffic::proxy_key();
+        Ok(programs)
     }
 
     pub(crate) fn exploring(&self, url: &Url, programs: Programs) -> explore::Options {
@@ -112,7 +130,7 @@ impl Options {
         (own.login, own.avoid, own.allow) =
             (self.login.clone(), self.avoid.clone(), self.allow.clone());
         (own.strategy, own.seed) = (self.strategy, self.seed.unwrap_or(own.seed));
-        own.discovery = self.discovery.clone();
+        (own.discovery, own.access) = (self.discovery.clone(), self.access.clone());
         own
     }
 }

@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
     pub(crate) fn profile(&mut self, rows: &mut Vec<Row>, is_limited: bool) -> Result<(), Halt> {
         let (rig, limit) = (self.booth.rig, self.after(SHARE_FOR_PROFILES).filter(|_| is_limited));
         let mut counters = start_counters(rig);
-        let app = rig.app.jvm.app_classes(&rig.options.packages).ok();
+        let app = rig.app.attached().and_then(|jvm| jvm.app_classes(&rig.options.packages).ok());
         for mut candidate in std::mem::take(&mut self.candidates) {
             if limit.is_none_or(|limit| Instant::now() < limit) {
                 let passed = candidate.measure(&mut self.docket, counters.as_mut());

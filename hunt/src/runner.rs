@@ -3,8 +3,9 @@
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
-use harness::{Halt, Outline, Part, Sessions, Workload};
+use harness::{Halt, Outline, Part, ROUNDS_FOR_A_LEAK, Sessions, Workload};
 
+use crate::driven::DrivenWorkload;
 use crate::regression::Requests;
 use crate::requests::RequestWorkload;
 use crate::script::ScriptWorkload;
@@ -19,6 +20,7 @@ pub(crate) struct Runner<'a> {
 enum Engine<'a> {
     Requests(Rc<RefCell<RequestWorkload>>),
     Browser(Rc<RefCell<ScriptWorkload<'a>>>),
+    Driven(Rc<RefCell<DrivenWorkload<'a>>>),
 }
 
 impl<'a> Runner<'a> {
@@ -30,6 +32,18 @@ impl<'a> Runner<'a> {
         Self { name: workload.borrow().name().into(), engine: Engine::Browser(Rc::clone(workload)) }
     }
 
+    pub(crate) fn of_driver(workload: DrivenWorkload<'a>) -> Self {
+        Self { name: workload.name().into(), engine: Engine::Driven(Rc::new(workload.into())) }
+    }
+
+    /// For one that is not amplified, unless the user says how many.
+    pub(crate) fn rounds_for_a_suspect(&self) -> u64 {
+        match &self.engine {
+            Engine::Driven(workload) => workload.borrow().rounds_for_a_suspect(),
+            _ => ROUNDS_FOR_A_LEAK,
+        }
+    }
+
     pub(crate) fn is_amplified(&self) -> bool {
         matches!(self.engine, Engine::Requests(_))
     }
@@ -37,7 +51,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn for_a_test(&self, part: Option<&Part>) -> Option<Requests> {
         match &self.engine {
             Engine::Requests(workload) => workload.borrow_mut().for_a_test(part),
-            Engine::Browser(_) => None,
+            _ => None,
         }
     }
 
@@ -45,6 +59,7 @@ impl<'a> Runner<'a> {
         match &self.engine {
             Engine::Requests(workload) => workload.borrow_mut(),
             Engine::Browser(workload) => workload.borrow_mut(),
+            Engine::Driven(workload) => workload.borrow_mut(),
         }
     }
 }
@@ -68,6 +83,10 @@ impl Workload for Runner<'_> {
 
     fn session_ids(&self) -> Vec<String> {
         self.workload().session_ids()
+    }
+
+    fn sees_all_sessions(&self) -> bool {
+        self.workload().sees_all_sessions()
     }
 
     fn outline(&self) -> Outline {

@@ -77,6 +77,23 @@ impl Suite {
         Ok(())
     }
 
+    /// Keeps every `count`th script by name, so that jobs agree whatever their machines' order.
+    pub(crate) fn keep_shard(&mut self, (index, count): (usize, usize)) -> Result<(), Error> {
+        let mut names = self.names();
+        names.sort();
+        if !(1..=count).contains(&index) || names.len() < count {
+            let all = names.len();
+            return Err(Error::Use(format!(
+                "there is no shard {index} of {count} for {all} scripts"
+            )));
+        }
+        let kept: HashSet<String> = names.into_iter().skip(index - 1).step_by(count).collect();
+        self.scripts.retain(|script| kept.contains(&name_of(script.path())));
+        self.scenarios.retain(|(name, _)| kept.contains(name));
+        self.broken.retain(|(name, _)| kept.contains(name));
+        Ok(())
+    }
+
     pub(crate) fn first_url(&self) -> Option<&Url> {
         let of_scenarios = self.scenarios.iter().map(|(_, scenario)| &scenario.url);
         self.scripts.iter().filter_map(Script::first_url).chain(of_scenarios).next()

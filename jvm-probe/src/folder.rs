@@ -27,14 +27,22 @@ impl PrivateFolder {
         let parent = if is_usable { chosen } else { PathBuf::from("/tmp") };
         // The way through /proc closes when the JVM dies, so it is the last resort.
         let reachable = if is_shared(&parent) { parent.clone() } else { through_jvm(&parent) };
-        let here = tempfile::Builder::new()
-            .prefix("leakhound-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(reachable)?;
+        let here = private_in(&reachable)?;
         let there = parent.join(here.path().file_name().unwrap_or_default());
         let folder = Self { here, there, uid };
         folder.hand_over("")?;
         Ok(folder)
+    }
+
+    /// One that no JVM has to reach.
+    pub(crate) fn own() -> io::Result<Self> {
+        let here = private_in(&std::env::temp_dir())?;
+        Ok(Self { there: here.path().into(), here, uid: geteuid().as_raw() })
+    }
+
+    pub(crate) fn free_bytes(&self) -> io::Result<u64> {
+        let disk = rustix::fs::statvfs(self.here.path())?;
+        Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
     }
 
     pub(crate) fn here(&self, name: &str) -> PathBuf {
@@ -49,4 +57,11 @@ impl PrivateFolder {
     pub(crate) fn hand_over(&self, name: &str) -> io::Result<()> {
         lchown(self.here(name), Some(self.uid), None)
     }
+}
+
+fn private_in(parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix("leakhound-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(parent)
 }

@@ -1,4 +1,3 @@
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -25,6 +24,10 @@ pub struct Dump {
 }
 
 impl Dump {
+    pub(crate) fn to_be_in(folder: PrivateFolder) -> Self {
+        Self { path: folder.here(DUMP_NAME), _folder: folder }
+    }
+
     /// The HPROF file.
     pub fn path(&self) -> &Path {
         &self.path
@@ -62,7 +65,7 @@ impl Jvm {
         let arguments = [&folder.there(DUMP_NAME), "-live", ""];
         let reply = self.socket.send("dumpheap", arguments, TIME_TO_DUMP)?;
         if reply.succeeded && reply.text.contains("Heap dump file created") {
-            Ok(Dump { path: folder.here(DUMP_NAME), _folder: folder })
+            Ok(Dump::to_be_in(folder))
         } else {
             Err(Error::Dump(reply.text.lines().last().unwrap_or_default().into()))
         }
@@ -88,8 +91,7 @@ impl Jvm {
     pub fn limits(&self) -> Result<Limits, Error> {
         let flag = self.socket.send("printflag", ["MaxHeapSize", "", ""], TIME_TO_ANSWER)?.text;
         let heap_bytes = flag.rsplit('=').next().and_then(|bytes| bytes.parse().ok());
-        let disk = rustix::fs::statvfs(self.private_folder()?.here("")).map_err(io::Error::from)?;
-        let disk_bytes = disk.f_bavail.saturating_mul(disk.f_frsize);
+        let disk_bytes = self.private_folder()?.free_bytes()?;
         let limits = Limits::of(self.pid(), heap_bytes.unwrap_or(u64::MAX), disk_bytes);
         limits.ok_or(Error::Ended(self.pid()))
     }

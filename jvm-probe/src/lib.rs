@@ -23,6 +23,7 @@ mod folder;
 mod jvm;
 mod local;
 mod pid;
+mod probe;
 mod sampler;
 mod source_map;
 
@@ -33,4 +34,5 @@ pub use figures::{Figures, Limits};
 pub use jvm::{Dump, Jvm};
 pub use local::{LocalJvm, sample};
 pub use pid::Pid;
+pub use probe::{Probe, RemoteJvm};
 pub use sampler::{Sampler, Sampling, Survivors};

@@ -6,6 +6,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
+use crate::accepting::Accept;
+use crate::connection::Connection;
 use crate::recombining::Recombine;
 use crate::reporting::{Render, Reporting};
 use crate::ui::Ui;
@@ -58,10 +60,17 @@ pub enum Command {
     Heap(Heap),
     /// Render a stored run again, or compare it with another
     Report(Render),
+    /// Add a run's leaks to the baseline file, so that only new ones fail later runs
+    Accept(Accept),
     /// Serve a workbench for the current folder, to use in a browser
     Ui(Ui),
     /// Check the browser, Python and, if it is named, the JVM
     Doctor(Doctor),
+    /// Print the script that completes leakhound's commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -78,6 +87,9 @@ pub struct Hunt {
     /// The most rounds for a suspect [default: 50000, or 200 in the browser]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub rounds: Option<u64>,
+    /// Test only this part of the scripts, such as 2/4; `report` merges the runs
+    #[arg(long, value_name = "I/N", requires = "scripts", value_parser = shard)]
+    pub shard: Option<(usize, usize)>,
     /// Test the scripts in the order given, and not the riskiest first
     #[arg(long, conflicts_with = "model")]
     pub no_rank: bool,
@@ -113,6 +125,9 @@ pub struct Explore {
     pub access: Access,
     #[command(flatten)]
     pub exploring: Exploring,
+    /// Also write the report's files into this folder
+    #[arg(long, value_name = "DIR", help_heading = "Reporting")]
+    pub reports: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -252,12 +267,8 @@ pub struct Discover {
     /// The browser to open pages in
     #[arg(long, value_name = "NAME", default_value = "chromium")]
     pub browser: BrowserName,
-    /// Chromium [default: found on PATH]
-    #[arg(long, value_name = "PROGRAM")]
-    pub chromium: Option<PathBuf>,
-    /// Its driver [default: found on PATH]
-    #[arg(long, value_name = "PROGRAM")]
-    pub chromedriver: Option<PathBuf>,
+    #[command(flatten)]
+    pub programs: Programs,
     /// Firefox [default: found on PATH]
     #[arg(long, value_name = "PROGRAM")]
     pub firefox: Option<PathBuf>,
@@ -323,7 +334,17 @@ pub struct Rank {
 #[derive(Args)]
 pub struct Soak {
     /// A script, a scenario, a test from `recombine`, or a regression test from `hunt`
-    pub script: PathBuf,
+    #[arg(group = "driver", required_unless_present_any = ["command", "checkpoint_file"])]
+    pub script: Option<PathBuf>,
+    /// A shell command that runs one round, or that loops by the checkpoint protocol
+    #[arg(long, value_name = "CMD", group = "driver")]
+    pub command: Option<String>,
+    /// Write the checkpoints' address here, and wait for a test that runs already
+    #[arg(long, value_name = "FILE", group = "driver")]
+    pub checkpoint_file: Option<PathBuf>,
+    /// What to call such a command or test in the results
+    #[arg(long, conflicts_with = "script")]
+    pub name: Option<String>,
     /// The app's address [default: the first that the script opens]
     #[arg(long, value_parser = address)]
     pub url: Option<Url>,
@@ -376,6 +397,18 @@ pub struct Rig {
     /// Start the app with this shell command, and stop it at the end
     #[arg(long, value_name = "CMD")]
     pub launch: Option<String>,
+    /// For a JVM elsewhere: an address that answers with a dump, such as Actuator's heapdump
+    #[arg(long, value_name = "URL", value_parser = address, conflicts_with_all = ["pid", "dump_command"])]
+    pub dump_url: Option<Url>,
+    /// Or a shell command that prints a dump
+    #[arg(long, value_name = "CMD", conflicts_with = "pid")]
+    pub dump_command: Option<String>,
+    /// That JVM's -Xmx, such as 2g, so that the rounds do not fill it
+    #[arg(long, value_name = "SIZE", value_parser = heap_size)]
+    pub max_heap: Option<u64>,
+    /// Pass over growth in the classes or fields whose full name starts so; may be repeated
+    #[arg(long, value_name = "PREFIX", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub ignore: Vec<String>,
     /// The time to spend, such as 90s or 1h [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub budget: Option<Duration>,
@@ -426,7 +459,7 @@ pub struct Access {
     pub programs: Programs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Programs {
     /// The browser [default: found on PATH]
     #[arg(long, value_name = "PROGRAM")]
@@ -434,6 +467,8 @@ pub struct Programs {
     /// Its driver [default: found on PATH]
     #[arg(long, value_name = "PROGRAM")]
     pub chromedriver: Option<PathBuf>,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 fn viewport(text: &str) -> Result<(u32, u32), String> {
@@ -442,6 +477,20 @@ fn viewport(text: &str) -> Result<(u32, u32), String> {
         .split_once(['x', 'X', '×', ','])
         .and_then(|(width, height)| side(width).zip(side(height)));
     size.ok_or("expected a size such as 390x844, with sides from 100 to 10000".into())
+}
+
+fn shard(text: &str) -> Result<(usize, usize), String> {
+    let number = |text: &str| text.trim().parse().ok();
+    let parts = text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
+    parts
+        .filter(|&(index, count)| (1..=count).contains(&index))
+        .ok_or("expected a part such as 2/4, counted from 1".into())
+}
+
+pub fn heap_size(text: &str) -> Result<u64, String> {
+    let size = text.trim().parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64());
+    size.filter(|&bytes| bytes >= 1_000_000)
+        .ok_or("expected a size with its unit, such as 512m or 2g".into())
 }
 
 /// A web address. People leave out `http://` before a host with a port.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, anyhow, ensure};
@@ -57,4 +57,16 @@ pub fn check_output(path: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Result<
 
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
     fs::write(path, content).with_context(|| path.display().to_string())
+}
+
+/// Nobody ever finds the file half written.
+pub fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
+    let replace = || {
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let mut new = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
+        new.write_all(text.as_bytes())?;
+        path.metadata().map_or(Ok(()), |old| new.as_file().set_permissions(old.permissions()))?;
+        anyhow::Ok(new.persist(path).map(drop)?)
+    };
+    replace().with_context(|| path.display().to_string())
 }

@@ -1,9 +1,12 @@
 //! The `leakhound` command: arguments, settings and wiring.
 
+mod accepting;
 mod arguments;
+mod connection;
 mod discover;
 mod doctor;
 mod files;
+mod help;
 mod output;
 mod ranking;
 mod recombining;
@@ -16,7 +19,7 @@ mod ui;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use report::Outcome;
 
 use arguments::{Arguments, Command};
@@ -24,7 +27,8 @@ use output::Output;
 use settings::Settings;
 
 fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    let matches = help::command_line().try_get_matches();
+    let arguments = match matches.and_then(|matches| Arguments::from_arg_matches(&matches)) {
         Ok(arguments) => arguments,
         Err(error)
             if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") =>
@@ -57,6 +61,8 @@ fn dispatch(arguments: Arguments, output: Output) -> anyhow::Result<Outcome> {
         Command::Rank(arguments) => ranking::rank(&arguments, &settings, output),
         Command::Recombine(arguments) => recombining::recombine(&arguments, &settings, output),
         Command::Report(arguments) => reporting::render(arguments, &settings, output),
+        Command::Accept(arguments) => accepting::accept(arguments, &settings, output),
+        Command::Completions { shell } => Ok(help::completions(shell, output)),
         Command::Ui(own) => {
             let flags = [("config", arguments.config), ("out", arguments.out)].into_iter();
             let given = flags.filter_map(|(flag, path)| Some((flag, path?)));

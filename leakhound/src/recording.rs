@@ -21,7 +21,8 @@ pub fn record(arguments: Record, settings: &Settings, output: Output) -> anyhow:
     let has_screen =
         ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
     ensure!(arguments.headless || has_screen, "recording needs a screen, and DISPLAY is not set");
-    let mut options = settings.playing(arguments.programs)?;
+    let (programs, _proxy) = settings.browser_for(&arguments.url, arguments.programs)?;
+    let mut options = replay::Options::new(programs);
     (options.setup.is_visible, options.setup.viewport) = (!arguments.headless, arguments.viewport);
     options.setup.debugging_port = arguments.debugging_port;
     let (discovery, variable) = (settings.discovery(&[], None), settings.password_variable());

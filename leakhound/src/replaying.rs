@@ -21,7 +21,8 @@ pub fn replay(arguments: Replay, settings: &Settings, output: Output) -> anyhow:
         None if arguments.no_search => Healing::OnScreen,
         None => Healing::Nearby,
     };
-    let mut options = settings.playing(arguments.programs)?;
+    let (programs, _proxy) = settings.browser_for(&scenario.url, arguments.programs)?;
+    let mut options = replay::Options::new(programs);
     (options.setup.viewport, options.setup.is_visible) =
         (arguments.viewport.or(scenario.viewport), arguments.visible);
     options.patience = arguments.timeout;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use explore::Strategy;
-use hunt::Length;
+use hunt::{Driver, Length};
 use report::{Outcome, Report, Terminal};
 use run::Run;
 use supervise::Cancel;
@@ -22,6 +22,7 @@ pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Res
     let mut options = settings.options(arguments.rig)?;
     (options.url, options.explore) = (Some(arguments.url), arguments.explore);
     settings.add_exploring(arguments.exploring, &mut options);
+    options.shard = arguments.shard;
     (options.rounds, options.rank) = (arguments.rounds, !arguments.no_rank);
     options.model =
         Some(files::read_model(arguments.model.as_deref().or(settings.model.as_deref()))?);
@@ -46,7 +47,7 @@ pub fn explore(arguments: Explore, settings: &Settings, output: Output) -> anyho
         StrategyName::Random => Strategy::Random,
     };
     let budget = arguments.budget.or(arguments.events.is_none().then_some(TIME_TO_EXPLORE));
-    in_a_run(Reporting::default(), settings, output, |run, cancel| {
+    in_a_run(Reporting::into_folder(arguments.reports), settings, output, |run, cancel| {
         Ok(hunt::explore(&options, budget, arguments.events, run, cancel)?)
     })
 }
@@ -76,7 +77,27 @@ pub fn soak(arguments: Soak, settings: &Settings, output: Output) -> anyhow::Res
         .or(arguments.length.duration.map(Length::Duration));
     let length = length.unwrap_or(Length::UntilDecided);
     in_a_run(arguments.reporting, settings, output, |run, cancel| {
-        Ok(hunt::soak(&options, &arguments.script, length, run, cancel)?)
+        let name = arguments.name.as_deref();
+        let driver = match (&arguments.script, &arguments.command, &arguments.checkpoint_file) {
+            (Some(script), ..) => return Ok(hunt::soak(&options, script, length, run, cancel)?),
+            // The rest of a command may hold a password.
+            (_, Some(command), _) => {
+                let program = command.split_whitespace().find(|word| !word.contains('='));
+                Driver::command(name.or(program).context("the command is empty")?, command)
+            }
+            (.., file) => {
+                let file = file.as_ref().context("no script is given")?;
+                ensure!(
+                    !file.exists(),
+                    "{} exists, and its address would be taken for this run's",
+                    file.display()
+                );
+                Driver::waiting(name.unwrap_or("the test"), |url| {
+                    files::replace(file, url).map_err(std::io::Error::other)
+                })
+            }
+        };
+        Ok(hunt::soak_with(&options, driver, length, run, cancel)?)
     })
 }
 

@@ -1,12 +1,16 @@
 //! `leakhound.toml`, and the flags that win over it.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use explore::Login;
+use hunt::DumpSource;
 use serde::Deserialize;
+use traffic::Proxy;
+use url::Url;
 
-use crate::arguments::{Access, Exploring, Programs, Rig, address, duration, rate};
+use crate::arguments::{Access, Exploring, Programs, Rig, address, duration, heap_size, rate};
 use crate::files;
 
 const DEFAULT_FILE: &str = "leakhound.toml";
@@ -41,8 +45,8 @@ pub struct Settings {
     python: Option<PathBuf>,
     #[serde(alias = "class-path")]
     class_path: Vec<PathBuf>,
-    pub chromium: Option<PathBuf>,
-    pub chromedriver: Option<PathBuf>,
+    chromium: Option<PathBuf>,
+    chromedriver: Option<PathBuf>,
     pub firefox: Option<PathBuf>,
     pub geckodriver: Option<PathBuf>,
     class: Vec<String>,
@@ -51,6 +55,22 @@ pub struct Settings {
     pub pool: Option<PathBuf>,
     pub model: Option<PathBuf>,
     pub source: Vec<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    pub reports: Option<PathBuf>,
+    ignore: Vec<String>,
+    pub ca: Option<PathBuf>,
+    pub header: Vec<String>,
+    #[serde(alias = "basic-auth")]
+    pub basic_auth: Option<String>,
+    webdriver: Option<String>,
+    #[serde(alias = "proxy-address")]
+    pub proxy_address: Option<IpAddr>,
+    #[serde(alias = "dump-url")]
+    dump_url: Option<String>,
+    #[serde(alias = "dump-command")]
+    dump_command: Option<String>,
+    #[serde(alias = "max-heap")]
+    max_heap: Option<String>,
     login: Option<PathBuf>,
     user: Option<String>,
     #[serde(alias = "password-env")]
@@ -94,8 +114,15 @@ impl Settings {
         ];
         let programs =
             programs.into_iter().flatten().filter(|program| program.components().count() > 1);
-        let files =
-            [&mut settings.out, &mut settings.pool, &mut settings.model, &mut settings.login];
+        let files = [
+            &mut settings.out,
+            &mut settings.pool,
+            &mut settings.model,
+            &mut settings.login,
+            &mut settings.baseline,
+            &mut settings.reports,
+            &mut settings.ca,
+        ];
         let lists = settings.class_path.iter_mut().chain(&mut settings.source);
         for path in programs.chain(files.into_iter().flatten()).chain(lists) {
             *path = file.with_file_name("").join(&path);
@@ -138,12 +165,23 @@ impl Settings {
         self.password_env.as_deref().unwrap_or(PASSWORD_VARIABLE)
     }
 
-    pub fn playing(&self, flags: Programs) -> anyhow::Result<replay::Options> {
+    pub fn webdriver(&self) -> Option<anyhow::Result<Url>> {
+        self.webdriver.as_ref().map(|text| setting("webdriver", text, address))
+    }
+
+    /// Chromium for one app, with the proxy that lets it in if it needs one.
+    pub fn browser_for(
+        &self,
+        app: &Url,
+        flags: Programs,
+    ) -> anyhow::Result<(browser::Programs, Option<Proxy>)> {
+        let connection = flags.connection.clone();
         let (chromium, chromedriver) = self.programs(flags);
-        Ok(replay::Options::new(browser::Programs::find(
-            chromium.as_deref(),
-            chromedriver.as_deref(),
-        )?))
+        let local = || browser::Programs::find(chromium.as_deref(), chromedriver.as_deref());
+        let mut programs =
+            connection.webdriver(self)?.map(browser::Programs::remote).map_or_else(local, Ok)?;
+        let proxy = connection.let_in(app, &mut programs, self)?;
+        Ok((programs, proxy))
     }
 
     pub fn add_exploring(&self, flags: Exploring, options: &mut hunt::Options) {
@@ -167,14 +205,37 @@ impl Settings {
         for origin in &self.allow_origin {
             options.allowed_origins.push(setting("allow_origin", origin, address)?);
         }
+        let connection = &flags.programs.connection;
+        (options.access, options.webdriver) =
+            (connection.access(self)?, connection.webdriver(self)?);
         (options.chromium, options.chromedriver) = self.programs(flags.programs);
         let pool = flags.pool.as_ref().or(self.pool.as_ref());
         options.pool = pool.map(|pool| files::read_pool(pool)).transpose()?;
         Ok(options)
     }
 
+    fn remote(&self, flags: &Rig) -> anyhow::Result<Option<(DumpSource, u64)>> {
+        let source = |url: Option<Url>, command: &Option<String>| {
+            url.map(DumpSource::Url).or(command.clone().map(DumpSource::Command))
+        };
+        let url =
+            self.dump_url.as_ref().map(|text| setting("dump_url", text, address)).transpose()?;
+        let own = source(url, &self.dump_command).filter(|_| flags.pid.is_none());
+        let Some(source) = source(flags.dump_url.clone(), &flags.dump_command).or(own) else {
+            return Ok(None);
+        };
+        let size =
+            self.max_heap.as_ref().map(|text| setting("max_heap", text, heap_size)).transpose()?;
+        let size = flags.max_heap.or(size).context(
+            "give the remote JVM's -Xmx with --max-heap, so that the rounds do not fill it",
+        )?;
+        Ok(Some((source, size)))
+    }
+
     pub fn options(&self, flags: Rig) -> anyhow::Result<hunt::Options> {
+        let remote = self.remote(&flags)?;
         let mut options = self.access(flags.access)?;
+        (options.remote, options.ignore) = (remote, [&flags.ignore[..], &self.ignore].concat());
         options.pid = flags.pid;
         options.launch = flags.launch.or(self.launch.clone().filter(|_| flags.pid.is_none()));
         options.packages =

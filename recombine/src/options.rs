@@ -54,6 +54,8 @@ pub struct Options {
     pub signs_in_once: bool,
     /// The address that takes the place of the first one in each script.
     pub base_url: Option<Url>,
+    /// A Selenium Grid, at which the test gets its browsers when it runs alone.
+    pub webdriver: Option<Url>,
     /// Makes the generated values the same in each run.
     pub seed: Option<u64>,
     /// Folders and jars for Java scripts, in place of what Maven finds.
@@ -73,6 +75,7 @@ impl Default for Options {
             users: 1,
             signs_in_once: true,
             base_url: None,
+            webdriver: None,
             seed: None,
             class_path: Vec::new(),
         }

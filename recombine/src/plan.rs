@@ -52,6 +52,10 @@ pub(crate) fn text(parts: &[Part], variables: &[Variable], options: &Options) ->
         ("format_version", json!(1)),
         ("url", json!(options.base_url.as_ref().or(first_url).map(origin))),
         ("base_url", json!(options.base_url.as_ref().map(origin))),
+        (
+            "webdriver",
+            json!(options.webdriver.as_ref().map(|url| url.as_str().trim_end_matches('/'))),
+        ),
         ("rounds", json!(rounds)),
         ("seconds", json!(seconds)),
         ("think_seconds", json!(think)),

@@ -3,19 +3,12 @@
 use std::collections::BTreeMap;
 
 use run::{Finding, Status, Verdict};
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Report, Summary};
+use crate::baseline::Known;
+use crate::{Baseline, Report, Summary};
 
-/// A leak of the baseline.
-#[derive(Clone, Serialize)]
-pub(crate) struct Known {
-    pub(crate) fingerprint: String,
-    pub(crate) headline: String,
-}
-
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub(crate) struct Comparison {
     pub(crate) known: BTreeMap<String, Known>,
     pub(crate) fixed: Vec<Known>,
@@ -23,23 +16,17 @@ pub(crate) struct Comparison {
     pub(crate) unsettled: Vec<Known>,
 }
 
-impl Known {
-    fn of(leak: &Finding) -> Self {
-        Self { fingerprint: leak.fingerprint.clone(), headline: leak.headline.clone() }
-    }
-}
-
 impl Comparison {
-    pub(crate) fn with_run(now: &Report, baseline: &Report) -> Self {
+    pub(crate) fn of(now: &Report, baseline: &Baseline) -> Self {
         let mut comparison = Self::default();
-        for leak in baseline.whole.with(Verdict::Leak) {
-            comparison.known.insert(leak.fingerprint.clone(), Known::of(leak));
+        for leak in baseline.accepted.iter().cloned() {
+            comparison.known.insert(leak.fingerprint.clone(), leak.clone());
             let same = now.whole.findings.iter().find(|own| own.fingerprint == leak.fingerprint);
             match same.map(|finding| finding.verdict) {
                 Some(Verdict::Leak) => {}
-                Some(Verdict::Inconclusive) => comparison.unsettled.push(Known::of(leak)),
-                _ if is_retested(leak, now) => comparison.fixed.push(Known::of(leak)),
-                _ => comparison.unsettled.push(Known::of(leak)),
+                Some(Verdict::Inconclusive) => comparison.unsettled.push(leak),
+                _ if is_retested(&leak, now) => comparison.fixed.push(leak),
+                _ => comparison.unsettled.push(leak),
             }
         }
         comparison
@@ -76,7 +63,7 @@ impl Comparison {
 
 /// Whether its script or its regression test has a verdict, or another script with its request,
 /// as the trips of a new exploration are.
-fn is_retested(leak: &Finding, now: &Report) -> bool {
+fn is_retested(leak: &Known, now: &Report) -> bool {
     let is_same = |name: &str, other: &Option<String>| {
         other
             .as_deref()
@@ -85,7 +72,7 @@ fn is_retested(leak: &Finding, now: &Report) -> bool {
     let sends_its_request = |name: &str| {
         let walks = now.parts.iter().filter_map(|part| part.summary.walks.get(name));
         let mut steps = walks.flat_map(|walk| &walk.steps);
-        now.whole.exploration.has_begun() && steps.any(|step| is_grown_by(leak, &step.requests))
+        now.whole.exploration.has_begun() && steps.any(|step| sends(&leak.step, &step.requests))
     };
     let judged =
         now.whole.scripts.iter().filter(|own| matches!(own.status, Status::Clean | Status::Leaks));
@@ -94,8 +81,8 @@ fn is_retested(leak: &Finding, now: &Report) -> bool {
     })
 }
 
-/// Whether one of the requests is the finding's, in which `*` stands for a value that changes.
-pub(crate) fn is_grown_by(finding: &Finding, requests: &[String]) -> bool {
+/// Whether one of the requests is a finding's step, in which `*` stands for a value that changes.
+pub(crate) fn sends(step: &Option<String>, requests: &[String]) -> bool {
     let fits = |pattern: &str, request: &str| {
         let (wanted, given) = (pattern.split('/'), request.split('/'));
         wanted.clone().count() == given.clone().count()
@@ -107,5 +94,5 @@ pub(crate) fn is_grown_by(finding: &Finding, requests: &[String]) -> bool {
                 None => wanted == given,
             })
     };
-    finding.step.as_ref().is_some_and(|step| requests.iter().any(|request| fits(step, request)))
+    step.as_ref().is_some_and(|step| requests.iter().any(|request| fits(step, request)))
 }

@@ -139,7 +139,7 @@ impl Exploration {
     }
 }
 
-fn fault(fault: &Fault) -> String {
+pub(crate) fn fault(fault: &Fault) -> String {
     let doubt = if fault.confirmed { "" } else { "   (not confirmed by a replay)" };
     let mut text =
         format!("FAULT  {}: {}{doubt}\n       on      {}\n", fault.kind, fault.message, fault.url);

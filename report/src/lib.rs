@@ -1,4 +1,4 @@
-//! A run's events as terminal text, as a result document and as a page.
+//! A run's events as terminal text, a result document, a page, and CI's formats.
 //!
 //! ```
 //! use report::{Outcome, Summary};
@@ -8,6 +8,8 @@
 //! assert_eq!(summary.to_json()["findings"], serde_json::json!([]));
 //! ```
 
+mod baseline;
+mod ci;
 mod comparison;
 mod exploration;
 mod html;
@@ -17,6 +19,7 @@ mod summary;
 mod terminal;
 mod text;
 
+pub use baseline::Baseline;
 pub use html::{CHART_SCRIPT, STYLE, trace};
 pub use report::{Error, Report};
 pub use sources::Sources;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::comparison::Comparison;
 use crate::sources::Sources;
-use crate::{Outcome, Summary, text};
+use crate::{Baseline, Outcome, Summary, text};
 
 /// Why a report could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +22,9 @@ pub enum Error {
     /// The folder of sources cannot be used.
     #[error("the sources in {}: {}", .0.display(), .1)]
     Sources(PathBuf, String),
+    /// A baseline file is not as it should be.
+    #[error("{0}")]
+    Baseline(String),
     /// The page could not be filled in.
     #[error("cannot render the report: {0}")]
     Rendering(String),
@@ -76,8 +79,8 @@ impl Report {
 
     /// Tells the leaks that `baseline` had from new ones. Only new ones then fail the run.
     #[must_use]
-    pub fn compared_with(mut self, baseline: &Self) -> Self {
-        let comparison = Comparison::with_run(&self, baseline);
+    pub fn compared_with(mut self, baseline: &Baseline) -> Self {
+        let comparison = Comparison::of(&self, baseline);
         self.whole.accepted = comparison.known.keys().cloned().collect();
         Self { comparison: Some(comparison), ..self }
     }

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A flag, shared by its clones, that asks long work to stop and clean up.
@@ -35,7 +36,8 @@ impl Cancel {
                 return None;
             }
             // A long wait need not be watched closely, and some conditions are costly to ask.
-            std::thread::sleep((start.elapsed() / 100).clamp(POLL_INTERVAL, POLL_INTERVAL * 20));
+            let pause = (start.elapsed() / 100).clamp(POLL_INTERVAL, POLL_INTERVAL * 20);
+            std::thread::sleep(pause.min((start.elapsed() / 4).max(SHORTEST_PAUSE)));
         }
     }
 }

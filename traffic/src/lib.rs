@@ -15,6 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
+mod disguise;
 mod expectation;
 mod learn;
 mod play;
@@ -24,7 +26,10 @@ mod round;
 mod routine;
 mod sessions;
 mod text;
+mod tunnel;
 
+pub use access::Access;
+pub use disguise::proxy_key;
 pub use learn::{Policy, Unrepeatable, Use};
 pub use play::{Miss, Player, Visitor};
 pub use proxy::Proxy;

@@ -10,16 +10,17 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use url::Url;
 
+use crate::access::{Access, Connector, root_cause};
 use crate::recording::{Recording, Recordings};
 use crate::round::Round;
 use crate::sessions::{self, MAX_SESSION_IDS};
+use crate::tunnel::address_fully;
 
 /// Chromium calls these by itself, whatever its flags say.
 const BROWSER_HOSTS: &[&str] = &[
@@ -39,10 +40,13 @@ pub struct Proxy {
     _runtime: Runtime,
 }
 
-struct Shared {
+pub(crate) struct Shared {
+    pub(crate) access: Access,
+    /// Whether it serves every origin, and records nothing.
+    is_open: bool,
     /// Hosts with their ports, the app's first.
     allowed: Vec<String>,
-    client: Client<HttpConnector, Body>,
+    client: Client<Connector, Body>,
     seen: Mutex<Seen>,
 }
 
@@ -57,16 +61,41 @@ struct Seen {
 impl Proxy {
     /// Starts a proxy that serves the origins of `app` and `also_allowed`.
     pub fn start(app: &Url, also_allowed: &[Url]) -> io::Result<Self> {
+        Self::start_with(app, also_allowed, &Access::default())
+    }
+
+    /// The same for an app that needs headers or a certificate authority of its own.
+    pub fn start_with(app: &Url, also_allowed: &[Url], access: &Access) -> io::Result<Self> {
+        Self::launch(app, also_allowed, access, false)
+    }
+
+    /// Starts a proxy that only lets a browser into `app`. It serves every origin, and records nothing.
+    pub fn start_open(app: &Url, access: &Access) -> io::Result<Self> {
+        match access.proxy_address.is_none_or(|address| address.is_loopback()) {
+            true => Self::launch(app, &[], access, true),
+            // Others on the network must not get a way to everything that this machine reaches.
+            false => Self::start_with(app, &[], access),
+        }
+    }
+
+    fn launch(app: &Url, also_allowed: &[Url], access: &Access, is_open: bool) -> io::Result<Self> {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
+        let host = access.proxy_address.unwrap_or(Ipv4Addr::LOCALHOST.into());
+        let listener = runtime.block_on(TcpListener::bind((host, 0)));
+        let listener = listener
+            .map_err(|error| io::Error::other(format!("cannot listen at {host}: {error}")))?;
         let address = listener.local_addr()?;
         let authority =
             |url: &Url| Some(format!("{}:{}", url.host()?, url.port_or_known_default()?));
-        let mut connector = HttpConnector::new();
-        connector.set_nodelay(true);
+        let connector = access.connector(std::iter::once(app).chain(also_allowed))?;
         let shared = Arc::new(Shared {
-            allowed: std::iter::once(app).chain(also_allowed).filter_map(authority).collect(),
+            access: access.clone(),
+            is_open,
+            allowed: std::iter::once(app)
+                .chain(also_allowed)
+                .map(|url| authority(url).unwrap_or_default())
+                .collect(),
             client: Client::builder(TokioExecutor::new())
                 .http1_preserve_header_case(true)
                 .build(connector),
@@ -78,7 +107,7 @@ impl Proxy {
                 last_activity: Instant::now(),
             }),
         });
-        runtime.spawn(serve(listener, Arc::clone(&shared)));
+        runtime.spawn(accept(listener, Arc::clone(&shared)));
         Ok(Self { address, shared, _runtime: runtime })
     }
 
@@ -111,12 +140,23 @@ impl Proxy {
     }
 }
 
-async fn serve(listener: TcpListener, shared: Arc<Shared>) {
+async fn accept(listener: TcpListener, shared: Arc<Shared>) {
     while let Ok((stream, _)) = listener.accept().await {
         let _ = stream.set_nodelay(true);
-        let shared = Arc::clone(&shared);
-        let service = hyper::service::service_fn(move |request| {
-            let shared = Arc::clone(&shared);
+        Arc::clone(&shared).serve(stream, None);
+    }
+}
+
+impl Shared {
+    /// `tunnel` has the scheme and the host that a tunnel was opened for.
+    pub(crate) fn serve(
+        self: Arc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        tunnel: Option<(&'static str, String)>,
+    ) {
+        let service = hyper::service::service_fn(move |mut request| {
+            tunnel.iter().for_each(|(scheme, host)| address_fully(&mut request, scheme, host));
+            let shared = Arc::clone(&self);
             async move { Ok::<_, Infallible>(shared.answer(request).await) }
         });
         let mut server = hyper::server::conn::http1::Builder::new();
@@ -124,9 +164,7 @@ async fn serve(listener: TcpListener, shared: Arc<Shared>) {
             server.preserve_header_case(true).serve_connection(TokioIo::new(stream), service);
         tokio::spawn(connection.with_upgrades());
     }
-}
 
-impl Shared {
     fn seen(&self) -> MutexGuard<'_, Seen> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -135,32 +173,34 @@ impl Shared {
         let host = request.uri().host().unwrap_or_default().to_ascii_lowercase();
         let authority = format!("{host}:{}", request.uri().port_u16().unwrap_or(80));
         let is_tunnel = request.method() == Method::CONNECT;
-        let Some(index) = self.allowed.iter().position(|allowed| *allowed == authority) else {
+        let index = self.allowed.iter().position(|allowed| *allowed == authority);
+        if index.is_none() && !self.is_open {
             if !BROWSER_HOSTS.iter().any(|ending| host.ends_with(ending)) {
                 let scheme = if is_tunnel { "https" } else { "http" };
                 self.seen().round.refused.insert(format!("{scheme}://{authority}"));
             }
             return plain(StatusCode::FORBIDDEN, "leakhound stays on the app's origin");
-        };
-        let is_app = index == 0;
-        let answer = match is_tunnel {
-            true => Arc::clone(&self).open_tunnel(request, &authority, is_app).await,
-            false => Arc::clone(&self).forward(request, is_app).await,
-        };
-        answer.unwrap_or_else(|error| {
+        }
+        let is_app = index == Some(0);
+        if is_tunnel {
+            tokio::spawn(self.tunnel(hyper::upgrade::on(request), authority, is_app));
+            return plain(StatusCode::OK, "");
+        }
+        Arc::clone(&self).forward(request, is_app).await.unwrap_or_else(|error| {
+            let reason = format!("{authority} does not answer: {error}");
             if is_app {
-                self.seen().round.unreachable =
-                    Some(format!("{authority} does not answer: {error}"));
+                self.seen().round.unreachable = Some(reason.clone());
             }
-            plain(StatusCode::BAD_GATEWAY, "the app does not answer")
+            plain(StatusCode::BAD_GATEWAY, &reason)
         })
     }
 
     async fn forward(
         self: Arc<Self>,
-        request: Request<Incoming>,
+        mut request: Request<Incoming>,
         is_app: bool,
     ) -> io::Result<Response<Body>> {
+        let browsers_end = hyper::upgrade::on(&mut request);
         let flight = Flight::new(Arc::clone(&self));
         let (mut head, body) = request.into_parts();
         // Some servers hang up without a word unless they are asked not to.
@@ -169,12 +209,24 @@ impl Shared {
         }
         let (uri, recording) = (head.uri.clone(), Recording::of(&head));
         // The browser asks for an icon by itself, and only now and then.
-        let is_recorded = is_app && uri.path() != "/favicon.ico";
+        let is_recorded = is_app
+            && !self.is_open
+            && uri.path() != "/favicon.ico"
+            && !head.headers.contains_key(hyper::header::UPGRADE);
         if is_recorded {
             self.seen().recordings.add(&recording);
         }
+        if is_app {
+            self.access.sign(&mut head.headers);
+        }
         let request = Request::from_parts(head, recording.request_body(body));
-        let response = self.client.request(request).await.map_err(|error| root_cause(&error))?;
+        let mut response =
+            self.client.request(request).await.map_err(|error| root_cause(&error))?;
+        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+            let ends = [browsers_end, hyper::upgrade::on(&mut response)];
+            self.note_tunnel_activity(is_app);
+            tokio::spawn(Arc::clone(&self).join_upgraded(ends, is_app));
+        }
         if is_app && self.seen().session_ids.len() < MAX_SESSION_IDS {
             self.seen()
                 .session_ids
@@ -190,35 +242,7 @@ impl Shared {
         Ok(Response::from_parts(head, body.map_frame(hold).boxed()))
     }
 
-    async fn open_tunnel(
-        self: Arc<Self>,
-        request: Request<Incoming>,
-        authority: &str,
-        is_app: bool,
-    ) -> io::Result<Response<Body>> {
-        let server = TcpStream::connect(authority).await?;
-        server.set_nodelay(true)?;
-        tokio::spawn(async move {
-            let browser = hyper::upgrade::on(request).await.map_err(io::Error::other)?;
-            let (mut from_browser, mut to_browser) = tokio::io::split(TokioIo::new(browser));
-            let (mut from_server, mut to_server) = server.into_split();
-            let upstream = async {
-                let mut buffer = [0; 16 * 1024];
-                while let length @ 1.. = from_browser.read(&mut buffer).await? {
-                    self.note_tunnel_activity(is_app);
-                    to_server.write_all(&buffer[..length]).await?;
-                }
-                io::Result::Ok(0)
-            };
-            tokio::select! {
-                result = upstream => result,
-                result = tokio::io::copy(&mut from_server, &mut to_browser) => result,
-            }
-        });
-        Ok(plain(StatusCode::OK, ""))
-    }
-
-    fn note_tunnel_activity(&self, is_app: bool) {
+    pub(crate) fn note_tunnel_activity(&self, is_app: bool) {
         let mut seen = self.seen();
         seen.round.tunnelled |= is_app;
         seen.last_activity = Instant::now();
@@ -243,12 +267,9 @@ impl Drop for Flight {
     }
 }
 
-fn root_cause(error: &dyn std::error::Error) -> io::Error {
-    error.source().map_or_else(|| io::Error::other(error.to_string()), root_cause)
-}
-
-fn plain(status: StatusCode, text: &'static str) -> Response<Body> {
-    let mut response = Response::new(Full::from(text).map_err(|never| match never {}).boxed());
+fn plain(status: StatusCode, text: &str) -> Response<Body> {
+    let mut response =
+        Response::new(Full::from(text.to_owned()).map_err(|never| match never {}).boxed());
     *response.status_mut() = status;
     response
 }

@@ -43,7 +43,7 @@ pub struct Round {
     pub(crate) typed: Vec<String>,
     /// So many of the first exchanges only prepare a session.
     pub(crate) set_up: usize,
-    /// Whether anything went to the app through a tunnel, as HTTPS and WebSockets do.
+    /// Whether anything went to the app through a tunnel, as WebSockets do.
     pub(crate) tunnelled: bool,
     pub(crate) refused: BTreeSet<String>,
     pub(crate) unreachable: Option<String>,

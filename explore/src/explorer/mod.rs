@@ -37,10 +37,11 @@ const LEAST_HOPE_FOR_LOOPING: f64 = 0.07;
 pub fn explore(options: &Options, run: &Run, cancel: &Cancel) -> Result<Vec<Trip>, Error> {
     let deadline = options.budget.and_then(|budget| Instant::now().checked_add(budget));
     let session = Session::new(options)?;
-    let proxy = Proxy::start(&options.url, &options.allowed_origins)?;
+    let proxy = Proxy::start_with(&options.url, &options.allowed_origins, &options.access)?;
     let mut playing = replay::Options::new(options.programs.clone());
     (playing.setup.proxy, playing.patience, playing.time_to_load) =
         (Some(proxy.address()), PATIENCE, TIME_TO_LOAD);
+    playing.programs.proxy_key = traffic::proxy_key();
     let mut explorer = Explorer {
         options,
         run,

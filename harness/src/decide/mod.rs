@@ -131,7 +131,7 @@ impl Court<'_, '_> {
 
     fn measure(&self) -> Result<Measurement, Halt> {
         let rounds = self.drives.iter().map(|drive| drive.done).max().unwrap_or(0);
-        self.harness.measure("suspects", rounds, Vec::new())
+        self.harness.measure("suspects", rounds, &Default::default())
     }
 
     fn stopped(&self) -> Vec<usize> {

@@ -9,13 +9,12 @@ use super::paths::path_to;
 use super::scopes::{ScopeId, Scopes, SiteId};
 use super::sizes::{Sizes, buffer_length};
 use super::{Gauge, GaugeKey, Heap, SessionIds, Unit};
-use crate::graph::{Content, ObjectId};
+use crate::graph::ObjectId;
 use crate::ownership::Via;
 use crate::platform::{Role, Shape};
 
 /// How far below a weak entry its own key is looked for.
 const PIN_REACH: usize = 8;
-const MAX_SESSION_ID_BYTES: usize = 1024;
 
 pub(super) fn gauges(
     heap: Heap,
@@ -23,6 +22,7 @@ pub(super) fn gauges(
     sizes: &Sizes,
     session_ids: &SessionIds,
 ) -> FxHashMap<GaugeKey, Gauge> {
+    let session_ids = &*session_ids.completed(heap);
     let counter = |scope_count, object_count| Counter {
         heap,
         scopes,
@@ -160,7 +160,7 @@ impl Counter<'_> {
         let value = value.filter(|&value| graph.class_name(value) != "java.lang.Object");
         let key = graph.follow(node, "key");
         self.add_entry(scope, value.or(key).or(element));
-        if key.is_some_and(|key| self.is_session_id(key)) {
+        if key.is_some_and(|key| self.session_ids.contains(self.heap, key)) {
             self.entries_at(scope).gauge.keyed_by_session += 1;
         }
     }
@@ -210,32 +210,6 @@ impl Counter<'_> {
         self.sums.entry((self.scopes.all[scope as usize].site, Unit::Entries)).or_default()
     }
 
-    fn is_session_id(&self, key: ObjectId) -> bool {
-        !self.session_ids.0.is_empty()
-            && self.key_text(key).is_some_and(|text| self.session_ids.0.contains(&text))
-    }
-
-    fn key_text(&self, key: ObjectId) -> Option<String> {
-        let graph = self.heap.graph;
-        if graph.class_name(key) == "java.util.UUID" {
-            let half = |field| graph.integer(key, field);
-            let hex = format!("{:016x}{:016x}", half("mostSigBits")?, half("leastSigBits")?);
-            return Some(
-                [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"),
-            );
-        }
-        let characters = graph.follow(key, "value")?;
-        match (self.heap.shapes.of(key), graph.content(characters)) {
-            // Ids are ASCII, so the last byte of each of Java 8's characters is enough.
-            (Shape::String, Content::Primitives { bytes, width })
-                if bytes.len() <= MAX_SESSION_ID_BYTES =>
-            {
-                Some(bytes.chunks_exact(width).map(|unit| char::from(unit[width - 1])).collect())
-            }
-            _ => None,
-        }
-    }
-
     fn sum_scopes(&mut self, sizes: &Sizes) {
         let Heap { graph, shapes, tree } = self.heap;
         for (scope, contents) in self.scopes.all.iter().zip(&self.contents) {
@@ -265,6 +239,9 @@ impl Counter<'_> {
             if unit == Unit::Length {
                 // Replacing many strings by other ones is no growth, whatever their lengths.
                 (gauge.owners, gauge.total) = (1, gauge.largest);
+            }
+            if self.session_ids.are_examples && gauge.keyed_by_session > 0 {
+                gauge.keyed_by_session = gauge.total;
             }
             gauge.path = path_to(self.heap, scopes, top, element);
             let names = aliases.get(&top).into_iter().flatten();

@@ -4,9 +4,9 @@ mod allocations;
 mod counting;
 mod paths;
 mod scopes;
+mod sessions;
 mod sizes;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -18,6 +18,7 @@ use crate::graph::{Graph, Origin};
 use crate::ownership::Ownership;
 use crate::platform::{Cap, Shapes};
 pub use allocations::{Allocation, Keeper, Nearness};
+pub use sessions::SessionIds;
 
 /// What a size is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,16 +32,6 @@ pub enum Unit {
     Characters,
     /// The length of the longest string or primitive array.
     Length,
-}
-
-/// Session ids that the app was seen to hand out. A map keyed by them is a session store.
-#[derive(Clone, Debug, Default)]
-pub struct SessionIds(HashSet<String>);
-
-impl FromIterator<String> for SessionIds {
-    fn from_iter<I: IntoIterator<Item = String>>(ids: I) -> Self {
-        Self(ids.into_iter().collect())
-    }
 }
 
 /// What is measured. It names no object and no path, since both change from dump to dump.

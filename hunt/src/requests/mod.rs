@@ -35,7 +35,12 @@ impl RequestWorkload {
         Ok(Self {
             name: name.into(),
             first: requests.set_up_steps,
-            player: Player::new(&rig.url, requests.routine, rig.cancel)?,
+            player: Player::with_access(
+                &rig.url,
+                &rig.options.access,
+                requests.routine,
+                rig.cancel,
+            )?,
             inputs: requests.vary,
             needs_new_session: requests.new_session,
             within_session: None,

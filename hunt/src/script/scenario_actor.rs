@@ -111,7 +111,9 @@ impl Actor for ScenarioActor<'_> {
             match self.play_once(&mut player, sessions).map_err(halt_of)? {
                 // A trial may fail for its session, and the app may have gone.
                 Some((at, _))
-                    if !is_impatient && booth.rig.app.jvm.figures().is_ok() && self.repair(at) =>
+                    if !is_impatient
+                        && booth.rig.app.probe().figures().is_ok()
+                        && self.repair(at) =>
                 {
                     booth.rig.harness().may_go_on()?;
                 }

@@ -12,8 +12,6 @@ use crate::rig::Rig;
 
 const TIME_TO_END: Duration = Duration::from_secs(2);
 const TIME_TO_BUILD: Duration = Duration::from_secs(30 * 60);
-/// A round that began in time may end after it.
-const TIME_AFTER_THE_BUDGET: Duration = Duration::from_secs(30);
 
 pub(super) struct TestProcess {
     process: Process,
@@ -58,23 +56,15 @@ impl TestProcess {
     }
 
     fn arrival(&mut self, rig: &Rig, limit: Duration) -> Result<Report, Halt> {
-        let cut_off = rig.deadline.and_then(|end| end.checked_add(TIME_AFTER_THE_BUDGET));
-        let harness = rig.harness().until(cut_off);
         let ended = |exit| {
             Halt::Failed(format!(
                 "the test ended with {exit}: {}",
                 self.process.last_output(2).replace('\n', " ")
             ))
         };
-        let outcome = rig.cancel.wait_for(limit, || {
-            let halt = || harness.may_go_on().err().or_else(|| self.process.exit().map(ended));
-            self.checkpoints.arrival().map(Ok).or_else(|| halt().map(Err))
-        });
-        let hung = || {
-            let seconds = limit.as_secs_f64();
-            Halt::Failed(format!("a round took more than {seconds} s; --round-timeout allows more"))
-        };
-        let report = outcome.unwrap_or_else(|| harness.may_go_on().and(Err(hung())))?;
+        let report = rig.wait_for_round(limit, || {
+            self.checkpoints.arrival().map(Ok).or_else(|| self.process.exit().map(ended).map(Err))
+        })?;
         self.is_waiting = true;
         Ok(report)
     }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
-use browser::{FirefoxPrograms, Programs, Window};
+use anyhow::{Context, anyhow, bail, ensure};
+use browser::{FirefoxPrograms, Window};
 use supervise::Cancel;
+use traffic::Proxy;
 use uaes::{Element, Options, Page, Scanner};
 use url::Url;
 
@@ -63,11 +64,14 @@ pub struct Reader<'a> {
     options: Options,
     cancel: Option<Cancel>,
     browser: Option<(Window, Scanner)>,
+    /// It lets the browser into the app of the first page.
+    proxy: Option<Proxy>,
+    app: Option<Url>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(arguments: &'a Discover, settings: &'a Settings, options: Options) -> Self {
-        Self { arguments, settings, options, cancel: None, browser: None }
+        Self { arguments, settings, options, cancel: None, browser: None, proxy: None, app: None }
     }
 
     pub fn read(&mut self, source: &Source) -> anyhow::Result<Page> {
@@ -77,7 +81,7 @@ impl<'a> Reader<'a> {
             }
             Source::Live(url) => {
                 // After a failure the browser may still be stuck, so it is not kept.
-                let (window, scanner) = self.browser.take().map_or_else(|| self.start(), Ok)?;
+                let (window, scanner) = self.browser.take().map_or_else(|| self.start(url), Ok)?;
                 let page = self.visit(&window, &scanner, url)?;
                 self.browser = Some((window, scanner));
                 Ok(page)
@@ -93,7 +97,7 @@ impl<'a> Reader<'a> {
         Ok(window.run(TIME_TO_SCAN, scanner.screenshot(numbered))??)
     }
 
-    fn start(&mut self) -> anyhow::Result<(Window, Scanner)> {
+    fn start(&mut self, url: &Url) -> anyhow::Result<(Window, Scanner)> {
         let (flags, settings) = (self.arguments, self.settings);
         let cancel = self.cancel.take().map_or_else(cancel_on_signals, Ok)?;
         let cancel = self.cancel.insert(cancel);
@@ -102,11 +106,19 @@ impl<'a> Reader<'a> {
         };
         let window = match flags.browser {
             BrowserName::Chromium => {
-                let driver = either(&flags.chromedriver, &settings.chromedriver);
-                let programs = Programs::find(either(&flags.chromium, &settings.chromium), driver)?;
+                let app = self.app.get_or_insert_with(|| url.clone());
+                let programs;
+                (programs, self.proxy) = settings.browser_for(app, flags.programs.clone())?;
                 Window::chromium(&programs, cancel)?
             }
             BrowserName::Firefox => {
+                let connection = &flags.programs.connection;
+                let is_direct = connection.access(settings)?.is_plain()
+                    && connection.webdriver(settings)?.is_none();
+                ensure!(
+                    is_direct,
+                    "--ca, --header, --basic-auth and --webdriver work only with Chromium"
+                );
                 let driver = either(&flags.geckodriver, &settings.geckodriver);
                 let programs =
                     FirefoxPrograms::find(either(&flags.firefox, &settings.firefox), driver)?;

@@ -46,6 +46,9 @@ pub struct Recombine {
     /// Run this many browsers at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=100))]
     pub users: u32,
+    /// Take the browsers from this Selenium Grid
+    #[arg(long, value_name = "URL", value_parser = address)]
+    pub webdriver: Option<Url>,
     /// Do each script's login each time, and not once for all
     #[arg(long)]
     pub login_each_round: bool,

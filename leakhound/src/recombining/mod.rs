@@ -90,6 +90,8 @@ fn options(arguments: &Recombine, settings: &Settings) -> anyhow::Result<Options
         Policy::Continue => OnFailure::Continue,
     };
     (options.base_url, options.seed) = (arguments.base_url.clone(), arguments.seed);
+    options.webdriver =
+        arguments.webdriver.clone().map(Ok).or_else(|| settings.webdriver()).transpose()?;
     options.signs_in_once = !arguments.login_each_round;
     options.class_path = settings.class_path(arguments.class_path.as_deref());
     Ok(options)

@@ -12,7 +12,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use report::Report;
+use report::{Baseline, Report};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -227,7 +227,10 @@ async fn comparison(
     State(own): Shared,
     Path((name, baseline)): Path<(String, String)>,
 ) -> Answer<Html<String>> {
-    let report = own.workspace.report(&name)?.compared_with(&own.workspace.report(&baseline)?);
+    let report = own
+        .workspace
+        .report(&name)?
+        .compared_with(&Baseline::of(&own.workspace.report(&baseline)?));
     Ok(Html(own.mark_if_running(report).with_sources(own.workspace.sources()?).to_html()?))
 }
 

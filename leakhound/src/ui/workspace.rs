@@ -149,11 +149,7 @@ impl Workspace {
     ) -> anyhow::Result<()> {
         let file = self.inside(features)?;
         let text = files::read(&file, |text| leakpred::relabel(text, labels))?;
-        let mut new =
-            tempfile::NamedTempFile::new_in(Path::new(".").join(file.with_file_name("")))?;
-        new.write_all(text.as_bytes())?;
-        new.as_file().set_permissions(file.metadata()?.permissions())?;
-        Ok(new.persist(file).map(drop)?)
+        files::replace(&file, &text)
     }
 
     /// The newest first.

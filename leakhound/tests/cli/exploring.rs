@@ -104,7 +104,10 @@ fn each_fault_is_told_once_with_the_fewest_steps_that_show_it() {
     let shown: Value = python(&desk, &[&program("read_report.py"), &page]).parse().unwrap();
     assert_eq!((&shown["problems"], &shown["screenshots"]), (&json!([]), &json!(6)));
     assert_eq!(shown["thumbnails"], json!(vec![280; run.list("states").len()]));
-    assert!(shown["headline"].as_str().unwrap().starts_with("6 faults") && shown["faulty"][3].is_string());
+    assert!(
+        shown["headline"].as_str().unwrap().starts_with("6 faults")
+            && shown["faulty"][3].is_string()
+    );
     let replay = desk.run(&["replay", run.list("faults")[0]["scenario"].as_str().unwrap()]);
     assert_eq!((replay.status, &replay.document["shows_its_fault"]), (1, &json!(true)));
 }

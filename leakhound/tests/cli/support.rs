@@ -208,7 +208,8 @@ impl Screen {
     pub fn start() -> Self {
         let arguments = ["-displayfd", "1", "-screen", "0", "1400x1000x24"];
         let process = Process::spawn(Command::new("Xvfb").args(arguments)).unwrap();
-        let number = Cancel::new().wait_for(PATIENCE, || process.last_output(1).parse::<u32>().ok());
+        let number =
+            Cancel::new().wait_for(PATIENCE, || process.last_output(1).parse::<u32>().ok());
         Self { display: format!(":{}", number.unwrap()), _process: process }
     }
 }

@@ -17,7 +17,12 @@ struct Workbench {
 impl Workbench {
     fn start(desk: &Desk) -> Self {
         let process = Process::spawn(&mut desk.command(&["ui"])).unwrap();
-        let printed = || process.last_output(5).lines().find_map(|line| line.strip_prefix("http").and(line.parse().ok()));
+        let printed = || {
+            process
+                .last_output(5)
+                .lines()
+                .find_map(|line| line.strip_prefix("http").and(line.parse().ok()))
+        };
         Self { url: Cancel::new().wait_for(PATIENCE, printed).unwrap(), _process: process }
     }
 
@@ -32,7 +37,11 @@ impl Workbench {
     }
 
     fn ask(&self, route: &str, body: Option<Value>) -> (u16, String) {
-        self.send(&format!("{}{route}", self.url.path()), &format!("Host: {}", self.url.authority()), body)
+        self.send(
+            &format!("{}{route}", self.url.path()),
+            &format!("Host: {}", self.url.authority()),
+            body,
+        )
     }
 }
 
@@ -45,7 +54,10 @@ fn the_whole_flow_works_by_keyboard_on_the_shop() {
     let workbench = Workbench::start(&desk);
     let port = shop.url.rsplit(':').next().unwrap();
 
-    python(&desk, &[&program("use_workbench.py"), workbench.url.as_str(), port, &fixture("shop/scripts")]);
+    python(
+        &desk,
+        &[&program("use_workbench.py"), workbench.url.as_str(), port, &fixture("shop/scripts")],
+    );
 
     let features = fs::read_to_string(desk.path("features.csv")).unwrap();
     assert!(features.contains("cpu_ms") && features.lines().nth(1).unwrap().ends_with(",13"));
@@ -56,7 +68,8 @@ fn a_request_without_the_token_or_from_elsewhere_is_refused() {
     let desk = Desk::new();
     let workbench = Workbench::start(&desk);
     let (path, own) = (workbench.url.path(), format!("Host: {}", workbench.url.authority()));
-    let job = || Some(json!({ "command": "train", "files": ["a.csv"], "fields": { "output": "m" } }));
+    let job =
+        || Some(json!({ "command": "train", "files": ["a.csv"], "fields": { "output": "m" } }));
     let with_origin = |origin: &str| format!("{own}\r\nOrigin: {origin}");
 
     for (start, headers) in [
@@ -67,7 +80,11 @@ fn a_request_without_the_token_or_from_elsewhere_is_refused() {
         (path, with_origin("null")),
     ] {
         for (route, body) in [("", None), ("main.js", None), ("runs", None), ("jobs", job())] {
-            assert_eq!(workbench.send(&format!("{start}{route}"), &headers, body).0, 403, "{headers}");
+            assert_eq!(
+                workbench.send(&format!("{start}{route}"), &headers, body).0,
+                403,
+                "{headers}"
+            );
         }
     }
 
@@ -87,7 +104,8 @@ fn no_path_leads_out_of_the_workspace_and_no_value_becomes_a_flag() {
     let workbench = Workbench::start(&desk);
     let way_up = format!("../{}/secret.csv", outside.path().file_name().unwrap().display());
 
-    for file in [secret.to_str().unwrap(), &way_up, "link.csv", "scripts/secret.csv", "new/../../x"] {
+    for file in [secret.to_str().unwrap(), &way_up, "link.csv", "scripts/secret.csv", "new/../../x"]
+    {
         let train = |files, output| json!({ "command": "train", "files": [files], "fields": { "output": output } });
         for (route, body) in [
             ("scores", json!({ "file": file })),
@@ -98,7 +116,10 @@ fn no_path_leads_out_of_the_workspace_and_no_value_becomes_a_flag() {
             ("files/a.py", json!(1)),
         ] {
             let (status, text) = workbench.ask(route, Some(body));
-            assert!(status == 400 && text.contains("outside the workspace"), "{route} {file}: {text}");
+            assert!(
+                status == 400 && text.contains("outside the workspace"),
+                "{route} {file}: {text}"
+            );
         }
     }
 

@@ -5,7 +5,7 @@ use run::{Finding, Frame, Verdict};
 
 use super::charts;
 use super::pictures::{Pictures, data_address};
-use crate::comparison::is_grown_by;
+use crate::comparison::sends;
 use crate::{Report, text};
 
 const FRAMES_WITH_SOURCE: usize = 3;
@@ -35,6 +35,7 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
         path => path.map(|(at, text)| context! { text, is_holder => Some(at) == holder }).collect::<Value>(),
         stack => finding.allocated_at.iter().take(MOST_FRAMES).enumerate().map(frame).collect::<Value>(),
         chart => charts::growth(finding),
+        excuse => report.excuse(finding),
         action => action.flatten(),
         walk,
         ..Value::from_serialize(finding)
@@ -62,7 +63,7 @@ fn walk(
         .parts
         .iter()
         .find_map(|part| Some((&part.folder, &part.summary.walks.get(script)?.steps)))?;
-    let marked = steps.iter().position(|step| is_grown_by(finding, &step.requests));
+    let marked = steps.iter().position(|step| sends(&finding.step, &step.requests));
     let end = marked.map_or(steps.len(), |at| at + 1);
     let opening = steps[..end].iter().rposition(|step| step.description.starts_with("open "));
     let start = opening

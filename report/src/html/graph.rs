@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::pictures::Pictures;
 use crate::Report;
-use crate::comparison::is_grown_by;
+use crate::comparison::sends;
 
 const MOST_STATES: usize = 2_000;
 const MOST_TRANSITIONS: usize = 6_000;
@@ -24,7 +24,7 @@ pub(super) fn view(report: &Report, pictures: &mut Pictures) -> Option<Value> {
     let mut transitions = Vec::new();
     for (at, ((from, action, to), taken)) in in_order.into_iter().enumerate() {
         let leaks =
-            report.whole.with(Verdict::Leak).filter(|leak| is_grown_by(leak, &taken.requests));
+            report.whole.with(Verdict::Leak).filter(|leak| sends(&leak.step, &taken.requests));
         let leaks: Vec<_> = leaks.map(|leak| [&leak.fingerprint, &leak.headline]).collect();
         let is_way = tree.contains(&at);
         let matters = is_way || !leaks.is_empty() || !taken.faults.is_empty();
@@ -55,7 +55,10 @@ pub(super) fn view(report: &Report, pictures: &mut Pictures) -> Option<Value> {
 
 /// The positions of the transitions that lead to each state in the fewest steps. A state that none
 /// leads to, as the one after a login, starts a tree of its own.
-fn shortest_ways(states: usize, transitions: impl Iterator<Item = (usize, usize)>) -> HashSet<usize> {
+fn shortest_ways(
+    states: usize,
+    transitions: impl Iterator<Item = (usize, usize)>,
+) -> HashSet<usize> {
     let mut onward = vec![Vec::new(); states];
     transitions.enumerate().for_each(|(at, (from, to))| onward[from].push((at, to)));
     let (mut reached, mut ways) = (HashSet::new(), HashSet::new());

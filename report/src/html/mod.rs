@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::{Environment, Value, context};
-use run::{Status, Verdict};
+use run::Verdict;
 use sha2::{Digest, Sha256};
 
 use crate::report::Part;
@@ -101,9 +101,6 @@ impl Report {
                 ..Value::from_serialize(fault)
             }
         };
-        let is_judged = |own: &&run::Tested| {
-            matches!(own.status, Status::Clean | Status::Leaks | Status::Profiled)
-        };
         let run = |part: &Part| {
             context! {
                 name => part.folder.file_name().map(|name| name.to_string_lossy()),
@@ -127,7 +124,7 @@ impl Report {
             soonest => soonest.map(|(end, leak)| context! { time => text::time_to(end), text => text::exhaustion(leak) }),
             faults => whole.exploration.faults.values().take(MOST_LISTED).map(fault).collect::<Value>(),
             scripts => whole.scripts.len(),
-            unjudged => whole.scripts.iter().filter(|own| !is_judged(own)).collect::<Vec<_>>(),
+            unjudged => self.scripts_without_a_verdict().collect::<Vec<_>>(),
             explored => whole.exploration.end,
             left_out => whole.exploration.left_out(),
             notices => whole.notices.iter().take(MOST_LISTED).collect::<Vec<_>>(),

@@ -48,7 +48,7 @@ pub enum Unrepeatable {
     #[error("fewer than two rounds were recorded")]
     TooFewRounds,
     /// No request could be recorded.
-    #[error("it sends only HTTPS, WebSocket or streamed requests")]
+    #[error("it sends only WebSocket or streamed requests")]
     NoRequests,
     /// A round is past the limit.
     #[error("a round has more than {MAX_STEPS} requests")]

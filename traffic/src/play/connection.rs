@@ -9,11 +9,12 @@ use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::http::response::Parts;
-use hyper::{Request, Response};
-use hyper_util::rt::TokioIo;
+use hyper::{Request, Response, Uri};
 use supervise::Cancel;
-use tokio::net::TcpStream;
+use tower_service::Service;
+use url::Url;
 
+use crate::access::{Access, Connector, root_cause};
 use crate::round::MAX_BODY_BYTES;
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
@@ -24,18 +25,31 @@ type Sender = SendRequest<Full<Bytes>>;
 pub(super) type Answer = (Parts, Bytes);
 
 pub(super) struct Connection {
-    authority: String,
+    origin: Uri,
+    connector: Connector,
+    access: Access,
     cancel: Cancel,
     sender: Option<Sender>,
     last_use: Instant,
 }
 
 impl Connection {
-    pub(super) fn new(authority: String, cancel: Cancel) -> Self {
-        Self { authority, cancel, sender: None, last_use: Instant::now() }
+    pub(super) fn new(app: &Url, access: &Access, cancel: Cancel) -> io::Result<Self> {
+        Ok(Self {
+            origin: app.origin().ascii_serialization().parse().map_err(io::Error::other)?,
+            connector: access.connector([app])?,
+            access: access.clone(),
+            cancel,
+            sender: None,
+            last_use: Instant::now(),
+        })
     }
 
-    pub(super) async fn send(&mut self, request: Request<Full<Bytes>>) -> Result<Answer, String> {
+    pub(super) async fn send(
+        &mut self,
+        mut request: Request<Full<Bytes>>,
+    ) -> Result<Answer, String> {
+        self.access.sign(request.headers_mut());
         let (start, cancel) = (Instant::now(), self.cancel.clone());
         let mut exchange = pin!(self.exchange(request));
         loop {
@@ -71,11 +85,10 @@ impl Connection {
         Ok((head, body))
     }
 
-    async fn connect(&self) -> io::Result<Sender> {
-        let stream = TcpStream::connect(&self.authority).await?;
-        stream.set_nodelay(true)?;
-        let (sender, connection) =
-            handshake(TokioIo::new(stream)).await.map_err(io::Error::other)?;
+    async fn connect(&mut self) -> io::Result<Sender> {
+        let stream =
+            self.connector.call(self.origin.clone()).await.map_err(|error| root_cause(&*error))?;
+        let (sender, connection) = handshake(stream).await.map_err(io::Error::other)?;
         tokio::spawn(connection);
         Ok(sender)
     }

@@ -17,6 +17,7 @@ use supervise::Cancel;
 use tokio::runtime::Runtime;
 use url::{Position, Url};
 
+use crate::Access;
 use crate::routine::{ORIGIN, Routine, Source, Step};
 use crate::sessions::{self, MAX_SESSION_IDS};
 use crate::text::{Encoding, Text};
@@ -56,18 +57,23 @@ struct Rounds {
 }
 
 impl Player {
-    /// A player for the app at `url`, which must be plain HTTP.
+    /// A player for the app at `url`.
     pub fn new(url: &Url, routine: Routine, cancel: &Cancel) -> io::Result<Self> {
-        if url.scheme() != "http" {
-            return Err(io::Error::other("requests are repeated over plain HTTP only"));
-        }
-        let port = url.port_or_known_default().unwrap_or_default();
-        let authority = format!("{}:{port}", url.host_str().unwrap_or_default());
+        Self::with_access(url, &Access::default(), routine, cancel)
+    }
+
+    /// The same for an app that needs headers or a certificate authority of its own.
+    pub fn with_access(
+        url: &Url,
+        access: &Access,
+        routine: Routine,
+        cancel: &Cancel,
+    ) -> io::Result<Self> {
         let rounds = Rounds {
             routine,
             origin: url.origin().ascii_serialization(),
             host: url[Position::BeforeHost..Position::AfterPort].into(),
-            connection: Connection::new(authority, cancel.clone()),
+            connection: Connection::new(url, access, cancel.clone())?,
             // A second run against the same app must send new values too.
             serial: fastrand::u64(1 << 40..1 << 41),
             session_ids: HashSet::new(),

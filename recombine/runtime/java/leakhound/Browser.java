@@ -27,13 +27,14 @@ final class Browser implements CommandExecutor {
   /** The lent endpoint keeps and tidies the browser itself. */
   private final boolean isLent;
 
-  private String endpoint = System.getenv("LEAKHOUND_WEBDRIVER");
+  private String endpoint;
   private Process chromedriver;
   private RemoteWebDriver real;
   private boolean isBorrowed;
 
   Browser(Plan plan, Session session) {
     this.session = session;
+    endpoint = plan.webdriver;
     isLent = endpoint != null && plan.checkpoint != null;
   }
 

@@ -20,6 +20,7 @@ final class Plan {
   final String onFailure;
   final int users;
   final String baseUrl;
+  final String webdriver;
   final String seed;
   final int user = Integer.parseInt(System.getenv("LEAKHOUND_USER"));
   final String checkpoint = System.getenv("LEAKHOUND_CHECKPOINT");
@@ -36,6 +37,7 @@ final class Plan {
     onFailure = get(plan, "on_failure");
     users = Plan.<Number>get(plan, "users").intValue();
     baseUrl = get(plan, "base_url");
+    webdriver = System.getenv().getOrDefault("LEAKHOUND_WEBDRIVER", get(plan, "webdriver"));
     String planned = get(plan, "seed");
     seed =
         Stream.of(System.getenv("LEAKHOUND_SEED"), planned, System.getenv("LEAKHOUND_SHARED_SEED"))

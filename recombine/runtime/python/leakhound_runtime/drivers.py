@@ -51,7 +51,7 @@ class Lender:
 
     def __init__(self, plan: Plan, session: Session, _typed: list[str]) -> None:
         self._session = session
-        self._endpoint = os.environ.get("LEAKHOUND_WEBDRIVER")
+        self._endpoint = os.environ.get("LEAKHOUND_WEBDRIVER") or plan.webdriver
         # leakhound's endpoint keeps and tidies the browser itself.
         self._is_lent = bool(self._endpoint and plan.checkpoint)
         self._shared: WebDriver | None = None
@@ -108,7 +108,7 @@ class Lender:
 
     def _start(self, name: str, args: Any, kwargs: Any) -> Any:
         if self._endpoint:
-            driver = webdriver.Remote(self._endpoint, options=webdriver.ChromeOptions())
+            driver = webdriver.Remote(self._endpoint, options=_runnable(webdriver.ChromeOptions()))
             # leakhound's browser is on this machine, so a file to upload is not sent ahead.
             vars(driver)["_is_remote"] = not self._is_lent
             return driver
@@ -157,16 +157,20 @@ def _tidy(driver: WebDriver) -> bool:
     return True
 
 
-def _start_chrome(args: Any, kwargs: Any) -> WebDriver:
-    given = [*args, kwargs.get("options"), kwargs.get("chrome_options")]
-    chosen = (item for item in given if isinstance(item, webdriver.ChromeOptions))
-    options = next(chosen, webdriver.ChromeOptions())
+def _runnable(options: webdriver.ChromeOptions) -> webdriver.ChromeOptions:
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
         options.add_argument("--headless")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     for flag in ("--disable-background-networking", "--disable-component-update"):
         options.add_argument(flag)
+    return options
+
+
+def _start_chrome(args: Any, kwargs: Any) -> WebDriver:
+    given = [*args, kwargs.get("options"), kwargs.get("chrome_options")]
+    chosen = (item for item in given if isinstance(item, webdriver.ChromeOptions))
+    options = _runnable(next(chosen, webdriver.ChromeOptions()))
     service = kwargs.get("service")
     # A script's own path to a driver is usually one on its author's machine.
     if not isinstance(service, Service) or not os.path.isfile(service.path or ""):

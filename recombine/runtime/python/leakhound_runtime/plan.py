@@ -45,6 +45,7 @@ class Plan:
         self.on_failure: str = plan["on_failure"]
         self.users: int = plan["users"]
         self.base_url: str | None = plan["base_url"]
+        self.webdriver: str | None = plan["webdriver"]
         # A second run against the same app must type new values too, unless it is told not to.
         self.seed: str = os.environ.get("LEAKHOUND_SEED") or plan["seed"] or str(random.random())
         self.user = int(os.environ.get("LEAKHOUND_USER", "0"))

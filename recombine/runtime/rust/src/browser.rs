@@ -21,7 +21,7 @@ pub(crate) struct Browser {
 
 impl Browser {
     pub(crate) fn new(plan: &Plan) -> Self {
-        let endpoint = env::var("LEAKHOUND_WEBDRIVER").ok();
+        let endpoint = env::var("LEAKHOUND_WEBDRIVER").ok().or(plan.webdriver.clone());
         let is_lent = endpoint.is_some() && plan.checkpoint.is_some();
         Self { endpoint, is_lent, chromedriver: None, session: None, is_borrowed: false }
     }

@@ -19,6 +19,7 @@ pub(crate) struct Plan {
     pub(crate) on_failure: String,
     pub(crate) users: u64,
     pub(crate) base_url: Option<String>,
+    pub(crate) webdriver: Option<String>,
     pub(crate) seed: Option<String>,
     #[serde(skip)]
     pub(crate) checkpoint: Option<String>,

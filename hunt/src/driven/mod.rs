@@ -1,0 +1,106 @@
+//! Rounds that somebody else runs: a command, a test at its checkpoints, or a function.
+
+mod engines;
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use harness::{Halt, ROUNDS_FOR_A_LEAK, Sessions, Workload};
+
+use crate::docket::AMPLIFIED_ROUNDS;
+use crate::rig::Rig;
+use engines::{Checkpointed, Engine, Function};
+
+/// A suspect gets the rounds that fit into this, unless they are too few for a verdict.
+const TIME_FOR_A_SUSPECT: Duration = Duration::from_secs(20);
+const MOST_SESSION_IDS: usize = 10_000;
+
+type Announce<'a> = Box<dyn FnOnce(&str) -> io::Result<()> + 'a>;
+
+/// What uses the app in place of a script.
+pub struct Driver<'a> {
+    pub(crate) name: String,
+    way: Way<'a>,
+}
+
+enum Way<'a> {
+    Command(String),
+    Waiting(Announce<'a>),
+    Function(Function<'a>),
+}
+
+impl<'a> Driver<'a> {
+    /// A shell command that runs one round and ends, or that loops by the checkpoint protocol.
+    pub fn command(name: &str, command: &str) -> Self {
+        Self { name: name.into(), way: Way::Command(command.into()) }
+    }
+
+    /// A test that runs already. `announce` tells it the address for the checkpoint protocol.
+    pub fn waiting(name: &str, announce: impl FnOnce(&str) -> io::Result<()> + 'a) -> Self {
+        Self { name: name.into(), way: Way::Waiting(Box::new(announce)) }
+    }
+
+    /// A function that runs the round of this number, from 1.
+    pub fn function(name: &str, round: impl FnMut(u64) -> Result<(), String> + 'a) -> Self {
+        Self { name: name.into(), way: Way::Function(Box::new(round)) }
+    }
+}
+
+pub(crate) struct DrivenWorkload<'a> {
+    name: String,
+    engine: Box<dyn Engine + 'a>,
+    rounds: u64,
+    time: Duration,
+    session_ids: Vec<String>,
+}
+
+impl<'a> DrivenWorkload<'a> {
+    pub(crate) fn new<'d: 'a>(
+        Driver { name, way }: Driver<'d>,
+        rig: &'a Rig<'a>,
+    ) -> io::Result<Self> {
+        let engine: Box<dyn Engine> = match way {
+            Way::Command(command) => Box::new(Checkpointed::new(Some(command), rig)?),
+            Way::Function(function) => Box::new(function),
+            Way::Waiting(announce) => {
+                let engine = Checkpointed::new(None, rig)?;
+                announce(engine.url())?;
+                Box::new(engine)
+            }
+        };
+        // The driver's own cookies are not seen, but a stranger's show which maps hold sessions.
+        let session_ids = rig.options.access.session_ids_at(&rig.url, rig.cancel);
+        Ok(Self { name, engine, rounds: 0, time: Duration::ZERO, session_ids })
+    }
+
+    pub(crate) fn rounds_for_a_suspect(&self) -> u64 {
+        let fitting = TIME_FOR_A_SUSPECT.div_duration_f64(self.time) * self.rounds as f64;
+        (fitting as u64).clamp(ROUNDS_FOR_A_LEAK, AMPLIFIED_ROUNDS)
+    }
+}
+
+impl Workload for DrivenWorkload<'_> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn run_rounds(&mut self, rounds: u64, _: Sessions) -> Result<(), Halt> {
+        for _ in 0..rounds {
+            let start = Instant::now();
+            self.rounds += 1;
+            self.session_ids.extend(self.engine.run_round(self.rounds)?);
+            self.session_ids.truncate(MOST_SESSION_IDS);
+            // The first round waits for the driver to start.
+            self.time += if self.rounds > 1 { start.elapsed() } else { Duration::ZERO };
+        }
+        Ok(())
+    }
+
+    fn session_ids(&self) -> Vec<String> {
+        self.session_ids.clone()
+    }
+
+    fn sees_all_sessions(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,72 @@
+use run::Verdict;
+
+use crate::{Report, text};
+
+/// Of each list. A CI system cuts a long summary off.
+const MOST_LISTED: usize = 50;
+
+impl Report {
+    /// A summary for a CI job's page or a pull request.
+    pub fn to_markdown(&self) -> String {
+        let whole = &self.whole;
+        let app =
+            whole.started.url.as_ref().map(|url| format!(" in {}", code(url))).unwrap_or_default();
+        let mut page = format!("## leakhound: {}{app}\n", self.headline());
+        let row = |leak: &run::Finding| {
+            let line = leak.allocated_at.first().map(text::place).unwrap_or_default();
+            let state = match self.excuse(leak) {
+                Some(why) => format!("accepted: {}", code(why)),
+                None => format!("**{}**", text::title(leak.verdict)),
+            };
+            let [held_by, line, when] =
+                [&leak.headline, &line, &text::when(leak)].map(|own| code(own).replace('|', "\\|"));
+            format!(
+                "| {} | {held_by} | {line} | {when} | {} |",
+                state.replace('|', "\\|"),
+                text::rate(leak)
+            )
+        };
+        let grave = whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive);
+        page += &list(
+            "| Verdict | Held by | Made at | When | Growth |\n|---|---|---|---|---|",
+            grave.map(row),
+        );
+        let faults = whole.exploration.faults.values();
+        page += &list(
+            "Faults:",
+            faults.map(|own| format!("- {} on {}", code(&own.message), code(&own.url))),
+        );
+        let fixed = self.comparison.iter().flat_map(|own| &own.fixed);
+        page += &list(
+            "Fixed since the baseline:",
+            fixed.map(|own| format!("- {}", code(&own.headline))),
+        );
+        let scripts = self.scripts_without_a_verdict().map(|own| {
+            let why = code(own.error.as_deref().unwrap_or_default());
+            format!("- {} {} {why}", text::status(own.status), code(&own.name))
+        });
+        let actions = whole
+            .exploration
+            .left_out()
+            .into_iter()
+            .map(|own| format!("- {}: {}", code(&own.action), code(&own.reason)));
+        let flaw = self.flaw().map(|why| format!("- {}", code(why)));
+        page + &list("Not covered:", flaw.into_iter().chain(scripts).chain(actions))
+    }
+}
+
+fn list(title: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: Vec<String> = lines.collect();
+    let (shown, rest) = lines.split_at(lines.len().min(MOST_LISTED));
+    match (shown.join("\n"), rest.len()) {
+        (shown, _) if shown.is_empty() => shown,
+        (shown, 0) => format!("\n{title}\n{shown}\n"),
+        (shown, more) => format!("\n{title}\n{shown}\n\nAnd {more} more.\n"),
+    }
+}
+
+/// In a code span nothing is markup, a link or a mention.
+fn code(text: &str) -> String {
+    let text = text.replace('`', "'").replace(char::is_control, " ");
+    if text.is_empty() { text } else { format!("`{text:.400}`") }
+}

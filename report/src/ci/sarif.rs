@@ -1,0 +1,93 @@
+use std::path::{Path, PathBuf};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use run::{Finding, Frame, Verdict};
+use serde_json::{Value, json};
+
+use crate::sources::package_of;
+use crate::{Report, text};
+
+const RULES: [(&str, &str, &str); 3] = [
+    ("leak", "error", "Grows with a user's action, and showed no bound"),
+    ("inconclusive", "warning", "Grows with a user's action, in too few rounds for a verdict"),
+    ("fault", "error", "An error that showed while the app was explored"),
+];
+const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+impl Report {
+    /// SARIF 2.1.0. With sources, its paths are theirs from the current folder.
+    pub fn to_sarif(&self) -> Value {
+        let findings =
+            self.whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive);
+        let faults = self.whole.exploration.faults.values().map(|fault| {
+            json!({
+                "ruleId": "fault", "level": "error",
+                "message": message(&format!("{}: {} on {}", fault.kind, fault.message, fault.url)),
+                "locations": [location(fault.scenario.as_ref(), None)],
+            })
+        });
+        let results: Vec<_> = findings.map(|own| self.result(own)).chain(faults).collect();
+        let rules = RULES.map(|(id, level, text)| {
+            json!({ "id": id, "shortDescription": { "text": text }, "defaultConfiguration": { "level": level } })
+        });
+        let open = self
+            .scripts_without_a_verdict()
+            .map(|own| format!("{}: {}", text::status(own.status), own.name));
+        let notes = self.flaw().map(String::from).into_iter().chain(open);
+        let notes: Vec<_> =
+            notes.map(|text| json!({ "level": "warning", "message": message(&text) })).collect();
+        json!({
+            "version": "2.1.0",
+            "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+            "runs": [{
+                "tool": { "driver": { "name": "leakhound", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+                "invocations": [{ "executionSuccessful": self.flaw().is_none(), "toolExecutionNotifications": notes }],
+                "results": results,
+            }],
+        })
+    }
+
+    fn result(&self, finding: &Finding) -> Value {
+        let (rule, level, _) = RULES[usize::from(finding.verdict != Verdict::Leak)];
+        let at_frame = |frame: &Frame| {
+            let guessed = package_of(frame).join(frame.file.as_ref()?.trim_start_matches('/'));
+            Some(location(self.sources.file_of(frame).unwrap_or(&guessed), frame.line))
+        };
+        let frames: Vec<_> =
+            finding.allocated_at.iter().filter(|own| own.in_app).filter_map(at_frame).collect();
+        let script = finding.script.as_ref().map(|script| location(script.as_ref(), None));
+        let mut result = json!({
+            "ruleId": rule, "level": level,
+            "message": message(text::finding(finding).trim_end()),
+            "locations": Vec::from_iter(frames.first().or(script.as_ref())),
+            "partialFingerprints": { "leakhound/v1": finding.fingerprint },
+        });
+        if !frames.is_empty() {
+            let frames: Vec<_> = frames.iter().map(|own| json!({ "location": own })).collect();
+            result["stacks"] = json!([{ "frames": frames }]);
+        }
+        if self.comparison.is_some() {
+            let excuse = self.excuse(finding);
+            result["baselineState"] = if excuse.is_some() { "unchanged" } else { "new" }.into();
+            result["suppressions"] = excuse
+                .iter()
+                .map(|why| json!({ "kind": "external", "justification": why }))
+                .collect();
+        }
+        result
+    }
+}
+
+/// Braces would be placeholders, and brackets links.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (") })
+}
+
+fn location(file: &Path, line: Option<u32>) -> Value {
+    let here = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("."));
+    let file = file.strip_prefix(here).unwrap_or(file);
+    let scheme = if file.is_absolute() { "file://" } else { "" };
+    let uri = format!("{scheme}{}", utf8_percent_encode(&file.to_string_lossy(), IN_A_PATH));
+    let region = json!({ "startLine": line.unwrap_or(1).max(1) });
+    json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } })
+}
