@@ -7,6 +7,7 @@ PYTHON_TOOLS := .tools/venv/bin
 START_SHOP := java -Xmx512m -XX:TieredStopAtLevel=1 -jar $(SHOP) --server.port=$(PORT)
 H2 := fixtures/stock/h2/target/h2-2.1.214.jar
 SELENIUM := leakhound/tests/programs/target/class-path
+GRID := leakhound/tests/programs/grid/target/class-path
 MAVEN_DEPENDENCY := org.apache.maven.plugins:maven-dependency-plugin:3.8.1
 
 .PHONY: build demo test lint
@@ -29,7 +30,7 @@ $(H2):
 	mvn --batch-mode --quiet $(MAVEN_DEPENDENCY):copy \
 		-Dartifact=com.h2database:h2:2.1.214 -DoutputDirectory=$(@D)
 
-$(SELENIUM): leakhound/tests/programs/pom.xml
+%/target/class-path: %/pom.xml
 	mvn --batch-mode --quiet --file $< $(MAVEN_DEPENDENCY):build-classpath -Dmdep.outputFile=$(CURDIR)/$@
 
 # Status 1 says that leaks were found, which is what the demo is for.
@@ -37,8 +38,9 @@ demo: build
 	LEAKHOUND_PASSWORD=wonderland $(LEAKHOUND) hunt http://localhost:$(PORT) --user alice \
 		--launch '$(START_SHOP)' --budget 260s || [ $$? = 1 ]
 
-test: build $(H2) $(SELENIUM)
+test: build $(H2) $(SELENIUM) $(GRID)
 	@tools/install test
+	mvn --batch-mode --quiet --file plugins/junit/pom.xml install
 	$(PYTHON_TOOLS)/pytest --quiet
 	cargo test --locked --workspace
 

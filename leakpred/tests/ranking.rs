@@ -78,3 +78,18 @@ fn an_order_that_holds_in_one_app_only_is_exposed_on_the_other() {
     assert_eq!((figures.by_app, figures.pairwise_accuracy, figures.a), (true, 0.0, Some(0.5)));
     assert_eq!(Table::from_csv(&table.to_csv().unwrap()).unwrap(), table);
 }
+
+#[test]
+fn new_labels_leave_every_other_cell_as_it_is() {
+    let labels = [("=a.py".to_owned(), Some(2.5)), ("b.py".to_owned(), None)].into();
+    let relabel = |text| leakpred::relabel(text, &labels).unwrap();
+
+    assert_eq!(
+        relabel("Ours\nNote;Script;new\n\"x;y\";'=a.py;1\n;c.py;2\n"),
+        "Ours\nNote;Script;new;label\n\"x;y\";'=a.py;1;2.5\n;c.py;2\n"
+    );
+    assert_eq!(
+        relabel("script,Label,new\nb.py,3,1\nc.py,4,2\n"),
+        "script,Label,new\nb.py,,1\nc.py,4,2\n"
+    );
+}

@@ -23,6 +23,7 @@
             <directory>../../fixtures</directory>
             <directory>../../jvm-probe/agent/src</directory>
             <directory>../../leakhound/tests/programs</directory>
+            <directory>../../plugins/junit/src</directory>
             <directory>../../recombine/runtime/java</directory>
           </sourceDirectories>
         </configuration>

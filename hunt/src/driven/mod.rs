@@ -50,7 +50,8 @@ pub(crate) struct DrivenWorkload<'a> {
     name: String,
     engine: Box<dyn Engine + 'a>,
     rounds: u64,
-    time: Duration,
+    /// The first ones wait for the driver and the JVM to warm up.
+    fastest_round: Duration,
     session_ids: Vec<String>,
 }
 
@@ -70,11 +71,11 @@ impl<'a> DrivenWorkload<'a> {
         };
         // The driver's own cookies are not seen, but a stranger's show which maps hold sessions.
         let session_ids = rig.options.access.session_ids_at(&rig.url, rig.cancel);
-        Ok(Self { name, engine, rounds: 0, time: Duration::ZERO, session_ids })
+        Ok(Self { name, engine, rounds: 0, fastest_round: Duration::MAX, session_ids })
     }
 
     pub(crate) fn rounds_for_a_suspect(&self) -> u64 {
-        let fitting = TIME_FOR_A_SUSPECT.div_duration_f64(self.time) * self.rounds as f64;
+        let fitting = TIME_FOR_A_SUSPECT.div_duration_f64(self.fastest_round);
         (fitting as u64).clamp(ROUNDS_FOR_A_LEAK, AMPLIFIED_ROUNDS)
     }
 }
@@ -90,8 +91,7 @@ impl Workload for DrivenWorkload<'_> {
             self.rounds += 1;
             self.session_ids.extend(self.engine.run_round(self.rounds)?);
             self.session_ids.truncate(MOST_SESSION_IDS);
-            // The first round waits for the driver to start.
-            self.time += if self.rounds > 1 { start.elapsed() } else { Duration::ZERO };
+            self.fastest_round = self.fastest_round.min(start.elapsed());
         }
         Ok(())
     }

@@ -1,9 +1,12 @@
 //! Runs the built command against real JVMs, in a real browser. `make test` builds what they need.
 
+mod accidents;
 mod discovering;
+mod distances;
 mod dumps;
 mod exploring;
 mod mistakes;
+mod plugins;
 mod ranking;
 mod recombining;
 mod recording;

@@ -1,7 +1,6 @@
 //! Records with real input, in a browser that has a window.
 
 use std::fs;
-use std::process::Command;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
