@@ -19,7 +19,15 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from rig import FIXTURES, LEAKHOUND, PYTHON, SHOP, Document, java, leakhound, scratch, serving
 
-HOURS, STATES, ACTIONS, FAULTS, LEAKS, CHECKPOINTS, SAMPLES = 8, 500, 100_000, 500, 100, 10_000, 1_200
+HOURS, STATES, ACTIONS, FAULTS, LEAKS, CHECKPOINTS, SAMPLES = (
+    8,
+    500,
+    100_000,
+    500,
+    100,
+    10_000,
+    1_200,
+)
 THUMBNAIL_BYTES, STEP_BYTES, SCREENSHOT_BYTES = 3_500, 15_000, 100_000
 
 

@@ -12,7 +12,7 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 use url::{Position, Url};
 
-use crate::session::Session;
+use crate::session::{JSON, Session};
 use crate::{Error, Shot};
 
 /// The implicit wait of a round that is expected to fail.
@@ -74,12 +74,12 @@ impl Lender {
         };
         let asks_address = method == Method::GET && matches!(segments[..], ["session", _, "url"]);
         let request = self.session.client.request(method, format!("{}{path}", self.session.driver));
-        let response = request.header(CONTENT_TYPE, "application/json").body(body).send().await?;
+        let response = request.header(CONTENT_TYPE, JSON).body(body).send().await?;
         let status = response.status();
         if asks_address && status.is_success() {
             return Ok(Json(self.as_the_script_knows_it(response.json().await?)).into_response());
         }
-        Ok((status, [(CONTENT_TYPE, "application/json")], response.bytes().await?).into_response())
+        Ok((status, [(CONTENT_TYPE, JSON)], response.bytes().await?).into_response())
     }
 
     async fn lend(&self) -> Result<Response, Error> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Method};
 use serde_json::{Value, json};
 use url::Url;
@@ -9,6 +10,8 @@ use url::Url;
 use crate::Error;
 
 const TIME_FOR_A_COMMAND: Duration = Duration::from_secs(60);
+/// A Grid refuses a command whose type has no charset.
+pub(crate) const JSON: &str = "application/json; charset=utf-8";
 /// Everything that a site stores, apart from its cookies and the cache.
 const SITE_DATA: &str = "local_storage,indexeddb,service_workers,cache_storage";
 
@@ -25,7 +28,8 @@ impl Session {
     pub(crate) async fn open(driver: String, capabilities: Value) -> Result<Self, Error> {
         let client = Client::builder().no_proxy().build()?;
         let body = json!({ "capabilities": { "alwaysMatch": capabilities } });
-        let description = value_of(client.post(format!("{driver}/session")).json(&body)).await?;
+        let description =
+            value_of(client.post(format!("{driver}/session")).body(body.to_string())).await?;
         let id = description["sessionId"].as_str().unwrap_or_default().into();
         Ok(Self { client, driver, description, id })
     }
@@ -90,12 +94,12 @@ impl Session {
     ) -> Result<Value, Error> {
         let request =
             self.client.request(method, format!("{}/session/{}/{path}", self.driver, self.id));
-        value_of(body.iter().fold(request, |request, body| request.json(body))).await
+        value_of(body.iter().fold(request, |request, body| request.body(body.to_string()))).await
     }
 }
 
 async fn value_of(request: reqwest::RequestBuilder) -> Result<Value, Error> {
-    let response = request.timeout(TIME_FOR_A_COMMAND).send().await?;
+    let response = request.header(CONTENT_TYPE, JSON).timeout(TIME_FOR_A_COMMAND).send().await?;
     let succeeded = response.status().is_success();
     let value =
         response.json::<Value>().await?.get_mut("value").map(Value::take).unwrap_or_default();

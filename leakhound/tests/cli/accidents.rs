@@ -60,7 +60,8 @@ fn a_long_soak_outlasts_its_browser_and_its_driver_and_still_renders_when_it_is_
         Cancel::new().wait_for(PATIENCE, || helpers.iter().all(has_gone).then_some(())).is_some()
     );
     let report = desk.run(&["report", "leakhound-out"]);
-    assert_eq!((report.status, report.list("notices").len()), (3, 2));
+    let recoveries = report.document["notices"].to_string().matches("is started anew").count();
+    assert_eq!((report.status, recoveries), (3, 2));
     let page = fs::read_to_string(desk.path(report.document["report"].as_str().unwrap())).unwrap();
     assert!(page.contains("The run has not ended") && page.contains("The JVM over time"));
 }

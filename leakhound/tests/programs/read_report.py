@@ -18,7 +18,9 @@ with sync_playwright() as playwright:
     page.keyboard.press("Enter")
     expect(page.locator("state-graph canvas").first).to_be_visible()
     widths = "all => Promise.all(all.map(own => createImageBitmap(own).then(own => own.width)))"
-    page.locator("img[src]").evaluate_all("all => Promise.all(all.map(own => (own.loading = 'eager', own.decode())))")
+    page.locator("img[src]").evaluate_all(
+        "all => Promise.all(all.map(own => (own.loading = 'eager', own.decode())))"
+    )
     shown = {
         "problems": problems,
         "headline": page.locator("h1").inner_text(),

@@ -63,7 +63,9 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
         result = _check(item, mark, run_round)
         if all(report.passed for report in reports):
             _judge(item, reports[1], result)
-    finish = pytest.CallInfo.from_call(lambda: item.session._setupstate.teardown_exact(nextitem), "teardown")
+    finish = pytest.CallInfo.from_call(
+        lambda: item.session._setupstate.teardown_exact(nextitem), "teardown"
+    )
     if finish.excinfo:
         reports[-1] = pytest.TestReport.from_item_and_call(item, finish)
     for report in reports:

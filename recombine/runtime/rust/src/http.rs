@@ -15,8 +15,10 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
 /// The answer's status and body. A null is no body.
 pub(crate) fn send(method: &str, url: &str, body: &Value) -> Result<(u16, Value)> {
     let attempt = || -> std::result::Result<_, Box<dyn std::error::Error>> {
-        let request =
-            Request::builder().method(method).uri(url).header("Content-Type", "application/json");
+        let request = Request::builder()
+            .method(method)
+            .uri(url)
+            .header("Content-Type", "application/json; charset=utf-8");
         let mut response = match body {
             Value::Null => AGENT.run(request.body(())?),
             body => AGENT.run(request.body(body.to_string())?),

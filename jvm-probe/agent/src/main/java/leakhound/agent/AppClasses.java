@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.regex.Pattern;
 
 /** Tells the app's own classes from those of its libraries and its server. */
 final class AppClasses {
@@ -15,6 +16,10 @@ final class AppClasses {
       Arrays.asList(
           "org.apache.", "org.springframework.", "org.eclipse.", "org.jboss.", "org.codehaus.",
           "org.gradle.", "io.quarkus.", "com.sun.", "jdk.");
+
+  /** Where Maven, Gradle and IDEs put tests, which may run in the app's own JVM. */
+  private static final Pattern TEST_FOLDERS =
+      Pattern.compile("/(test-classes|classes/\\w+/test|out/test/[^/]+|bin/test)/$");
 
   private final List<String> packages;
   private final String mainPackage;
@@ -39,6 +44,9 @@ final class AppClasses {
       return false;
     }
     String location = source.getLocation().toString();
+    if (TEST_FOLDERS.matcher(location).find()) {
+      return false;
+    }
     return location.startsWith("file:") && location.endsWith("/")
         || location.contains("-INF/classes")
         || mainPackage != null && name.startsWith(mainPackage);
