@@ -44,13 +44,15 @@ fn build_counting_agent(output: &Path) -> Result<(), Box<dyn Error>> {
 fn build_sampler(output: &Path) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=sampler/src");
     let library = output.join("sampler.so");
+    println!("cargo::rustc-env=SAMPLER_LIBRARY={}", library.display());
+    if std::env::var("CARGO_CFG_TARGET_OS")? != "linux" {
+        return Ok(std::fs::write(library, "")?);
+    }
     let mut rustc = Command::new(std::env::var("RUSTC")?);
     rustc.args(["sampler/src/lib.rs", "--crate-name=sampler", "--crate-type=cdylib"]);
     rustc.args(["--edition=2024", "-O", "-Cstrip=symbols", "--target", &std::env::var("TARGET")?]);
     rustc.args(std::env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    run(rustc.arg("-o").arg(&library), "a C linker")?;
-    println!("cargo::rustc-env=SAMPLER_LIBRARY={}", library.display());
-    Ok(())
+    run(rustc.arg("-o").arg(&library), "a C linker")
 }
 
 fn run(command: &mut Command, needs: &str) -> Result<(), Box<dyn Error>> {

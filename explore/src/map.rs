@@ -1,7 +1,7 @@
 //! What is known of the app: its states, its actions, and the way to each.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use scenario::{Graph, Step, Transition};
@@ -44,7 +44,7 @@ pub(crate) struct KnownAction {
     pub(crate) description: String,
     /// Where it was first seen.
     pub(crate) state: usize,
-    pub(crate) way: Rc<Way>,
+    pub(crate) way: Arc<Way>,
     /// How many actions had written something by then.
     pub(crate) writes_before: usize,
     pub(crate) link: Option<(Step, Url)>,
@@ -58,7 +58,7 @@ pub(crate) struct KnownAction {
 /// One time that an action was taken.
 #[derive(Clone)]
 pub(crate) struct Trial {
-    pub(crate) way: Rc<Way>,
+    pub(crate) way: Arc<Way>,
     pub(crate) steps: Vec<Step>,
     pub(crate) to: usize,
     /// The route that it led to.
@@ -105,7 +105,7 @@ impl Map {
         &mut self,
         offer: &Move,
         state: usize,
-        way: &Rc<Way>,
+        way: &Arc<Way>,
         policy: &mut Policy,
     ) -> Option<usize> {
         if let Some(&number) = self.numbers.get(&offer.key) {
@@ -132,7 +132,7 @@ impl Map {
             family: offer.family,
             description: offer.description.clone(),
             state,
-            way: Rc::clone(way),
+            way: Arc::clone(way),
             writes_before: self.writes.len(),
             link,
             filling,

@@ -26,6 +26,8 @@ pub struct Options {
     pub events: Option<u64>,
     /// How actions are chosen.
     pub strategy: Strategy,
+    /// How many browsers work at once: one by default. With more, a seed does not repeat a run.
+    pub browsers: u32,
     /// Decides every choice and every value.
     pub seed: u64,
     /// How to sign in.
@@ -77,6 +79,7 @@ impl Options {
             budget: Some(Duration::from_secs(60)),
             events: None,
             strategy: Strategy::default(),
+            browsers: 1,
             seed: fastrand::u32(..).into(),
             login: None,
             avoid: Vec::new(),

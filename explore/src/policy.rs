@@ -58,6 +58,8 @@ pub(crate) struct Policy {
     /// `None` for an action that is not to be chosen any more.
     prospects: Vec<Option<Prospect>>,
     untried: Vec<usize>,
+    /// Actions that are being taken, and so are not chosen meanwhile.
+    pub(crate) busy: Vec<usize>,
     /// Each family's tries, and those of them that brought news.
     families: FxHashMap<u64, (u32, u32)>,
     values: FxHashMap<Pair, Value>,
@@ -76,6 +78,7 @@ impl Policy {
             rng,
             prospects,
             untried,
+            busy: Vec::new(),
             families,
             values,
             visits,
@@ -95,6 +98,16 @@ impl Policy {
         self.untried.retain(|&own| own != action);
     }
 
+    /// Swaps all but the last step, which belongs to one walk.
+    pub(crate) fn exchange(&mut self, other: &mut Self) {
+        std::mem::swap(self, other);
+        std::mem::swap(&mut self.last, &mut other.last);
+    }
+
+    fn is_free(&self, action: usize) -> bool {
+        self.prospects[action].is_some() && !self.busy.contains(&action)
+    }
+
     /// What the best untried action is worth, from 0 to 1.
     pub(crate) fn best_hope(&self) -> f64 {
         self.untried.iter().map(|&action| self.hope(action)).fold(0.0, f64::max)
@@ -103,7 +116,7 @@ impl Policy {
     /// An action, which need not be at hand. `None` asks for a new start.
     pub(crate) fn choose(&mut self, state: usize, at_hand: &[usize]) -> Option<usize> {
         let mut at_hand: Vec<usize> =
-            at_hand.iter().copied().filter(|&own| self.prospects[own].is_some()).collect();
+            at_hand.iter().copied().filter(|&own| self.is_free(own)).collect();
         let first_untried =
             at_hand.iter().copied().find(|own| self.untried.binary_search(own).is_ok());
         // The best is the first of equals.
@@ -115,7 +128,7 @@ impl Policy {
                 self.most_hopeful(&at_hand).or_else(|| self.with_jumps(state, &at_hand))
             }
             Strategy::Dfs if !self.untried.is_empty() => {
-                first_untried.or(self.untried.last().copied())
+                first_untried.or(self.untried.iter().copied().rfind(|&own| self.is_free(own)))
             }
             _ if is_stuck => None,
             Strategy::PaperSaUcb => best(&at_hand, |action| self.bound(state, action)),
@@ -179,6 +192,7 @@ impl Policy {
     /// UCB ranks all untried actions alike, so their order is free to follow their cost.
     fn most_hopeful(&mut self, at_hand: &[usize]) -> Option<usize> {
         let mut untried = self.untried.clone();
+        untried.retain(|&own| self.is_free(own));
         self.rng.shuffle(&mut untried);
         let near: rustc_hash::FxHashSet<_> = at_hand.iter().collect();
         best(&untried, |action| {
@@ -189,8 +203,7 @@ impl Policy {
     }
 
     fn with_jumps(&self, state: usize, at_hand: &[usize]) -> Option<usize> {
-        let all: Vec<usize> =
-            (0..self.prospects.len()).filter(|&own| self.prospects[own].is_some()).collect();
+        let all: Vec<usize> = (0..self.prospects.len()).filter(|&own| self.is_free(own)).collect();
         let jumps =
             at_hand.is_empty() || (self.without_news + 1).is_multiple_of(PATIENCE_WITH_JUMPS);
         let variety = |action: usize| self.prospects[action].map_or(0.0, |own| own.variety);

@@ -70,6 +70,8 @@ pub struct Options {
     pub allow: Vec<String>,
     /// How it chooses actions.
     pub strategy: explore::Strategy,
+    /// How many browsers it uses at once: one by default.
+    pub browsers: u32,
     /// Its seed, if not a random one.
     pub seed: Option<u64>,
     /// How it finds elements.
@@ -110,6 +112,7 @@ impl Default for Options {
             avoid: Vec::new(),
             allow: Vec::new(),
             strategy: explore::Strategy::default(),
+            browsers: 1,
             seed: None,
             discovery: uaes::Options::default(),
         }
@@ -131,6 +134,7 @@ impl Options {
             (self.login.clone(), self.avoid.clone(), self.allow.clone());
         (own.strategy, own.seed) = (self.strategy, self.seed.unwrap_or(own.seed));
         (own.discovery, own.access) = (self.discovery.clone(), self.access.clone());
+        own.browsers = self.browsers;
         own
     }
 }

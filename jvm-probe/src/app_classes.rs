@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use run::Frame;
 
-use crate::attach::AttachSocket;
 use crate::counters::request;
 use crate::folder::PrivateFolder;
 use crate::source_map::SourceMap;
+use crate::system::AttachSocket;
 use crate::{Counters, Error};
 
 /// Tells the app's own classes from its libraries', as [`Counters`] does. It changes none.

@@ -9,8 +9,8 @@ use rustix::fs::{CWD, Mode, OFlags};
 use supervise::Cancel;
 
 use crate::Error;
-use crate::attach::AttachSocket;
 use crate::folder::PrivateFolder;
+use crate::system::AttachSocket;
 
 const JAR: &[u8] = include_bytes!(env!("AGENT_JAR"));
 const JAR_NAME: &str = concat!("leakhound-agent-", env!("AGENT_HASH"), ".jar");

@@ -45,6 +45,11 @@ pub enum Error {
     /// The JVM does not load the sampling library.
     #[error("allocations cannot be traced: {0}")]
     Sampler(String),
+    /// Attaching is built for Linux alone.
+    #[error(
+        "leakhound attaches to a JVM only on Linux; --dump-url and --dump-command work here too"
+    )]
+    NotLinux,
     /// The work was cancelled.
     #[error("interrupted")]
     Cancelled,

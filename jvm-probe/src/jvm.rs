@@ -3,8 +3,8 @@ use std::time::Duration;
 
 use supervise::Cancel;
 
-use crate::attach::AttachSocket;
 use crate::folder::PrivateFolder;
+use crate::system::{self, AttachSocket};
 use crate::{AppClasses, Counters, Error, Figures, Limits, Pid, Sampler};
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
@@ -92,13 +92,13 @@ impl Jvm {
         let flag = self.socket.send("printflag", ["MaxHeapSize", "", ""], TIME_TO_ANSWER)?.text;
         let heap_bytes = flag.rsplit('=').next().and_then(|bytes| bytes.parse().ok());
         let disk_bytes = self.private_folder()?.free_bytes()?;
-        let limits = Limits::of(self.pid(), heap_bytes.unwrap_or(u64::MAX), disk_bytes);
+        let limits = system::limits_of(self.pid(), heap_bytes.unwrap_or(u64::MAX), disk_bytes);
         limits.ok_or(Error::Ended(self.pid()))
     }
 
     /// The process's figures at this moment.
     pub fn figures(&self) -> Result<Figures, Error> {
-        Figures::of(self.pid()).filter(|_| self.is_alive()).ok_or(Error::Ended(self.pid()))
+        system::figures_of(self.pid()).filter(|_| self.is_alive()).ok_or(Error::Ended(self.pid()))
     }
 
     pub(crate) fn socket(&self) -> &AttachSocket {

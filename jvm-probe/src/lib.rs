@@ -15,7 +15,6 @@
 //! ```
 
 mod app_classes;
-mod attach;
 mod counters;
 mod error;
 mod figures;
@@ -26,6 +25,9 @@ mod pid;
 mod probe;
 mod sampler;
 mod source_map;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
+mod system;
 
 pub use app_classes::AppClasses;
 pub use counters::{Counters, Counts};

@@ -1,13 +1,6 @@
 //! The JVMs of this machine, seen from outside: nothing is attached to, and nothing pauses.
 
-use std::fs;
-
-use procfs::process::{MMapPath, Process};
-
-use crate::pid::{listening_ports, runs_hotspot};
-use crate::{Figures, Pid};
-
-const MAGIC: [u8; 4] = [0xca, 0xfe, 0xc0, 0xc0];
+use crate::{Pid, system};
 
 /// A running HotSpot JVM.
 #[derive(Clone, Debug)]
@@ -24,53 +17,16 @@ pub struct LocalJvm {
 impl LocalJvm {
     /// Those that this user can see.
     pub fn all() -> Vec<Self> {
-        let processes = procfs::process::all_processes().into_iter().flatten().flatten();
-        let describe = |process: Process| {
-            let pid = Pid::new(process.pid.try_into().ok()?)?;
-            let data = performance_data(pid).unwrap_or_default();
-            let command = counters(&data).find(|(name, _)| *name == b"sun.rt.javaCommand");
-            let first =
-                command.and_then(|(_, text)| text.split(|byte| b" \0".contains(byte)).next());
-            let name = String::from_utf8_lossy(first.unwrap_or(b"java")).into();
-            Some(Self { pid, name, ports: listening_ports(&process) })
-        };
-        processes.filter(|own| runs_hotspot(own).unwrap_or(false)).filter_map(describe).collect()
+        system::local_jvms()
     }
 }
 
 /// The figures of a JVM at this moment, unless it has ended. The time is left to the caller.
 pub fn sample(pid: Pid) -> Option<run::Sample> {
-    let figures = Figures::of(pid).filter(|figures| figures.resident_bytes > 0)?;
+    let figures = system::figures_of(pid).filter(|figures| figures.resident_bytes > 0)?;
     let mut sample = run::Sample::default();
     (sample.resident_bytes, sample.threads, sample.descriptors) =
         (figures.resident_bytes, figures.threads, figures.descriptors);
-    let data = performance_data(pid).unwrap_or_default();
-    let spaces = counters(&data)
-        .filter(|(name, _)| name.starts_with(b"sun.gc.generation.") && name.ends_with(b".used"));
-    let used = spaces.filter_map(|(_, value)| Some(u64::from_ne_bytes(*value.first_chunk()?)));
-    sample.heap_used_bytes = used.reduce(u64::saturating_add);
+    sample.heap_used_bytes = system::heap_used_by(pid);
     Some(sample)
-}
-
-/// The file that `jstat` reads.
-fn performance_data(pid: Pid) -> Option<Vec<u8>> {
-    let maps = Process::new(pid.raw()).ok()?.maps().ok()?;
-    let path = maps.iter().find_map(|map| match &map.pathname {
-        MMapPath::Path(path) => path.to_str().filter(|path| path.contains("/hsperfdata_")),
-        _ => None,
-    })?;
-    fs::read(format!("/proc/{pid}/root{path}")).ok().filter(|data| data.starts_with(&MAGIC))
-}
-
-/// Names and values, as `PerfDataPrologue` and `PerfDataEntry` of `perfMemory.hpp` lay them out.
-fn counters(data: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    let number = |bytes: &[u8], at: usize| {
-        Some(u32::from_ne_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
-    };
-    let mut rest = number(data, 24).and_then(|first| data.get(first..)).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let entry = rest.split_off(..number(rest, 0)?)?;
-        let name = entry.get(number(entry, 4)?..)?.split(|&byte| byte == 0).next()?;
-        Some((name, entry.get(number(entry, 16)?..)?))
-    })
 }

@@ -153,6 +153,9 @@ pub struct Exploring {
     /// Use controls that match this, although they look dangerous; may be repeated
     #[arg(long, value_name = "PATTERN")]
     pub allow: Vec<String>,
+    /// Explore with this many browsers at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=32))]
+    pub browsers: u32,
     /// The same seed on the same app gives the same actions [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,

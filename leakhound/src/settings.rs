@@ -195,6 +195,7 @@ impl Settings {
         options.login = given.or(login(self.login.clone(), self.user.clone()));
         options.avoid = [&flags.avoid[..], &self.avoid].concat();
         options.allow = [&flags.allow[..], &self.allow].concat();
+        options.browsers = flags.browsers;
         (options.seed, options.discovery) = (flags.seed, self.discovery(&[], None));
     }
 

@@ -165,6 +165,6 @@ fn pictures_come_from_the_runs_folder_alone_and_within_a_budget() {
 
     let page = report_of(faults, &run).to_html().unwrap();
 
-    assert_eq!(page.matches("data:image/png").count(), 6);
-    assert!(page.contains("94 pictures are") && !page.contains(&BASE64_STANDARD.encode("private")));
+    assert_eq!(page.matches("data:image/png").count(), 4);
+    assert!(page.contains("96 pictures are") && !page.contains(&BASE64_STANDARD.encode("private")));
 }

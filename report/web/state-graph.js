@@ -112,7 +112,10 @@
             name: this.#name(state),
             picture: this.#buttons[state].querySelector("img")?.src,
           },
-          classes: state === chosen ? "chosen" : "",
+          classes:
+            state === chosen
+              ? "chosen"
+              : (this.#buttons[state].querySelector(".badge")?.textContent ?? ""),
         })),
         ...[...edges].map(([id, own]) => ({
           data: { id, source: String(own.from), target: String(own.to), isWay: own.isWay },
@@ -156,6 +159,7 @@
           })
           .run();
       } else {
+        graph.edges().addClass("faint");
         // Depth first, each branch stays together.
         ways.dfs({ ...search, visit: (node, _edge, _from, index) => void places.set(node, index) });
         ways
@@ -214,6 +218,9 @@
           selector: "node[?picture]",
           style: { "background-image": "data(picture)", "background-fit": "cover" },
         },
+        { selector: "node.fault", style: { "border-width": 6, "border-color": colour("--fault") } },
+        { selector: "node.leak", style: { "border-width": 6, "border-color": colour("--bad") } },
+        { selector: "edge.faint", style: { opacity: 0.25 } },
         { selector: ".chosen", style: { "border-width": 4, "border-color": colour("--link") } },
         {
           selector: "edge",
@@ -225,8 +232,8 @@
           },
         },
         { selector: ":loop", style: { "control-point-step-size": 90 } },
-        { selector: ".fault", style: { ...line("--fault"), width: 5, "line-style": "dashed" } },
-        { selector: ".leak", style: { ...line("--bad"), width: 5 } },
+        { selector: "edge.fault", style: { ...line("--fault"), width: 5, "line-style": "dashed" } },
+        { selector: "edge.leak", style: { ...line("--bad"), width: 5 } },
       ];
     }
 

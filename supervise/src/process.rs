@@ -51,10 +51,11 @@ impl fmt::Display for Exit {
 }
 
 impl Process {
-    /// Starts `command` with no input. The child also ends if the calling thread does.
+    /// Starts `command` with no input. On Linux the child also ends if the calling thread does.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let (pipe, writer) = io::pipe()?;
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
+        #[cfg(target_os = "linux")]
         end_with_parent(command);
         let child = command.spawn();
         // The command's copies of the pipe would keep the reader from seeing the end.
@@ -113,6 +114,7 @@ impl Drop for Process {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn end_with_parent(command: &mut Command) {
     let request = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?);

@@ -1,6 +1,6 @@
 //! Gets to an action, takes it, and notes where it led.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use browser::Rest;
@@ -29,7 +29,7 @@ pub(super) const LEADS_TO_LOGIN: &str = "it leads to the login";
 /// An action that was taken.
 struct Taken {
     from: usize,
-    way: Rc<Way>,
+    way: Arc<Way>,
     steps: Vec<Step>,
     may_post: bool,
 }
@@ -44,7 +44,9 @@ impl Explorer<'_> {
         let Some(action) = self.policy.choose(state, &at_hand) else { return self.go_home() };
         // It counts as a miss until it has worked, so that one which hangs the browser is given up.
         self.map.actions[action].misses += 1;
+        self.policy.busy.push(action);
         let outcome = self.take(action);
+        self.policy.busy.retain(|&own| own != action);
         let known = &self.map.actions[action];
         if known.misses >= MOST_MISSES {
             self.policy.retire(action);
@@ -57,7 +59,7 @@ impl Explorer<'_> {
         let is_at_hand = self.here.actions.contains(&Some(action));
         let link =
             known.link.clone().filter(|_| !is_at_hand && self.links_load_pages == Some(true));
-        let (state, way) = (known.state, Rc::clone(&known.way));
+        let (state, way) = (known.state, Arc::clone(&known.way));
         let offer = match link {
             Some(_) => None,
             None => match self
@@ -83,7 +85,7 @@ impl Explorer<'_> {
         match taken {
             Some(taken) => self.conclude_action(action, taken, start),
             None => {
-                let (spot, way) = (self.look()?, Rc::clone(&self.here.way));
+                let (spot, way) = (self.look()?, Arc::clone(&self.here.way));
                 self.arrive(spot, way);
                 Ok(())
             }
@@ -97,7 +99,7 @@ impl Explorer<'_> {
     /// Gives the action's place among the offers, if it is reached.
     fn travel(&mut self, action: usize) -> Result<Option<usize>, Error> {
         let known = &self.map.actions[action];
-        let (way, identity) = (Rc::clone(&known.way), known.identity);
+        let (way, identity) = (Arc::clone(&known.way), known.identity);
         for steps in
             [&way.quick, &way.whole].into_iter().take(if way.quick == way.whole { 1 } else { 2 })
         {
@@ -112,7 +114,7 @@ impl Explorer<'_> {
             self.player.faults(&self.options.url)?;
             self.arrive(
                 spot,
-                if is_done { Rc::clone(&way) } else { Rc::new(Way::by(steps[0].clone())) },
+                if is_done { Arc::clone(&way) } else { Arc::new(Way::by(steps[0].clone())) },
             );
             if self.is_signed_out() {
                 return self.sign_in_again().map(|()| None);
@@ -128,7 +130,8 @@ impl Explorer<'_> {
 
     /// False if the page is not as the step needs it.
     pub(super) fn attempt(&mut self, step: &Step) -> Result<bool, Error> {
-        match self.player.perform(step, &self.options.url) {
+        let start = &self.options.url;
+        match self.meanwhile(|player| player.perform(step, start)) {
             Ok(()) => {
                 self.faults.remember(step);
                 if let Some(Rest::Page(page)) = self.player.last_rest() {
@@ -188,7 +191,7 @@ impl Explorer<'_> {
         if self.player.has_new_tab()? && self.attempt(&switch)? {
             steps.push(switch);
         }
-        Ok(Some(Taken { from, way: Rc::clone(&self.here.way), steps, may_post }))
+        Ok(Some(Taken { from, way: Arc::clone(&self.here.way), steps, may_post }))
     }
 
     /// Why the form must not be sent as it is, or the steps that make a replay check the same.
@@ -241,7 +244,7 @@ impl Explorer<'_> {
         let (way, shortcut) =
             match is_link && !has_moved && !self.here.actions.contains(&Some(action)) {
                 // It was a download, and the page is the one from before.
-                true => (Rc::clone(&self.here.way), None),
+                true => (Arc::clone(&self.here.way), None),
                 false => self.way_to(&spot, &taken, trail, is_link),
             };
         let to =
@@ -253,9 +256,8 @@ impl Explorer<'_> {
             () => None,
         };
         let class = spot.class.unwrap_or_default();
-        let (states, identities) = (self.map.graph.states.len(), self.map.identities.len());
+        let (is_new_state, identities) = (spot.is_new, self.map.identities.len());
         self.arrive(spot, way);
-        let is_new_state = self.map.graph.states.len() > states;
         let is_news = match self.options.strategy {
             // A menu that folds up makes a state and shows nothing. Each link has a request of its own.
             Strategy::SaUcb if is_link => is_new_state || self.map.identities.len() > identities,
@@ -265,7 +267,7 @@ impl Explorer<'_> {
         let Taken { from, way, steps, .. } = taken;
         // What was done on the way since the action was first seen is no part of it.
         let first = &self.map.actions[action].way;
-        let way = if first.whole.len() < way.whole.len() { Rc::clone(first) } else { way };
+        let way = if first.whole.len() < way.whole.len() { Arc::clone(first) } else { way };
         let is_signed_out = self.is_signed_out();
         let flaw = flaw.or(is_signed_out.then_some(LEADS_TO_LOGIN));
         let was_refused = class.shows_errors;
@@ -304,7 +306,7 @@ impl Explorer<'_> {
         taken: &Taken,
         mut trail: Way,
         is_link: bool,
-    ) -> (Rc<Way>, Option<Step>) {
+    ) -> (Arc<Way>, Option<Step>) {
         let (before, now) = (&self.here.loaded, &spot.loaded);
         let is_loaded = now.document != before.document;
         let page_of = |url: &str| url.split('#').next().map(String::from);
@@ -335,7 +337,7 @@ impl Explorer<'_> {
                 trail.whole = trail.quick.clone();
             }
         }
-        (Rc::new(trail), opening.filter(|_| stands_alone))
+        (Arc::new(trail), opening.filter(|_| stands_alone))
     }
 }
 

@@ -45,6 +45,11 @@ impl Faults {
         self.history.push_back(step.clone());
     }
 
+    /// Swaps the faults, and keeps each session's own steps.
+    pub(super) fn exchange(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.known, &mut other.known);
+    }
+
     pub(super) fn last_step(&self) -> String {
         self.history.back().map(Step::to_string).unwrap_or_default()
     }

@@ -1,6 +1,6 @@
 //! Finds out where the browser is, and what can be done there.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use browser::{Loaded, Rest};
@@ -31,10 +31,12 @@ pub(super) struct Spot {
     pub(super) url: Option<Url>,
     /// Of the page, or of the one below the dialog.
     pub(super) loaded: Loaded,
-    pub(super) way: Rc<Way>,
+    pub(super) way: Arc<Way>,
     pub(super) offers: Offers,
     /// Each offered move's action, once the spot is on the map.
     pub(super) actions: Vec<Option<usize>>,
+    /// Whether its state had not been seen before.
+    pub(super) is_new: bool,
     title: String,
     dialog: Option<String>,
 }
@@ -66,11 +68,42 @@ pub(super) fn opening(url: &Url, start: &Url) -> Step {
 }
 
 impl Explorer<'_> {
-    /// The spot has no way yet, and is not on the map.
+    /// The spot has no way yet. Its state is on the map, and its actions are not.
     pub(super) fn look(&mut self) -> Result<Spot, Error> {
+        let mut spot = self.look_until_it_holds_still()?;
+        spot.is_new = spot.class.is_some_and(|class| class.state == self.map.graph.states.len());
+        if spot.is_new {
+            self.add_state(&spot);
+        }
+        Ok(spot)
+    }
+
+    fn add_state(&mut self, spot: &Spot) {
+        let (mut state, mut reached) = (scenario::State::default(), run::Reached::default());
+        (state.id, state.url, state.title, state.dialog) = (
+            self.map.graph.states.len(),
+            self.address_of(spot).into(),
+            spot.title.clone(),
+            spot.dialog.clone(),
+        );
+        (reached.id, reached.url, reached.title, reached.dialog) =
+            (state.id, state.url.clone(), state.title.clone(), state.dialog.clone());
+        let is_pictured = state.id < MOST_THUMBNAILS;
+        let picture = is_pictured.then(|| self.player.picture(THUMBNAIL_WIDTH)).flatten();
+        reached.thumbnail = picture.and_then(|picture| self.run.store_picture(&picture));
+        self.map.graph.states.push(state);
+        self.run.emit(Event::Reached(reached));
+    }
+
+    fn address_of(&self, spot: &Spot) -> Url {
+        let url = spot.url.as_ref().unwrap_or(&self.options.url);
+        self.player.redact(url.as_str()).parse().unwrap_or_else(|_| self.map.graph.url.clone())
+    }
+
+    fn look_until_it_holds_still(&mut self) -> Result<Spot, Error> {
         let mut attempts = 1;
         loop {
-            let looked = match self.player.rest()? {
+            let looked = match self.meanwhile(|player| player.rest())? {
                 Rest::Dialog(text) => return Ok(self.look_at_dialog(self.player.redact(&text))),
                 Rest::Page(loaded) => self.look_at_page(loaded),
                 _ => return Ok(Spot::default()),
@@ -146,7 +179,8 @@ impl Explorer<'_> {
     }
 
     fn scan(&mut self, loaded: &Loaded) -> Result<Page, Error> {
-        let mut page = self.player.scan(&self.options.discovery)?;
+        let discovery = &self.options.discovery;
+        let mut page = self.meanwhile(|player| player.scan(discovery))?;
         for wait in WAITS_FOR_CONTROLS {
             let has_scripts = page
                 .documents
@@ -159,36 +193,19 @@ impl Explorer<'_> {
             {
                 break;
             }
-            std::thread::sleep(Duration::from_millis(wait));
-            page = self.player.scan(&self.options.discovery)?;
+            page = self.meanwhile(|player| {
+                std::thread::sleep(Duration::from_millis(wait));
+                player.scan(discovery)
+            })?;
         }
         Ok(page)
     }
 
-    /// Puts the spot on the map, and makes it the current one.
-    pub(super) fn arrive(&mut self, mut spot: Spot, way: Rc<Way>) {
-        let known = (self.map.graph.states.len(), self.map.actions.len());
-        if let (Some(class), Some(url)) =
-            (spot.class, spot.url.as_ref().or(Some(&self.options.url)))
-        {
-            let url: Url = self
-                .player
-                .redact(url.as_str())
-                .parse()
-                .unwrap_or_else(|_| self.map.graph.url.clone());
-            if class.state == known.0 {
-                let (mut state, mut reached) =
-                    (scenario::State::default(), run::Reached::default());
-                (state.id, state.url, state.title, state.dialog) =
-                    (class.state, url.to_string(), spot.title.clone(), spot.dialog.clone());
-                (reached.id, reached.url, reached.title, reached.dialog) =
-                    (state.id, state.url.clone(), state.title.clone(), state.dialog.clone());
-                let is_pictured = class.state < MOST_THUMBNAILS;
-                let picture = is_pictured.then(|| self.player.picture(THUMBNAIL_WIDTH)).flatten();
-                reached.thumbnail = picture.and_then(|picture| self.run.store_picture(&picture));
-                self.map.graph.states.push(state);
-                self.run.emit(Event::Reached(reached));
-            }
+    /// Puts the spot's actions on the map, and makes it the current one.
+    pub(super) fn arrive(&mut self, mut spot: Spot, way: Arc<Way>) {
+        let (known, is_new) = (self.map.actions.len(), spot.is_new);
+        if let Some(class) = spot.class {
+            let url = self.address_of(&spot);
             spot.offers.skipped.iter().for_each(|(what, why)| self.map.skip(what, why, &url));
             // Its form is sent by signing in, and in no other way.
             if spot.offers.login.is_some() && self.options.login.is_some() {
@@ -202,7 +219,7 @@ impl Explorer<'_> {
                 .collect();
         }
         self.here = Spot { way, ..spot };
-        if known != (self.map.graph.states.len(), self.map.actions.len()) {
+        if is_new || known != self.map.actions.len() {
             self.last_news = self.events;
         }
     }

@@ -1,6 +1,7 @@
 //! Drives the browser from action to action, within the budget.
 
 mod acting;
+mod crew;
 mod faults;
 mod looking;
 mod results;
@@ -18,6 +19,7 @@ use crate::guard::Guard;
 use crate::map::Map;
 use crate::policy::Policy;
 use crate::{Error, Options, Purpose, States, Trip};
+use crew::Table;
 use faults::Faults;
 use looking::Spot;
 use session::Session;
@@ -36,35 +38,24 @@ const LEAST_HOPE_FOR_LOOPING: f64 = 0.07;
 /// kept after an interruption too.
 pub fn explore(options: &Options, run: &Run, cancel: &Cancel) -> Result<Vec<Trip>, Error> {
     let deadline = options.budget.and_then(|budget| Instant::now().checked_add(budget));
-    let session = Session::new(options)?;
-    let proxy = Proxy::start_with(&options.url, &options.allowed_origins, &options.access)?;
-    let mut playing = replay::Options::new(options.programs.clone());
-    (playing.setup.proxy, playing.patience, playing.time_to_load) =
-        (Some(proxy.address()), PATIENCE, TIME_TO_LOAD);
-    playing.programs.proxy_key = traffic::proxy_key();
-    let mut explorer = Explorer {
-        options,
-        run,
-        cancel,
-        deadline,
-        player: Player::start(playing, cancel)?,
-        proxy,
-        guard: Guard::new(options),
-        rng: Rng::with_seed(options.seed),
-        states: States::default(),
-        policy: Policy::new(options.strategy, options.seed),
-        map: Map::new(uaes::without_secrets(options.url.clone())),
-        faults: Faults::default(),
-        session,
-        here: Spot::default(),
-        last_page: Default::default(),
-        events: 0,
-        last_news: 0,
-        links_load_pages: None,
-        refused_origins: Default::default(),
-    };
+    let table = Table::default();
+    let start = |number| Explorer::start(number, options, run, cancel, deadline, &table);
+    let mut explorer = start(0)?;
     explorer.begin()?;
-    let ending = explorer.wander();
+    let ending = std::thread::scope(|scope| {
+        for number in 1..options.browsers {
+            scope.spawn(move || {
+                let helped = start(number).and_then(|mut helper| helper.help());
+                if let Some(error) = helped.err().filter(|_| !cancel.is_requested()) {
+                    run.notice(format!("browser {} takes no further part: {error}", number + 1));
+                }
+            });
+        }
+        let ending = explorer.wander();
+        explorer.lay_down();
+        ending
+    });
+    explorer.take_up();
     explorer.conclude(ending)
 }
 
@@ -73,6 +64,7 @@ struct Explorer<'a> {
     run: &'a Run,
     cancel: &'a Cancel,
     deadline: Option<Instant>,
+    table: &'a Table,
     player: Player,
     proxy: Proxy,
     guard: Guard,
@@ -93,7 +85,52 @@ struct Explorer<'a> {
     refused_origins: std::collections::BTreeSet<String>,
 }
 
-impl Explorer<'_> {
+impl<'a> Explorer<'a> {
+    fn start(
+        number: u32,
+        options: &'a Options,
+        run: &'a Run,
+        cancel: &'a Cancel,
+        deadline: Option<Instant>,
+        table: &'a Table,
+    ) -> Result<Self, Error> {
+        let session = Session::new(options)?;
+        let proxy = Proxy::start_with(&options.url, &options.allowed_origins, &options.access)?;
+        let mut playing = replay::Options::new(options.programs.clone());
+        (playing.setup.proxy, playing.patience, playing.time_to_load) =
+            (Some(proxy.address()), PATIENCE, TIME_TO_LOAD);
+        playing.programs.proxy_key = traffic::proxy_key();
+        Ok(Self {
+            table,
+            options,
+            run,
+            cancel,
+            deadline,
+            player: Player::start(playing, cancel)?,
+            proxy,
+            guard: Guard::new(options),
+            rng: Rng::with_seed(options.seed.wrapping_add(number.into())),
+            states: States::default(),
+            policy: Policy::new(options.strategy, options.seed),
+            map: Map::new(uaes::without_secrets(options.url.clone())),
+            faults: Faults::default(),
+            session,
+            here: Spot::default(),
+            last_page: Default::default(),
+            events: 0,
+            last_news: 0,
+            links_load_pages: None,
+            refused_origins: Default::default(),
+        })
+    }
+
+    fn help(&mut self) -> Result<(), Error> {
+        self.take_up();
+        let ending = self.begin().and_then(|()| self.wander());
+        self.lay_down();
+        ending.map_err(|error| Error::Use(self.player.redact(&error.to_string())))
+    }
+
     fn wander(&mut self) -> Result<(), Error> {
         let (mut idle_turns, mut restarts, mut stored) = (0, 0, Instant::now());
         let mut is_lost = false;
@@ -131,7 +168,7 @@ impl Explorer<'_> {
         let is_late = self.deadline.is_some_and(|deadline| Instant::now() + reserve >= deadline);
         let (idle, hope) = (self.events - self.last_news, self.policy.best_hope());
         let is_done = match (self.options.events, self.options.purpose) {
-            (Some(events), _) => self.events >= events,
+            (Some(events), _) => self.events + self.policy.busy.len() as u64 >= events,
             (None, Purpose::Looping) => hope < LEAST_HOPE_FOR_LOOPING && idle >= 3,
             (None, _) => hope == 0.0 && idle >= 20 + 4 * self.map.actions.len() as u64,
         };

@@ -1,6 +1,6 @@
 //! Signs in, notices when that is lost, and gets back to the start.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use scenario::{Action, Input, Scenario, Step};
@@ -19,7 +19,7 @@ pub(super) struct Session {
     pub(super) own_names: Vec<String>,
     pub(super) has_worked: bool,
     has_password: bool,
-    home: Rc<Way>,
+    home: Arc<Way>,
     /// What the start page offered in a session that was in order.
     home_actions: Vec<usize>,
 }
@@ -37,7 +37,7 @@ impl Session {
             _ => None,
         };
         let has_password = matches!(options.login, Some(Login::Password { .. }));
-        let home = Rc::new(Way::by(Step::new(Action::Open)));
+        let home = Arc::new(Way::by(Step::new(Action::Open)));
         Ok(Self {
             sign_in,
             own_names: Vec::new(),
@@ -140,9 +140,9 @@ impl Explorer<'_> {
         self.session.has_worked = true;
         let (opening, sign_in) = (landing.opening(&self.options.url), self.session.sign_in.clone());
         let opening = opening.filter(|_| landing.loaded.was_redirected);
-        let there = Rc::new(opening.or(sign_in).map(Way::by).unwrap_or_default());
+        let there = Arc::new(opening.or(sign_in).map(Way::by).unwrap_or_default());
         self.notice_faults(&there, false)?;
-        self.arrive(landing, Rc::clone(&there));
+        self.arrive(landing, Arc::clone(&there));
         self.session.home_actions.clear();
         self.open_home()?;
         if self.is_signed_out() {
@@ -176,7 +176,7 @@ impl Explorer<'_> {
 
     fn open_home(&mut self) -> Result<(), Error> {
         self.player.close_other_tabs()?;
-        for step in &Rc::clone(&self.session.home).whole {
+        for step in &Arc::clone(&self.session.home).whole {
             self.attempt(step)?;
         }
         if let Some(reason) = self.proxy.take_round().unreachable() {
@@ -186,7 +186,7 @@ impl Explorer<'_> {
     }
 
     fn look_at_home(&mut self) -> Result<(), Error> {
-        let (spot, home) = (self.look()?, Rc::clone(&self.session.home));
+        let (spot, home) = (self.look()?, Arc::clone(&self.session.home));
         self.notice_faults(&home, false)?;
         self.arrive(spot, home);
         if self.session.home_actions.is_empty() {

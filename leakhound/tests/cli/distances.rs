@@ -172,11 +172,10 @@ fn a_grid_serves_shards_explorations_and_several_users_and_gets_its_browsers_bac
         (1, vec![TICKETS], 2)
     );
     let pages = Server::pages();
-    assert_eq!(
-        desk.run(&["explore", &format!("{}/explored/faults.html", pages.url), "--events", "5"])
-            .status,
-        1
-    );
+    let explored =
+        desk.run(&["explore", &format!("{}/explored/faults.html", pages.url), "--browsers", "2"]);
+    assert_eq!((explored.list("faults").len(), explored.list("notices").len()), (6, 0));
+    assert_eq!(explored.document["actions_taken"], explored.document["actions"]);
     desk.run(&[
         "recombine",
         "suite/b.py",

@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use crate::report::Part;
 use crate::{Error, Outcome, Report, text};
 pub use charts::trace;
-use pictures::Pictures;
+use pictures::{Pictures, ROOM_FOR_FAULTS, ROOM_FOR_STATES, ROOM_FOR_STEPS};
 
 /// The style sheet of a report, for a page that shows its overview.
 pub const STYLE: &str = concat!(
@@ -45,7 +45,8 @@ const LONGEST_TEXT: usize = 400;
 impl Report {
     /// The whole report.
     pub fn to_html(&self) -> Result<String, Error> {
-        let [mut of_steps, mut of_states, mut of_faults] = [true; 3].map(Pictures::with_room);
+        let [mut of_steps, mut of_states, mut of_faults] =
+            [ROOM_FOR_STEPS, ROOM_FOR_STATES, ROOM_FOR_FAULTS].map(Pictures::with_room);
         let graph = graph::view(self, &mut of_states);
         let mut scripts = vec![CHART_SCRIPT, PAGE_SCRIPT];
         scripts.extend(GRAPH_SCRIPTS.iter().filter(|_| graph.is_some()));
@@ -69,8 +70,7 @@ impl Report {
     /// Its first screen and the JVM's course, as a part of another page. Links lead into the report
     /// at `address`.
     pub fn to_html_overview(&self, address: &str) -> Result<String, Error> {
-        let overview =
-            self.overview(&mut Pictures::with_room(false), &mut Pictures::with_room(false));
+        let overview = self.overview(&mut Pictures::with_room(0), &mut Pictures::with_room(0));
         render("overview.html", context! { address, ..overview })
     }
 

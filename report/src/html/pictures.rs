@@ -6,8 +6,10 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::Value;
 
-/// For each of findings, states and faults.
-const MOST_BYTES: usize = 2_400_000;
+/// In bytes. The first is enough for 500 thumbnails.
+pub(super) const ROOM_FOR_STATES: usize = 2_400_000;
+pub(super) const ROOM_FOR_STEPS: usize = 1_600_000;
+pub(super) const ROOM_FOR_FAULTS: usize = 1_600_000;
 
 pub(super) struct Pictures {
     room: usize,
@@ -15,8 +17,8 @@ pub(super) struct Pictures {
 }
 
 impl Pictures {
-    pub(super) fn with_room(has_room: bool) -> Self {
-        Self { room: if has_room { MOST_BYTES } else { 0 }, left_out: 0 }
+    pub(super) fn with_room(room: usize) -> Self {
+        Self { room, left_out: 0 }
     }
 
     /// The picture's `data:` address. A run may come from a stranger, so only its own folder is read.

@@ -11,7 +11,7 @@ use procfs::process::Process;
 use rustix::process::{Signal, geteuid, kill_process};
 use supervise::Cancel;
 
-use crate::pid::runs_hotspot;
+use super::processes::runs_hotspot;
 use crate::{Error, Pid};
 
 const TIME_TO_START: Duration = Duration::from_secs(3);
