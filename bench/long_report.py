@@ -84,12 +84,13 @@ def seconds_to_show(report: Path) -> list[float]:
     """Until the first screen is drawn, and then until the graph is."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        times = [time.perf_counter()]
-        for action in [lambda: page.goto(report.as_uri()), lambda: page.click("[data-all]")]:
-            action()
-            page.screenshot()
-            times.append(time.perf_counter())
-        return [times[1] - times[0], times[2] - times[1]]
+        start = time.perf_counter()
+        page.goto(report.as_uri())
+        page.screenshot()
+        opened = time.perf_counter()
+        page.click("[data-all]")
+        page.screenshot()
+        return [opened - start, time.perf_counter() - opened]
 
 
 def main() -> None:

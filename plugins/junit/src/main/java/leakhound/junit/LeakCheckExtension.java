@@ -61,7 +61,8 @@ final class LeakCheckExtension implements InvocationInterceptor {
   }
 
   /** JUnit itself runs what comes before the first round and after the last. */
-  private static Runnable round(ReflectiveInvocationContext<Method> test, ExtensionContext context) {
+  private static Runnable round(
+      ReflectiveInvocationContext<Method> test, ExtensionContext context) {
     List<Runnable> calls = new ArrayList<>();
     for (Object instance : context.getRequiredTestInstances().getAllInstances()) {
       int position = 0;
@@ -80,11 +81,11 @@ final class LeakCheckExtension implements InvocationInterceptor {
 
   private static List<String> command(ExtensionContext context) {
     LeakCheck check = nearestAnnotation(context);
-    Class<?> testClass = context.getRequiredTestClass();
+    String testClass = context.getRequiredTestClass().getSimpleName();
     List<String> command = new ArrayList<>();
     command.add(context.getConfigurationParameter("leakhound.program").orElse("leakhound"));
     command.add("soak");
-    command.add("--name=" + testClass.getSimpleName() + "." + context.getRequiredTestMethod().getName());
+    command.add("--name=" + testClass + "." + context.getRequiredTestMethod().getName());
     String url = context.getConfigurationParameter("leakhound.url").orElse(check.url());
     List<String> ignored = new ArrayList<>(List.of(check.ignore()));
     if (url.isEmpty()) {
