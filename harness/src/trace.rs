@@ -16,6 +16,8 @@ use crate::{Halt, Part, Sessions, Suspect};
 /// when it is full. So each attempt has more rounds, in multiples of a trial's.
 const ATTEMPTS: [u64; 3] = [1, 16, 256];
 const TIME_FOR_AN_ATTEMPT: Duration = Duration::from_secs(8);
+/// An attempt has these, however long they take.
+const FEWEST_ROUNDS: u64 = 2;
 /// What the suspects may gain in an attempt after the first.
 const MAX_BYTES: f64 = 8e6;
 /// From the second attempt on, smaller objects are left out where only a new array can tell.
@@ -45,7 +47,7 @@ impl<'a> Tracer<'a> {
         suspects: &mut [Suspect],
         pace: Pace,
     ) -> Result<(), Halt> {
-        let mut is_settled = vec![false; suspects.len()];
+        let (mut is_settled, mut is_too_slow) = (vec![false; suspects.len()], false);
         for (attempt, multiple) in ATTEMPTS.into_iter().enumerate() {
             let open = suspects.iter().zip(&is_settled).filter(|(_, settled)| !**settled);
             let open: Vec<&Suspect> = open.map(|(suspect, _)| suspect).collect();
@@ -71,6 +73,9 @@ impl<'a> Tracer<'a> {
             };
             let min_bytes =
                 if attempt > 0 && open.iter().all(holds_nothing_new) { ARRAY_BYTES } else { 0 };
+            if is_too_slow && min_bytes == 0 {
+                break;
+            }
             let parts: HashSet<Option<Part>> =
                 open.iter().map(|suspect| suspect.part.clone()).collect();
             let sample = match self.sample(watch, &parts, rounds, min_bytes) {
@@ -83,6 +88,8 @@ impl<'a> Tracer<'a> {
                 }
                 other => other?,
             };
+            // Another attempt would get no more rounds, and they may take minutes.
+            is_too_slow = sample.rounds < rounds && sample.rounds <= FEWEST_ROUNDS;
             for (suspect, is_settled) in suspects.iter_mut().zip(&mut is_settled) {
                 *is_settled = *is_settled || sample.locate(suspect, attempt == 0);
             }
@@ -109,7 +116,7 @@ impl<'a> Tracer<'a> {
         };
         let (sampling, start) = (self.sampler.start(min_bytes).map_err(explain)?, Instant::now());
         let mut done = 0;
-        while done < rounds && (done < 2 || start.elapsed() < TIME_FOR_AN_ATTEMPT) {
+        while done < rounds && (done < FEWEST_ROUNDS || start.elapsed() < TIME_FOR_AN_ATTEMPT) {
             for part in parts {
                 watch.run(1, part.as_ref().map_or(Rounds::Whole(Sessions::Kept), Rounds::Of))?;
             }

@@ -83,12 +83,22 @@ const KNOWN: &[(&str, Nature)] = &[
     ("com.zaxxer.hikari.util.ConcurrentBag.", evicts("it follows the connection pool's size")),
     ("ch.qos.logback.core.BasicStatusManager.", evicts("Logback keeps few status messages")),
     ("org.h2.server.web.WebSession.commandHistory", capped(1001, "H2 keeps the last commands")),
+    ("org.h2.value.", evicts("H2's caches of values have a fixed size")),
     ("org.h2.mvstore.cache.CacheLongKeyLIRS", evicts("H2's page cache has a limit in bytes")),
 ];
 
 /// The packages in which each engine keeps its rows.
 const DATABASES: &[(&str, &[&str])] = &[
-    ("H2", &["org.h2.mvstore.", "org.h2.pagestore.", "org.h2.index.", "org.h2.store."]),
+    (
+        "H2",
+        &[
+            "org.h2.mvstore.",
+            "org.h2.pagestore.",
+            "org.h2.index.",
+            "org.h2.store.",
+            "org.h2.result.",
+        ],
+    ),
     ("HSQLDB", &["org.hsqldb.index.", "org.hsqldb.persist.", "org.hsqldb.RowAVL"]),
     ("Derby", &["org.apache.derby.impl.io.", "org.apache.derby.impl.store."]),
 ];
