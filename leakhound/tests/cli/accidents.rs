@@ -1,11 +1,13 @@
 //! What happens to a run that is harmed.
 
 use std::fs;
+use std::net::TcpStream;
+use std::process::Command;
 
 use rustix::process::{Pid, Signal, kill_process};
 use supervise::{Cancel, Process};
 
-use crate::support::{Desk, PATIENCE, Server, fixture};
+use crate::support::{Desk, PATIENCE, Server, fixture, free_port};
 
 /// The processes below `parent` whose program's name starts so.
 fn descendants(parent: u32, name: &str) -> Vec<u32> {
@@ -80,4 +82,36 @@ fn two_hunts_at_once_keep_their_own_results() {
     assert!(tickets.contains("LEAK  com.example.zoo.Tickets") && !tickets.contains("Lockers"));
     assert!(lockers.contains("LEAK  com.example.zoo.Lockers") && !lockers.contains("Tickets"));
     assert_eq!(fs::read_dir(desk.path("leakhound-out/runs")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_full_disk_loses_no_verdict_and_passes_for_no_clean_run() {
+    let desk = Desk::new();
+    let soak_with_a_small = |folder: &str| {
+        let (port, jar) = (free_port(), fixture("zoo/target/zoo.jar"));
+        let start =
+            format!("mkdir -p {folder} && mount -t tmpfs -o size=4k small {folder} && exec \"$@\"");
+        let mut command = Command::new("unshare");
+        command.args(["--user", "--map-root-user", "--mount", "sh", "-c", &start, "sh"]);
+        command.args([env!("CARGO_BIN_EXE_leakhound"), "soak", "--rounds", "300"]);
+        command.args([
+            "--url",
+            &format!("localhost:{port}"),
+            "--launch",
+            &format!("java -jar '{jar}' {port}"),
+        ]);
+        command.args(["--command", "curl -fsS $LEAKHOUND_APP/footprint"]);
+        let output =
+            command.env("TMPDIR", desk.path("tmp")).current_dir(desk.path("")).output().unwrap();
+        assert!(TcpStream::connect(("127.0.0.1", port)).is_err(), "the app is left running");
+        (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+
+    let (status, text) = soak_with_a_small("leakhound-out");
+    assert!(
+        status == Some(1) && text.contains("Shapes.footprints") && text.contains("No space left"),
+        "{text}"
+    );
+    let (status, text) = soak_with_a_small("tmp");
+    assert!(status == Some(3) && text.contains("No space left"), "{text}");
 }

@@ -150,3 +150,17 @@ fn a_command_that_fails_or_hangs_is_never_clean() {
     }
     desk.run(&["soak", "--command", "true"]).assert_refused("--url");
 }
+
+#[test]
+fn a_command_may_loop_by_itself_between_checkpoints() {
+    let (desk, zoo) = (Desk::new(), Server::zoo("-Xmx256m"));
+    let looping = r#"echo once >> starts; status=ready
+        while curl -s -H 'Content-Type: application/json' -d "{\"protocol\": 1, \"status\": \"$status\"}" \
+            "$LEAKHOUND_CHECKPOINT" | grep -q continue
+        do curl -fsS "$LEAKHOUND_APP/footprint" && status=passed; done"#;
+
+    let soak = desk.run(&["soak", "--url", &zoo.url, "--command", looping, "--rounds", "300"]);
+
+    assert_eq!(soak.leaks(), ["com.example.zoo.Shapes.footprints"]);
+    assert_eq!(fs::read_to_string(desk.path("starts")).unwrap(), "once\n");
+}
