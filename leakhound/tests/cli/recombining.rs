@@ -3,7 +3,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Desk, Server, fixture, in_repository};
+use crate::support::{Desk, Server, fixture, in_repository, program};
 
 const SEARCHES: &str = "com.example.shop.catalog.SearchAudit.recent";
 const NEWSLETTER: &str = "com.example.shop.support.Newsletter.outbox";
@@ -69,6 +69,41 @@ fn junit_4_junit_5_and_testng_run_joined_alone_and_under_leakhound() {
     assert!([SEARCHES, NEWSLETTER, LEDGER].iter().all(|leak| soak.leaks().contains(leak)));
 }
 
+/// Its app's address is in no one literal, as when it is read from settings.
+const LOOSE: &str = r#"
+import org.openqa.selenium.*;
+import org.openqa.selenium.chrome.ChromeDriver;
+public class Loose {
+  public static void main(String[] arguments) {
+    java.util.function.Supplier<WebDriver> make = ChromeDriver::new;
+    WebDriver driver = make.get();
+    String app = "http://shop." + "invalid/";
+    driver.manage().timeouts().implicitlyWait(java.time.Duration.ofSeconds(5));
+    driver.get(app);
+    System.out.println("Opened " + driver.getCurrentUrl());
+    driver.findElement(By.name("q")).sendKeys("teapot\n");
+    driver.findElement(By.id("summary")).click();
+    driver.findElement(By.linkText("Catalog")).click();
+  }
+}"#;
+
+#[test]
+fn a_java_script_with_a_class_path_loops_its_steps_and_sees_its_own_address() {
+    let (desk, shop) = (Desk::new(), Server::shop(false));
+    let class_path = fs::read_to_string(program("target/class-path")).unwrap();
+    let run = |source: &str| {
+        desk.write("Loose.java", source);
+        recombine(&desk, &shop, &["Loose.java", "--class-path", &class_path, "--steps", "2-4"]);
+        run_alone(&desk, "java", &["joined/RecombinedTest.java"])
+    };
+
+    let (looped, lacking) = (run(LOOSE), run(&format!("import lombok.Data;{LOOSE}")));
+
+    assert_eq!(looped.1.matches("Opened http://shop.invalid/\n").count(), 1);
+    assert_two_rounds_pass(looped);
+    assert!(!lacking.0 && lacking.1.contains("--class-path names the libraries"));
+}
+
 #[test]
 fn a_rust_script_runs_recombined_alone_and_as_it_is_under_leakhound() {
     let (desk, shop) =
@@ -97,7 +132,9 @@ def log(text):
         return len(open("log").readlines())
 driver = webdriver.Chrome()
 driver.implicitly_wait(5)
-driver.get("http://localhost:8080/login")
+app = "http://shop." + "invalid"
+driver.get(app + "/login")
+assert driver.current_url == app + "/login"
 driver.find_element("id", "username").send_keys("alice")
 driver.find_element("id", "password").send_keys("wonderland" if log("login") else "")
 driver.find_element("id", "sign-in").click()
@@ -124,9 +161,9 @@ fn logins_weights_users_steps_and_policies_shape_the_rounds() {
 
     assert_eq!(run("0", &["--weight", "a=2", "--users", "2"]), (true, 2, 8));
     assert_eq!(run("0", &["--login-each-round"]), (true, 2, 2));
-    assert_eq!(run("0", &["--steps", "6-8", "--think", "10ms-20ms"]), (true, 1, 2));
-    assert_eq!(run("3", &["--steps", "6-8"]), (false, 1, 2));
-    assert_eq!(run("3", &["--steps", "6-8", "--on-failure", "retry"]), (true, 2, 3));
+    assert_eq!(run("0", &["--steps", "7-9", "--think", "10ms-20ms"]), (true, 1, 2));
+    assert_eq!(run("3", &["--steps", "7-9"]), (false, 1, 2));
+    assert_eq!(run("3", &["--steps", "7-9", "--on-failure", "retry"]), (true, 2, 3));
 }
 
 #[test]

@@ -102,15 +102,8 @@ impl<'a> Walk<'a> {
         if let Some(method) = this.and_then(|this| self.method(this, arguments.len(), is_called)) {
             return self.enter(method, this, arguments);
         }
-        // A record's or a bean's accessor, which the source does not show.
-        let property = name
-            .strip_prefix("get")
-            .filter(|rest| !rest.is_empty())
-            .map_or(name.into(), lower_first);
-        if let Some(field) =
-            object.filter(|_| arguments.is_empty()).and_then(|object| self.field(object, &property))
-        {
-            return field.named(&property);
+        if let Some(value) = object.and_then(|own| self.call_generated(own, name, &arguments)) {
+            return value;
         }
         let is_library =
             receiver.as_ref().is_some_and(|own| is_browser_call(name) || own.has_text());
@@ -119,6 +112,29 @@ impl<'a> Walk<'a> {
         match self.best(candidates, arguments.len()) {
             Some(callee) => self.enter(callee, None, arguments),
             None => self.call_library(receiver, name, arguments),
+        }
+    }
+
+    /// A record's or Lombok's method, which the source does not show. A builder is its product.
+    fn call_generated(
+        &mut self,
+        object: usize,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Option<Value> {
+        let rest = ["get", "set", "with"].iter().find_map(|start| name.strip_prefix(start));
+        let property = rest.filter(|rest| rest.starts_with(char::is_uppercase));
+        let property = property.map_or(name.into(), lower_first);
+        match (name, &arguments[..]) {
+            ("builder", []) => Some(Value::of_object(self.new_object(self.objects[object].class))),
+            ("build", []) => Some(Value::of_object(object)),
+            (_, []) => Some(self.field(object, &property)?.named(&property)),
+            (_, [(None, value)]) if !is_browser_call(name) => {
+                self.field(object, &property)?;
+                self.objects[object].fields.insert(property, value.clone());
+                Some(Value::of_object(object))
+            }
+            _ => None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::calls::{Arguments, Callee};
 use super::{Frame, MAX_TURNS, Value, Walk};
-use crate::outline::{Function, Purpose};
+use crate::outline::{Function, Node, Purpose};
 
 impl<'a> Walk<'a> {
     pub(super) fn run_script(&mut self) {
@@ -61,34 +61,45 @@ impl<'a> Walk<'a> {
         self.is_in_set_up = false;
     }
 
-    pub(super) fn fixture(&mut self, name: &str, asking: &Function) -> Option<Value> {
+    fn fixture_named(&self, name: &str, asking: &Function) -> Option<Callee<'a>> {
         let is_wanted = |callee: &Callee| {
             callee.function.name == name
                 && matches!(callee.function.purpose, Purpose::Fixture | Purpose::SetUp)
         };
-        let fixture =
-            self.functions().find(is_wanted).filter(|_| asking.purpose != Purpose::Helper)?;
-        let was_in_set_up = std::mem::replace(&mut self.is_in_set_up, true);
-        let value = self.enter_with_each_row(
-            fixture,
-            self.frame.this.filter(|_| fixture.function.class.is_some()),
-        );
-        self.is_in_set_up = was_in_set_up;
-        Some(value)
+        self.functions().find(is_wanted).filter(|_| asking.purpose != Purpose::Helper)
     }
 
-    /// Gives the first row's result.
-    fn enter_with_each_row(&mut self, callee: Callee<'a>, this: Option<usize>) -> Value {
-        let rows = self.rows(callee, this);
-        let results: Vec<Value> =
-            rows.into_iter().map(|row| self.enter(callee, this, row)).collect();
-        results.into_iter().next().unwrap_or_default()
+    pub(super) fn fixture(&mut self, name: &str, asking: &Function) -> Option<Value> {
+        let fixture = self.fixture_named(name, asking)?;
+        self.results_of(fixture, self.frame.this).into_iter().next()
+    }
+
+    fn results_of(&mut self, fixture: Callee<'a>, this: Option<usize>) -> Vec<Value> {
+        let was_in_set_up = std::mem::replace(&mut self.is_in_set_up, true);
+        let this = this.filter(|_| fixture.function.class.is_some());
+        let results = self.enter_with_each_row(fixture, this);
+        self.is_in_set_up = was_in_set_up;
+        results
+    }
+
+    fn enter_with_each_row(&mut self, callee: Callee<'a>, this: Option<usize>) -> Vec<Value> {
+        self.rows(callee, this).into_iter().map(|row| self.enter(callee, this, row)).collect()
     }
 
     /// At least one. Several tables are gone through side by side, which reaches each value.
     fn rows(&mut self, callee: Callee<'a>, this: Option<usize>) -> Vec<Arguments> {
-        let mut all = vec![Arguments::new()];
-        for (names, table) in &callee.function.rows {
+        let tables =
+            [self.own_tables(callee, this), self.tables_of_fixtures(callee, this)].concat();
+        let height = tables.iter().map(Vec::len).max().unwrap_or(0).clamp(1, MAX_TURNS);
+        let row = |at: usize| {
+            let filled = tables.iter().filter(|table| !table.is_empty());
+            filled.flat_map(|table| table[at % table.len()].clone()).collect()
+        };
+        (0..height).map(row).collect()
+    }
+
+    fn own_tables(&mut self, callee: Callee<'a>, this: Option<usize>) -> Vec<Vec<Arguments>> {
+        let table = |(names, table): &'a (Vec<String>, Node)| {
             let class = callee.function.class.as_deref();
             let this = this.or_else(|| self.statics_of(class?));
             let mut rows = Vec::new();
@@ -96,15 +107,29 @@ impl<'a> Walk<'a> {
                 rows = walk.value(table).items;
                 Value::default()
             });
-            all.resize(all.len().max(rows.len().min(MAX_TURNS)), all[0].clone());
-            for (arguments, (_, row)) in all.iter_mut().zip(rows.iter().cycle()) {
+            let arguments = |(_, mut row): (_, Value)| {
+                if matches!(callee.function.purpose, Purpose::Fixture | Purpose::SetUp) {
+                    row = Value::of_items(vec![(Some("param".into()), row)]);
+                }
                 let has_cells = row.items.first().is_some_and(|(key, _)| key.is_none());
                 let cell =
-                    |at: usize| if has_cells { row.item(&at.to_string()) } else { Some(row) };
-                let cells = (0..).map_while(cell).cloned();
-                arguments.extend(names.iter().cloned().map(Some).zip(cells));
-            }
-        }
-        all
+                    |at: usize| if has_cells { row.item(&at.to_string()) } else { Some(&row) };
+                names.iter().cloned().map(Some).zip((0..).map_while(cell).cloned()).collect()
+            };
+            rows.into_iter().take(MAX_TURNS).map(arguments).collect()
+        };
+        callee.function.rows.iter().map(table).collect()
+    }
+
+    /// A test runs once for each result of a fixture that has `params`.
+    fn tables_of_fixtures(&mut self, test: Callee<'a>, this: Option<usize>) -> Vec<Vec<Arguments>> {
+        let table = |(name, _): &(String, _)| {
+            let fixture = self.fixture_named(name, test.function);
+            let fixture = fixture.filter(|own| !own.function.rows.is_empty())?;
+            let results = self.results_of(fixture, this).into_iter();
+            Some(results.map(|result| vec![(Some(name.clone()), result)]).collect())
+        };
+        let is_test = test.function.purpose == Purpose::Test;
+        test.function.parameters.iter().filter(|_| is_test).filter_map(table).collect()
     }
 }

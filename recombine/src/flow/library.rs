@@ -47,6 +47,8 @@ const KEEPS_TEXT: &[&str] = &[
     "stream",
     "toarray",
     "values",
+    "compile",
+    "escape",
 ];
 const MAKES_LIST: &[&str] = &["of", "aslist", "arguments", "param", "dict"];
 /// Their last argument stands in for a setting.
@@ -69,7 +71,16 @@ const COMPARES: &[&str] = &[
     "getbytext",
     "withtext",
     "hastext",
+    "hasvalue",
+    "hasitem",
+    "equalto",
+    "matches",
+    "textmatches",
+    "attributetobe",
+    "attributecontains",
 ];
+/// Hamcrest's matchers, whose names begin many others.
+const MATCHERS: &[&str] = &["is", "not"];
 const LOCATES: &[&str] = &[
     "find",
     "locator",
@@ -99,6 +110,10 @@ const SHOWN_IN_LOCATOR: &[&str] = &[
 
 fn plain(name: &str) -> String {
     name.to_lowercase().replace(['_', ' '], "")
+}
+
+fn compares(name: &str) -> bool {
+    MATCHERS.contains(&name) || COMPARES.iter().any(|start| name.starts_with(start))
 }
 
 /// Whether a call on something unknown is the library's, although a page object has such a method.
@@ -171,7 +186,7 @@ impl Walk<'_> {
             _ if MAKES_LIST.contains(&name) => return Value::of_items(arguments),
             _ => {
                 self.note_texts(name, &arguments);
-                if COMPARES.iter().any(|start| name.starts_with(start)) {
+                if compares(name) {
                     self.note(Deed::Shown(receiver.all_pieces()));
                 }
                 let located =
@@ -203,7 +218,7 @@ impl Walk<'_> {
 
     /// Sorts the texts that a call is given into those that a page shows and those that locate.
     fn note_texts(&mut self, name: &str, arguments: &Arguments) {
-        let compares = COMPARES.iter().any(|start| name.starts_with(start));
+        let compares = compares(name);
         let locates = CLICKS.contains(&name) || LOCATES.iter().any(|start| name.starts_with(start));
         let by_link_text =
             name.ends_with("linktext") || arguments.iter().any(|(_, value)| is_link_text(value));

@@ -88,6 +88,11 @@ fn note_drivers_and_constants(source: &str, root: Syntax, unit: &mut Unit) {
                 replace(node, SHARED_DRIVER);
                 continue;
             }
+            "method_reference" if text(node).ends_with("new") => {
+                let class = node.named_child(0).filter(|&class| is_driver(class));
+                class.into_iter().for_each(|class| replace(class, SHARED_DRIVER));
+                continue;
+            }
             "object_creation_expression" => {
                 field("type")
                     .filter(|&class| text(class) == "RemoteWebDriver")

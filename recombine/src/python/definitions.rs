@@ -218,11 +218,7 @@ fn rows_of(decorator: &Decorator) -> Option<(Vec<String>, Node)> {
             ))
         }
         "fixture" => {
-            let Kind::List(values) = lower(&arguments.find_keyword("params")?.value).kind else {
-                return None;
-            };
-            let request = |(_, value)| Kind::List(vec![(Some("param".into()), value)]).into();
-            Some((vec!["request".into()], Node::list(values.into_iter().map(request))))
+            Some((vec!["request".into()], lower(&arguments.find_keyword("params")?.value)))
         }
         _ => None,
     }

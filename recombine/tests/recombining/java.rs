@@ -88,3 +88,37 @@ fn broken_source_is_refused_with_its_line() {
             .contains("line 4: syntax error")
     );
 }
+
+#[test]
+fn a_typed_value_changes_inside_each_librarys_matcher() {
+    for check in [
+        r#"assertThat(text, is("In Leeds"))"#,
+        r#"assertThat(text, not(equalTo("In Leeds")))"#,
+        r#"assertThat(texts, hasItem("In Leeds"))"#,
+        r#"wait.until(textMatches(place, Pattern.compile("In Leeds")))"#,
+        r#"wait.until(attributeToBe(place, "title", "In Leeds"))"#,
+    ] {
+        let project = class(&format!(r#"@Test void a() {{ town.sendKeys("Leeds"); {check}; }}"#));
+        project.varied();
+        assert!(project.copy("Exported").contains(r#"vary("In Leeds", "town")"#), "{check}");
+    }
+}
+
+#[test]
+fn a_constant_is_followed_through_generated_builders_and_setters() {
+    let project = class(
+        r#"@Data @Builder static class Owner { String name; String city; }
+        @Test void a() { Owner own = Owner.builder().name("Robin").build(); own.setCity("Leeds");
+        who.sendKeys(own.getName()); town.sendKeys(own.getCity()); }"#,
+    );
+    assert_eq!(project.varied(), ["who", "town"]);
+}
+
+#[test]
+fn a_reference_to_a_drivers_constructor_gives_the_shared_one() {
+    let project =
+        class("@Test void a() { start(ChromeDriver::new, a.EdgeDriver::new, Page::new); }");
+    project.varied();
+    let expected = "start(leakhound.SharedDriver::new, leakhound.SharedDriver::new, Page::new)";
+    assert!(project.copy("Exported").contains(expected));
+}

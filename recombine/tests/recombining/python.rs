@@ -54,6 +54,17 @@ fn a_constant_is_followed_through_fixtures_rows_objects_and_other_files() {
 }
 
 #[test]
+fn each_of_a_fixtures_params_is_followed() {
+    for params in ["ROWS", "[{'city': 'Leeds'}, {'city': 'York'}]"] {
+        let source = format!(
+            "ROWS = [{{'city': 'Leeds'}}, {{'city': 'York'}}]\n@pytest.fixture(params={params})\n\
+             def row(request):\n  return request.param\ndef test_a(row):\n  town.send_keys(row['city'])"
+        );
+        assert_eq!(Project::new(&[("test_a.py", &source)]).varied(), ["town", "town (2)"]);
+    }
+}
+
+#[test]
 fn logins_addresses_amounts_chords_and_several_dates_stay() {
     let fields = [
         ("user", "alice"),

@@ -60,7 +60,12 @@ final class Browser implements CommandExecutor {
     if (name.equals(DriverCommand.GET)) {
       parameters = Map.of("url", session.opening(String.valueOf(parameters.get("url"))));
     }
-    return real.getCommandExecutor().execute(new Command(real.getSessionId(), name, parameters));
+    Response response =
+        real.getCommandExecutor().execute(new Command(real.getSessionId(), name, parameters));
+    if (name.equals(DriverCommand.GET_CURRENT_URL) && response.getValue() instanceof String) {
+      response.setValue(session.asTheScriptKnowsIt((String) response.getValue()));
+    }
+    return response;
   }
 
   private static Response answer(Object value) {

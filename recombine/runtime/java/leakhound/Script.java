@@ -73,6 +73,9 @@ final class Script {
         JavaFileObject source = problem.getSource();
         String file = source == null ? name : new File(source.getName()).getName();
         String message = problem.getMessage(null).replaceAll("\\s+", " ");
+        if ("compiler.err.doesnt.exist".equals(problem.getCode())) {
+          message += "; a pom.xml or --class-path names the libraries";
+        }
         throw new Failure(
             file + ", line " + problem.getLineNumber() + " does not compile: " + message);
       }

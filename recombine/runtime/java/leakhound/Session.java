@@ -54,6 +54,13 @@ final class Session {
     return lastAddress;
   }
 
+  /** A script may compare the current address with the one that it opened. */
+  String asTheScriptKnowsIt(String address) {
+    Matcher origin = ORIGIN.matcher(address);
+    boolean isMoved = ownOrigin != null && origin.lookingAt() && origin.group().equals(baseUrl);
+    return isMoved ? ownOrigin + address.substring(origin.end()) : address;
+  }
+
   /** If not, the tab is then where the login led to. */
   boolean needsLogin(String account) {
     if (user == null) {

@@ -38,8 +38,12 @@ class SeleniumTab:
     """A driver, as the session sees it."""
 
     def __init__(self, driver: WebDriver) -> None:
-        self.open, self.cookies = driver.get, driver.get_cookies
-        self.delete_cookies, self._driver = driver.delete_all_cookies, driver
+        self.cookies, self.delete_cookies = driver.get_cookies, driver.delete_all_cookies
+        self._driver = driver
+
+    def open(self, address: str) -> None:
+        """Goes around `get`, which would take the address for the script's own."""
+        self._driver.execute("get", {"url": address})
 
     def evaluate(self, expression: str) -> Any:
         """The expression's value in the page."""
@@ -64,6 +68,7 @@ class Lender:
             self._patch(class_, "quit", self._give_back)
         self._patch(WebDriver, "close", self._close_window)
         self._patch(WebDriver, "get", self._get)
+        setattr(WebDriver, "current_url", property(self._current_url))  # noqa: B010
         for name in ("PhantomJS", "Opera"):
             setattr(webdriver, name, lambda *_, **__: webdriver.Chrome())
         if self._endpoint or shutil.which("chromedriver"):
@@ -121,6 +126,9 @@ class Lender:
 
     def _get(self, driver: WebDriver, url: str) -> None:
         driver.execute("get", {"url": self._session.opening(url)})
+
+    def _current_url(self, driver: WebDriver) -> str:
+        return self._session.retarget.undo(driver.execute("getCurrentUrl")["value"])
 
     def _close_window(self, driver: WebDriver) -> None:
         if len(driver.window_handles) > 1:

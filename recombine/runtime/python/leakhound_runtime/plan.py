@@ -67,3 +67,10 @@ class Retargeting:
         self._own = self._own or parts[:2]
         is_own = parts[:2] == self._own
         return urllib.parse.urlunsplit((*self._base[:2], *parts[2:])) if is_own else address
+
+    def undo(self, address: str) -> str:
+        """An address at the app as the script knows it, which may compare the two."""
+        parts = urllib.parse.urlsplit(address)
+        if not self._base or not self._own or parts[:2] != self._base[:2]:
+            return address
+        return urllib.parse.urlunsplit((*self._own, *parts[2:]))

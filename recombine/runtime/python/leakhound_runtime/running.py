@@ -128,6 +128,8 @@ def _run_pytest(substitute: Substitute) -> None:
     status = pytest.main([*PYTEST_ARGUMENTS, str(substitute.original)], plugins=[plugin])
     if plugin.errors:
         error = plugin.errors[0]
+        if isinstance(error, pytest.FixtureLookupError):
+            raise LookupError(f"pytest has no fixture `{error.argname}`; is its plugin installed?")
         # What pytest.fail raises, and an exit inside a test, are no Exception.
         raise error if isinstance(error, Exception) else AssertionError(repr(error))
     if status == pytest.ExitCode.INTERRUPTED:

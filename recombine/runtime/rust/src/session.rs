@@ -49,6 +49,18 @@ impl Session {
             .clone()
     }
 
+    /// A script may compare the current address with the one that it opened.
+    pub(crate) fn current_address(
+        &self,
+        browser: &Browser,
+        base_url: Option<&str>,
+    ) -> Result<String> {
+        let address = address(browser)?;
+        let (origin, rest) = split_origin(&address);
+        let own = self.own_origin.as_deref().filter(|_| base_url == Some(origin));
+        Ok(format!("{}{rest}", own.unwrap_or(origin)))
+    }
+
     /// If not, the tab is then where the login led to.
     pub(crate) fn needs_login(&mut self, browser: &Browser, user: Option<&str>) -> Result<bool> {
         let Some(login) = &self.login else { return Ok(true) };

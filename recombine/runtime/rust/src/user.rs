@@ -54,6 +54,9 @@ impl User {
                 Value::Null
             }
             ("DELETE", ["session", _, "window"]) if self.browser.windows()?.len() == 1 => json!([]),
+            ("GET", ["session", _, "url"]) => {
+                self.session.current_address(&self.browser, self.plan.base_url.as_deref())?.into()
+            }
             (_, ["session", _, command]) => {
                 if let (&"url", Some(url)) = (command, body["url"].as_str()) {
                     body["url"] = self.session.opening(url, self.plan.base_url.as_deref()).into();
