@@ -65,3 +65,11 @@ impl From<reqwest::Error> for Error {
         Self::WebDriver(format!("its driver {problem}"))
     }
 }
+
+/// What to do about the network error that `message` names, to be put after it. Mostly nothing.
+pub fn advice_on(message: &str) -> &'static str {
+    match message.contains("ERR_PROXY_CONNECTION_FAILED") {
+        true => " (a browser on another machine or in a container needs --proxy-address)",
+        false => "",
+    }
+}

@@ -24,7 +24,7 @@ mod shooting;
 mod shot;
 mod window;
 
-pub use error::Error;
+pub use error::{Error, advice_on};
 pub use lent::Browser;
 pub use programs::{FirefoxPrograms, Programs};
 pub use rest::{Loaded, Rest};

@@ -12,17 +12,21 @@ use crate::{Error, Player};
 /// A page may answer each dismissed dialog with another.
 const MOST_DIALOGS: usize = 10;
 const TIME_FOR_A_TABS_PAGE: Duration = Duration::from_secs(1);
+const ERROR_CODE: &str = "return document.querySelector('.error-code')?.textContent";
 
 /// Loads a page in the current tab, and says why if there is none.
 pub(crate) fn open(window: &Window, url: &Url, time_to_load: Duration) -> Result<Rest, Error> {
-    let shown = uaes::without_secrets(url.clone());
+    let unanswered = |reason: &str| {
+        let (shown, advice) = (uaes::without_secrets(url.clone()), browser::advice_on(reason));
+        Err(Error::Failed(format!("{shown} does not answer: {reason}{advice}")))
+    };
     match window.post("url", json!({ "url": url })).and_then(|_| window.rest(time_to_load)) {
         Ok(Rest::Page(page)) if page.url.starts_with("chrome-error:") && page.status == 0 => {
-            Err(Error::Failed(format!("{shown} does not answer")))
+            let code = window.post("execute/sync", json!({ "script": ERROR_CODE, "args": [] }))?;
+            unanswered(code.as_str().unwrap_or("the browser gives no reason"))
         }
         Err(browser::Error::Refused { message, .. }) if let Some(at) = message.find("net::") => {
-            let reason = message[at..].split(' ').next().unwrap_or_default();
-            Err(Error::Failed(format!("{shown} does not answer: {reason}")))
+            unanswered(message[at..].split(' ').next().unwrap_or_default())
         }
         other => Ok(other?),
     }

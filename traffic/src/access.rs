@@ -72,7 +72,7 @@ impl Access {
 
     /// Whether a browser gets in by itself.
     pub fn is_plain(&self) -> bool {
-        self.headers.is_empty() && self.authorities.is_empty()
+        self.headers.is_empty() && self.authorities.is_empty() && self.proxy_address.is_none()
     }
 
     /// The same for this address, which gets no headers unless it has the origin of `app`.

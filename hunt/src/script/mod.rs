@@ -141,6 +141,7 @@ impl<'a> ScriptWorkload<'a> {
 
     fn failure(&self, mut message: String, traffic: &Round) -> Halt {
         let refused: Vec<&str> = traffic.refused().collect();
+        message += browser::advice_on(&message);
         if let Some(reason) = traffic.unreachable() {
             message += &format!(" ({reason})");
         } else if let Some(error) = traffic.server_error() {

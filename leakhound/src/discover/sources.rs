@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
                     && connection.webdriver(settings)?.is_none();
                 ensure!(
                     is_direct,
-                    "--ca, --header, --basic-auth and --webdriver work only with Chromium"
+                    "--ca, --header, --basic-auth, --webdriver and --proxy-address work only with Chromium"
                 );
                 let driver = either(&flags.geckodriver, &settings.geckodriver);
                 let programs =

@@ -7,7 +7,9 @@ use std::net::TcpStream;
 use serde_json::json;
 use supervise::Cancel;
 
-use crate::support::{Desk, PATIENCE, Server, fixture, in_repository, output_of, program, python};
+use crate::support::{
+    Desk, PATIENCE, Server, fixture, free_port, in_repository, output_of, program, python,
+};
 
 const TICKETS: &str = "com.example.zoo.Tickets.printed";
 
@@ -119,6 +121,22 @@ fn a_jvm_in_a_container_is_attached_to_and_a_remote_one_is_judged_by_its_dumps()
     let absent =
         hunt(&zoo, &["--dump-url", &format!("{}/heapdump", zoo.url), "--max-heap", "256m"]);
     assert!(absent.status == 3 && absent.log.contains("/heapdump is answered with 404"));
+}
+
+#[test]
+fn a_command_that_needs_no_proxy_otherwise_gives_a_distant_browser_one() {
+    let (desk, nowhere) = (Desk::new(), format!("http://localhost:{}", free_port()));
+    let steps = json!({ "format_version": 1, "url": nowhere, "steps": ["open the start page"] });
+    desk.write("a.json", steps.to_string());
+
+    assert!(
+        desk.run(&["replay", "a.json"]).document.to_string().contains("ERR_CONNECTION_REFUSED")
+    );
+    // No machine has this address, which is kept for examples.
+    for command in [["discover", &nowhere], ["replay", "a.json"]] {
+        desk.run(&[&command[..], &["--proxy-address", "192.0.2.1"]].concat())
+            .assert_refused("cannot listen at 192.0.2.1");
+    }
 }
 
 fn status_of(grid: &Server) -> String {
