@@ -79,6 +79,11 @@ fn finds_the_handlers_of_react_vue_and_jquery() {
 }
 
 #[test]
+fn locators_hold_in_a_page_that_is_served_as_xml() {
+    discover_and_resolve("strict.xhtml", marks_in("strict.xhtml"));
+}
+
+#[test]
 fn keeps_any_text_as_text() {
     let outcome = discover_and_resolve("texts.html", marks_in("texts.html"));
 

@@ -152,7 +152,10 @@ impl Step {
             Key::Wording(text) => {
                 format!("[normalize-space(translate(.,'0123456789',''))={}]", xpath(text))
             }
-            Key::Label(text) => format!("[@id=//label[normalize-space()={}]/@for]", xpath(text)),
+            Key::Label(text) => {
+                let label = Tag { name: "label".into(), is_foreign: self.target.is_foreign };
+                format!("[@id=//{}[normalize-space()={}]/@for]", label.xpath(), xpath(text))
+            }
         };
         let tag = self.target.xpath();
         let found = match self.index {
