@@ -33,6 +33,10 @@ static DANGERS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
             r"\b(grant|revoke|ban|suspend|deactivate|impersonate|(un)?(block|lock|disable|enable|promote|demote) (this )?(user|account|member)s?|make (\w+ )?(admin|owner|public|private)\w*|transfer|(change|reset|set|update|forgot) (your |my )?password|password (change|reset)|(change|edit|assign|add|remove|choose|save|update) (\w+ ){0,2}(roles?|permissions?|privileges?|access)|(choose|assign) (\w+ )?groups?|(re)?generate (\w+ ){0,2}(key|token|secret)|two factor|allow remote|close (my )?account)\b",
             CHANGES_ACCESS,
         ),
+        (
+            r"\b((open|show|reveal) (\w+ ){0,3}(in|with) (the |a )?((file |windows )?explorer|finder|file manager|terminal|ide|(external|default|system) (editor|app\w*|program))|(open|browse|reveal) (the )?(workspace|data|logs?|config\w*|install\w*|containing) (dir|directory|folder)|(open|launch|start) (the |a )?(terminal|shell))\b",
+            "it may start a program on the server",
+        ),
     ];
     dangers.into_iter().map(|(source, reason)| (pattern(source), reason)).collect()
 });
@@ -168,12 +172,19 @@ mod tests {
             ("Delete my account", "", ""),
             ("OK", "", "/backup?action=restore"),
             ("Change password", "", ""),
+            ("Browse workspace directory", "", ""),
+            ("Show this file in Finder", "", ""),
+            ("Go", "", "/command/open-log-dir"),
+            ("Open terminal", "", ""),
         ];
         let harmless = [
             ("Delete", "", "/notes/3"),
             ("Catalog outlet", "dropDown event.stopPropagation()", ""),
             ("Sign in", "", "/login"),
             ("Reset", "", ""),
+            ("Open folder", "", "/documents/3"),
+            ("Browse staff directory", "", ""),
+            ("Open in editor", "", ""),
             ("Users", "", "/admin/auth/user/"),
         ];
         dangerous.into_iter().for_each(|signs| assert!(danger(signs).is_some(), "{signs:?}"));
