@@ -16,6 +16,8 @@ use crate::words::{pattern, words};
 
 /// Longer trips share more heap dumps, and shorter ones lose less when a step fails.
 const PAGES_OF_A_TRIP: usize = 20;
+/// Actions that land on one page stay together up to this. Each brings its whole way along.
+const MOST_PAGES_TOGETHER: usize = 2 * PAGES_OF_A_TRIP;
 const MOST_LOOPED_OF_A_KIND: usize = 3;
 const LONGEST_PRELUDE: usize = 4;
 
@@ -94,13 +96,8 @@ impl Trip {
             let half = Self { file, legs: legs.to_vec(), ..self.clone() };
             half.store().map(|()| half)
         };
-        // A removal stays behind what it removes.
-        let mut cuts = (1..self.legs.len()).filter(|&at| !self.legs[at].is_removal);
-        let Some(cut) = cuts.clone().find(|&at| at >= self.legs.len() / 2).or(cuts.next_back())
-        else {
-            return Ok(None);
-        };
-        Ok(Some([half(&self.legs[..cut], 'a')?, half(&self.legs[cut..], 'b')?]))
+        let Some((first, second)) = halve(&self.legs) else { return Ok(None) };
+        Ok(Some([half(first, 'a')?, half(second, 'b')?]))
     }
 
     fn store(&self) -> Result<(), crate::Error> {
@@ -115,7 +112,17 @@ pub(crate) fn plan(
     sign_in: Option<&Step>,
     folder: &Path,
 ) -> Result<Vec<Trip>, crate::Error> {
-    let mut legs = legs(map, purpose);
+    let trip = |(legs, number): (Vec<Leg>, usize)| {
+        let name = format!("Trip {number}: {}", legs[0].description);
+        let file = folder.join(format!("trip-{number:02}.json"));
+        let trip = Trip { file, name, url: map.graph.url.clone(), sign_in: sign_in.cloned(), legs };
+        trip.store().map(|()| trip)
+    };
+    grouped(legs(map, purpose)).into_iter().zip(1..).map(trip).collect()
+}
+
+/// The legs of each trip.
+fn grouped(mut legs: Vec<Leg>) -> Vec<Vec<Leg>> {
     // What lands on one page stays together, and its removals come last, so that the trip leaves
     // the app as it found it.
     let mut order: FxHashMap<u64, usize> = FxHashMap::default();
@@ -123,10 +130,7 @@ pub(crate) fn plan(
     legs.sort_by_key(|leg| (leg.class, order[&leg.landing], leg.is_removal));
     let mut groups: Vec<Vec<Leg>> = Vec::new();
     let together = legs.chunk_by(|a, b| (a.class, a.landing) == (b.class, b.landing));
-    for next in together.flat_map(|all| all.chunks(PAGES_OF_A_TRIP)) {
-        let pages = |legs: &[Leg]| {
-            legs.iter().flat_map(|leg| &leg.steps).filter(|step| may_load(step)).count()
-        };
+    for next in together.flat_map(|all| all.chunks(PAGES_OF_A_TRIP)).flat_map(short_parts) {
         let fits = |group: &&mut Vec<Leg>| {
             pages(group) + pages(next) <= PAGES_OF_A_TRIP
                 && group
@@ -138,13 +142,25 @@ pub(crate) fn plan(
             None => groups.push(next.to_vec()),
         }
     }
-    let trip = |(legs, number): (Vec<Leg>, usize)| {
-        let name = format!("Trip {number}: {}", legs[0].description);
-        let file = folder.join(format!("trip-{number:02}.json"));
-        let trip = Trip { file, name, url: map.graph.url.clone(), sign_in: sign_in.cloned(), legs };
-        trip.store().map(|()| trip)
-    };
-    groups.into_iter().zip(1..).map(trip).collect()
+    groups
+}
+
+fn short_parts(legs: &[Leg]) -> Vec<&[Leg]> {
+    match halve(legs).filter(|_| pages(legs) > MOST_PAGES_TOGETHER) {
+        Some((first, second)) => [short_parts(first), short_parts(second)].concat(),
+        None => vec![legs],
+    }
+}
+
+/// A removal stays behind what it removes.
+fn halve(legs: &[Leg]) -> Option<(&[Leg], &[Leg])> {
+    let mut cuts = (1..legs.len()).filter(|&at| !legs[at].is_removal);
+    let cut = cuts.clone().find(|&at| at >= legs.len() / 2).or(cuts.next_back())?;
+    Some(legs.split_at(cut))
+}
+
+fn pages(legs: &[Leg]) -> usize {
+    legs.iter().flat_map(|leg| &leg.steps).filter(|step| may_load(step)).count()
 }
 
 fn may_load(step: &Step) -> bool {
@@ -214,4 +230,36 @@ fn closing_tabs(mut steps: Vec<Step>) -> Vec<Step> {
     let open = count(Action::SwitchTab).saturating_sub(count(Action::CloseTab));
     steps.extend(std::iter::repeat_n(Step::new(Action::CloseTab), open));
     steps
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn leg(number: usize, clicks: usize) -> Leg {
+        Leg {
+            description: number.to_string(),
+            steps: vec![Step::new(Action::Click); clicks],
+            prelude: Vec::new(),
+            landing: 1,
+            class: 0,
+            is_removal: false,
+        }
+    }
+
+    #[test]
+    fn long_ways_to_one_page_make_short_trips_that_lose_no_action() {
+        let trips = grouped((0..30).map(|number| leg(number, 12)).collect());
+        assert!(trips.iter().all(|legs| pages(legs) <= MOST_PAGES_TOGETHER));
+        let numbers = trips.iter().flatten().map(|leg| leg.description.parse::<usize>().unwrap());
+        assert!(numbers.eq(0..30));
+    }
+
+    #[test]
+    fn a_long_removal_stays_with_what_it_removes() {
+        let removal = Leg { is_removal: true, ..leg(2, 30) };
+        let trips = grouped(vec![removal, leg(0, 30), leg(1, 30)]);
+        let names = |legs: &Vec<Leg>| legs.iter().map(|leg| &*leg.description).collect::<String>();
+        assert_eq!(trips.iter().map(names).collect::<Vec<_>>(), ["0", "12"]);
+    }
 }
