@@ -8,18 +8,14 @@ use heap::{Allocation, Census, Keeper, Nearness};
 use jvm_probe::{AppClasses, Jvm, Sampler};
 use run::{Frame, Kind};
 
+use crate::attempts::{self, Open};
 use crate::screen::Pace;
 use crate::watch::{Rounds, Watch};
 use crate::{Halt, Part, Sessions, Suspect};
 
-/// A thread may miss its first objects, and a collection that holds nothing new allocates only
-/// when it is full. So each attempt has more rounds, in multiples of a trial's.
-const ATTEMPTS: [u64; 3] = [1, 16, 256];
 const TIME_FOR_AN_ATTEMPT: Duration = Duration::from_secs(8);
 /// An attempt has these, however long they take.
 const FEWEST_ROUNDS: u64 = 2;
-/// What the suspects may gain in an attempt after the first.
-const MAX_BYTES: f64 = 8e6;
 /// From the second attempt on, smaller objects are left out where only a new array can tell.
 const ARRAY_BYTES: u64 = 256;
 const MAX_FRAMES: usize = 40;
@@ -48,36 +44,24 @@ impl<'a> Tracer<'a> {
         pace: Pace,
     ) -> Result<(), Halt> {
         let (mut is_settled, mut is_too_slow) = (vec![false; suspects.len()], false);
-        for (attempt, multiple) in ATTEMPTS.into_iter().enumerate() {
-            let open = suspects.iter().zip(&is_settled).filter(|(_, settled)| !**settled);
-            let open: Vec<&Suspect> = open.map(|(suspect, _)| suspect).collect();
-            let bytes: f64 = open.iter().map(|suspect| suspect.cost.0[0]).sum();
-            let mut rounds = pace.trial.max(1) * multiple;
-            if attempt == 1 {
-                // Its threads miss nothing any more, so even a trial's rounds can tell more.
-                rounds = rounds.min((MAX_BYTES / bytes.max(1.0)) as u64).max(pace.trial);
-            }
-            let is_cheap =
-                open.iter().all(|suspect| suspect.cost.0[1..] == [0.0; 3]) || attempt < 2;
-            if open.is_empty()
-                || (attempt > 0
-                    && (pace.trial == 0 || bytes * rounds as f64 > MAX_BYTES || !is_cheap))
-            {
+        for attempt in 0.. {
+            let open = suspects.iter().enumerate().filter(|(index, _)| !is_settled[*index]);
+            let open = open.map(|(index, suspect)| Open {
+                index,
+                bytes: suspect.cost.0[0],
+                takes_handles: suspect.cost.0[1..] != [0.0; 3],
+                holds_nothing_new: holds_nothing_new(suspect),
+            });
+            let Some((open, rounds)) = attempts::plan(attempt, pace.trial, open.collect()) else {
                 break;
-            }
-            let holds_nothing_new = |suspect: &&Suspect| {
-                suspect
-                    .gauge
-                    .growth()
-                    .is_some_and(|growth| growth.bytes_per_round < growth.per_round * 12.0)
             };
-            let min_bytes =
-                if attempt > 0 && open.iter().all(holds_nothing_new) { ARRAY_BYTES } else { 0 };
+            let needs_only_arrays = attempt > 0 && open.iter().all(|own| own.holds_nothing_new);
+            let min_bytes = if needs_only_arrays { ARRAY_BYTES } else { 0 };
             if is_too_slow && min_bytes == 0 {
                 break;
             }
             let parts: HashSet<Option<Part>> =
-                open.iter().map(|suspect| suspect.part.clone()).collect();
+                open.iter().map(|own| suspects[own.index].part.clone()).collect();
             let sample = match self.sample(watch, &parts, rounds, min_bytes) {
                 Err(halt) if !halt.ends_the_run() => {
                     watch
@@ -90,8 +74,8 @@ impl<'a> Tracer<'a> {
             };
             // Another attempt would get no more rounds, and they may take minutes.
             is_too_slow = sample.rounds < rounds && sample.rounds <= FEWEST_ROUNDS;
-            for (suspect, is_settled) in suspects.iter_mut().zip(&mut is_settled) {
-                *is_settled = *is_settled || sample.locate(suspect, attempt == 0);
+            for Open { index, .. } in open {
+                is_settled[index] = sample.locate(&mut suspects[index], attempt == 0);
             }
         }
         let frames = suspects.iter_mut().flat_map(|s| s.made_at.iter_mut().chain(&mut s.sites));
@@ -162,9 +146,8 @@ impl Sample {
             (order, site.frames[0].class.clone(), site.frames[0].line)
         });
         let Some(best) = sites.first() else { return false };
-        let holds_little =
-            suspect.gauge.growth().is_some_and(|g| g.bytes_per_round < g.per_round * 12.0);
-        let is_sure = is_regular(best) || (holds_little && best.nearness != Nearness::Inner);
+        let is_sure =
+            is_regular(best) || (holds_nothing_new(suspect) && best.nearness != Nearness::Inner);
         if is_sure || best.is_the_apps {
             suspect.made_at = best.frames.iter().take(MAX_FRAMES).cloned().collect();
             let regular = sites.iter().filter(|site| is_regular(site) || !is_regular(best));
@@ -210,6 +193,10 @@ impl Sample {
         }
         sites
     }
+}
+
+fn holds_nothing_new(suspect: &Suspect) -> bool {
+    suspect.gauge.growth().is_some_and(|growth| growth.bytes_per_round < growth.per_round * 12.0)
 }
 
 /// Whether `best` only stores objects whose making was missed. A thread's first sample is likely
