@@ -159,7 +159,9 @@ impl Sample {
             };
             suspect.is_abandoned = sites_of(&[Keeper::AbandonedDescriptors]).iter().any(is_lost);
         }
-        is_sure && !(is_first && has_missed_elements(best, &sites))
+        let is_doubtful = has_missed_elements(best, &sites)
+            || (kind == Kind::Heap && is_a_mere_part(best, &sites));
+        is_sure && !(is_first && is_doubtful)
     }
 
     fn sites<'s>(
@@ -210,6 +212,14 @@ fn has_missed_elements(best: &Site, sites: &[Site]) -> bool {
         })
 }
 
+/// Whether `best` may lead only by its number of objects. An element can own several, so they look
+/// regular while the samples of the elements themselves are still too few.
+fn is_a_mere_part(best: &Site, sites: &[Site]) -> bool {
+    let tells_more =
+        |site: &Site| site.is_the_apps && (!best.is_the_apps || site.nearness < best.nearness);
+    best.nearness == Nearness::Inner || sites.iter().any(tells_more)
+}
+
 /// The app's frames and then the others, each innermost first; and whether there is one of the
 /// app's. Without one, the JDK's innermost frames are left out.
 fn ordered(stack: &[Frame], app: &HashSet<String>) -> (Vec<Frame>, bool) {
@@ -231,4 +241,28 @@ fn ordered(stack: &[Frame], app: &HashSet<String>) -> (Vec<Frame>, bool) {
         0
     };
     (own.iter().chain(&others[skipped..]).map(frame).collect(), !own.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_first_trace_does_not_settle_for_what_an_element_owns() {
+        let site = |is_the_apps, nearness| Site {
+            frames: Vec::new(),
+            is_the_apps,
+            nearness,
+            objects: 1,
+            bytes: 24,
+        };
+        let (own, foreign) = (site(true, Nearness::Element(0)), site(false, Nearness::Element(0)));
+        let (text, nested) = (site(false, Nearness::Inner), site(true, Nearness::Element(1)));
+
+        assert!(is_a_mere_part(&text, &[]));
+        assert!(!is_a_mere_part(&foreign, &[text]));
+        assert!(is_a_mere_part(&foreign, &[site(true, Nearness::Inner)]));
+        assert!(is_a_mere_part(&nested, std::slice::from_ref(&own)));
+        assert!(!is_a_mere_part(&own, &[nested, foreign]));
+    }
 }
