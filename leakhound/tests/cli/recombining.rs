@@ -123,7 +123,8 @@ fn a_rust_script_runs_recombined_alone_and_as_it_is_under_leakhound() {
     );
 }
 
-/// Notes each turn of its steps in `log`, and fails in the turn that `FAILING` stands for.
+/// Notes each turn of its steps in `log`, and fails in the turn that `FAILING` stands for. A
+/// click may return before its form is sent, and the login page has a link to the catalog too.
 const LOGGING: &str = r##"
 from selenium import webdriver
 def log(text):
@@ -138,7 +139,7 @@ assert driver.current_url == app + "/login"
 driver.find_element("id", "username").send_keys("alice")
 driver.find_element("id", "password").send_keys("wonderland" if log("login") else "")
 driver.find_element("id", "sign-in").click()
-driver.find_element("link text", "Catalog").click()
+driver.find_element("xpath", "//a[.='Catalog'][not(//form[contains(@action, '/login')])]").click()
 driver.find_element("name", "q").send_keys("teapot\n")
 assert log(driver.find_element("id", "summary").text) != FAILING
 driver.find_element("link text", "Catalog").click()
