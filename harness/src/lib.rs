@@ -1,12 +1,14 @@
-//! Runs a workload against a probed JVM: rounds, checkpoints, verdicts.
+//! The hunt's engine: repeats actions against a probed JVM, and judges what grows.
 //!
-//! The harness knows a workload only as [`Workload`]. [`Harness::screen`] finds what grows with its
-//! rounds, and [`Harness::decide`] drives the suspects until each has a verdict.
+//! A [`Catalogue`] finds the actions, and gives a [`Workload`] for each. [`Harness::hunt`] then
+//! goes round in a circle: sensors write what they see into the evidence, the judge reads it and
+//! gives verdicts and open questions, and the scheduler chooses what runs next.
 //!
 //! ```no_run
-//! use harness::{Case, Halt, Harness, Sessions, Workload};
+//! use std::time::Duration;
+//!
+//! use harness::{Catalogue, Goal, Halt, Harness, Listing, News, Sessions, Workload};
 //! use jvm_probe::{Jvm, Pid};
-//! use supervise::Cancel;
 //!
 //! struct Curl;
 //!
@@ -16,47 +18,61 @@
 //!     }
 //!
 //!     fn run_rounds(&mut self, rounds: u64, _: Sessions) -> Result<(), Halt> {
-//!         let pages = format!("http://localhost:8080/search?q=[1-{rounds}]");
-//!         let status = std::process::Command::new("curl").args(["--fail", &pages]).status();
-//!         status.is_ok_and(|s| s.success()).then_some(()).ok_or(Halt::Failed("curl failed".into()))
+//!         let curl = || std::process::Command::new("curl").args(["-f", "localhost:8080"]).status();
+//!         let have_passed = (0..rounds).all(|_| curl().is_ok_and(|status| status.success()));
+//!         have_passed.then_some(()).ok_or(Halt::Failed("curl failed".into()))
 //!     }
 //! }
 //!
-//! let cancel = Cancel::new();
+//! impl Catalogue for Curl {
+//!     fn search(&mut self, _: Duration) -> Result<Vec<Listing>, Halt> {
+//!         Ok(vec![Listing::new("the start page")])
+//!     }
+//!
+//!     fn is_complete(&self) -> bool {
+//!         true
+//!     }
+//!
+//!     fn workload(&mut self, _: usize) -> &mut dyn Workload {
+//!         self
+//!     }
+//!
+//!     fn tell(&mut self, news: News) {
+//!         if let News::Decided(cause) = news {
+//!             println!("{:?} {}", cause.finding.verdict, cause.finding.headline);
+//!         }
+//!     }
+//! }
+//!
+//! let cancel = supervise::Cancel::new();
 //! let jvm = Jvm::attach(Pid::listening_on(8080)?, &cancel)?;
 //! let run = run::Run::create("leakhound-out".as_ref(), |_| {})?;
-//! let harness = Harness::new(&jvm, &run, &cancel);
-//! let suspects = harness.screen(&mut Curl, 0.0, &[]).suspects;
-//! harness.decide(&mut [Case::new(&mut Curl, suspects)], 5_000, &mut |decision| {
-//!     println!("{:?} {}", decision.finding.verdict, decision.finding.headline);
-//! })?;
+//! Harness::new(&jvm, &run, &cancel).hunt(&mut Curl, Goal::default());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod attempts;
+mod catalogue;
 mod checkpoints;
-mod decide;
-mod dumps;
-mod gauge;
+mod engine;
+mod evidence;
+mod finding;
+mod harness;
 mod hint;
-mod measure;
-mod narrow;
+mod judge;
 mod profile;
-mod room;
-mod screen;
-mod suspect;
-mod trace;
-mod verdict;
-mod watch;
+mod released;
+mod scheduler;
+mod sensors;
+#[cfg(test)]
+mod simulation;
 mod workload;
 
+pub use catalogue::{Catalogue, Cause, Conclusion, Length, Listing, MOST_ROUNDS, News};
 pub use checkpoints::{Checkpoints, Report, RoundStatus};
-pub use decide::{Case, Decision};
-pub use dumps::judge_dumps;
-pub use measure::Harness;
+pub use engine::{Ending, Goal};
+pub use harness::Harness;
+pub use judge::{ROUNDS_FOR_A_LEAK, blame_for, judge_dumps};
 pub use profile::Profile;
-pub use screen::{Length, Screening};
-pub use suspect::Suspect;
-pub use trace::Tracer;
-pub use verdict::{ROUNDS_FOR_A_LEAK, blame_for, idle_notice};
+pub use released::{Case, Decision, Screening, Suspect, idle_notice};
+pub use sensors::Tracer;
 pub use workload::{Halt, Outline, Part, Sessions, Step, Workload};

@@ -2,12 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use heap::{Checkpoint, SessionIds};
 use jvm_probe::{Counters, Counts, Figures};
 use run::{Finding, Stage, Verdict};
 
-use crate::measure::Measurement;
-use crate::verdict::judge;
-use crate::watch::{Rounds, Watch};
+use crate::judge::judge_growth;
 use crate::{Halt, Harness, Sessions, Workload};
 
 /// Two, so that what grows in both can be told from what is made once.
@@ -50,66 +49,92 @@ pub struct Profile {
 impl Harness<'_> {
     /// Measures two rounds of the workload, with a dump before and after each.
     pub fn profile(&self, workload: &mut dyn Workload, counters: Option<&mut Counters>) -> Profile {
-        let mut watch = Watch::new(*self, workload, Stage::Profile);
-        let mut profile = Profile::default();
-        profile.halt = measure(&mut watch, counters, &mut profile).err();
-        let rounds = watch.history.rounds();
-        profile.growth = watch
-            .history
-            .growth()
-            .iter()
-            .filter_map(|growth| judge(growth, rounds, false))
-            .collect();
+        self.profile_with(workload, counters, true)
+    }
+
+    /// The same with no dump, and so without `free`, `survived_bytes` and `growth`.
+    pub fn profile_without_dumps(
+        &self,
+        workload: &mut dyn Workload,
+        counters: Option<&mut Counters>,
+    ) -> Profile {
+        self.profile_with(workload, counters, false)
+    }
+
+    fn profile_with(
+        &self,
+        workload: &mut dyn Workload,
+        counters: Option<&mut Counters>,
+        dumps: bool,
+    ) -> Profile {
+        let (mut profile, mut history) = (Profile::default(), Vec::new());
+        let measured = self.measure(workload, counters, dumps.then_some(&mut history), &mut profile);
+        workload.tear_down();
+        profile.halt = measured.err().map(|halt| self.explain(halt, false));
+        let rounds = history.last().map_or(0, |last| last.round);
+        let growth = heap::growth(&history);
+        profile.growth = growth.iter().filter_map(|own| judge_growth(own, rounds, false)).collect();
         let open = profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
         profile.survived_bytes =
             open.filter_map(|finding| finding.bytes_per_round).fold(0.0, |a, b| a + b);
         profile
     }
+
+    fn measure(
+        &self,
+        workload: &mut dyn Workload,
+        mut counters: Option<&mut Counters>,
+        mut history: Option<&mut Vec<Checkpoint>>,
+        profile: &mut Profile,
+    ) -> Result<(), Halt> {
+        self.may_go_on()?;
+        self.show_progress(Stage::Profile, workload.name(), 0);
+        workload.set_up()?;
+        let mut dump = |workload: &dyn Workload, round: u32| -> Result<(), Halt> {
+            let Some(history) = &mut history else { return Ok(()) };
+            let ids: SessionIds = workload.session_ids().into_iter().collect();
+            let ids = if workload.sees_all_sessions() { ids } else { ids.as_examples() };
+            let census = self.census(&self.jvm.dump_heap()?, &ids)?;
+            self.tell_checkpoint(workload.name(), round.into(), &census, self.jvm.figures()?);
+            history.push(Checkpoint::new(round.into(), census));
+            Ok(())
+        };
+        dump(workload, 0)?;
+        let mut read = || counters.as_mut().map(|counters| counters.read()).transpose();
+        let before = read()?;
+        let mut handles = u64::MAX;
+        for round in 1..=ROUNDS {
+            self.may_go_on()?;
+            let (start, earlier) = (Instant::now(), self.jvm.figures()?);
+            workload.run_rounds(1, Sessions::Kept)?;
+            profile.elapsed += start.elapsed() / ROUNDS;
+            let figures = self.jvm.figures()?;
+            profile.cpu_time += figures.cpu_time.saturating_sub(earlier.cpu_time) / ROUNDS;
+            let open = |figures: &Figures| figures.descriptors + figures.threads;
+            handles = handles.min(open(&figures).saturating_sub(open(&earlier)));
+            profile.resident_bytes = figures.resident_bytes;
+            (profile.threads, profile.descriptors) = (figures.threads, figures.descriptors);
+            dump(workload, round)?;
+        }
+        profile.handles = handles;
+        if let Some((before, after)) = before.zip(read()?) {
+            count(history.as_deref().map_or(&[], Vec::as_slice), &before, &after, profile);
+        }
+        Ok(())
+    }
 }
 
-fn measure(
-    watch: &mut Watch,
-    mut counters: Option<&mut Counters>,
-    profile: &mut Profile,
-) -> Result<(), Halt> {
-    watch.set_up()?;
-    watch.measure()?;
-    let mut read = || counters.as_mut().map(|counters| counters.read()).transpose();
-    let before = read()?;
-    let mut handles = u64::MAX;
-    for _ in 0..ROUNDS {
-        let (start, earlier) = (Instant::now(), watch.harness.jvm.figures()?);
-        watch.run(1, Rounds::Whole(Sessions::Kept))?;
-        profile.elapsed += start.elapsed() / ROUNDS;
-        let figures = watch.harness.jvm.figures()?;
-        profile.cpu_time += figures.cpu_time.saturating_sub(earlier.cpu_time) / ROUNDS;
-        let open = |figures: &Figures| figures.descriptors + figures.threads;
-        handles = handles.min(open(&figures).saturating_sub(open(&earlier)));
-        profile.resident_bytes = figures.resident_bytes;
-        (profile.threads, profile.descriptors) = (figures.threads, figures.descriptors);
-        watch.measure()?;
-    }
-    profile.handles = handles;
-    if let Some((before, after)) = before.zip(read()?) {
-        count(watch, &before, &after, profile);
-    }
-    Ok(())
-}
-
-fn count(watch: &Watch, before: &Counts, after: &Counts, profile: &mut Profile) {
+fn count(history: &[Checkpoint], before: &Counts, after: &Counts, profile: &mut Profile) {
     let a_round = |total: u64| Some(total as f64 / f64::from(ROUNDS));
-    let live = |at: Option<&(u64, Measurement)>, class| {
-        at.map_or(0, |(_, at)| at.census.instances_of(class))
-    };
+    let live = |at: Option<&Checkpoint>, class| at.map_or(0, |at| at.census.instances_of(class));
     let (mut made, mut freed) = (0, 0);
     for (class, count) in &after.objects {
         let new = count.saturating_sub(before.objects.get(class).copied().unwrap_or(0));
-        let kept = live(watch.history.0.last(), class)
-            .saturating_sub(live(watch.history.0.first(), class));
+        let kept = live(history.last(), class).saturating_sub(live(history.first(), class));
         made += new;
         freed += new.saturating_sub(kept);
     }
-    (profile.new, profile.free) = (a_round(made), a_round(freed));
+    (profile.new, profile.free) = (a_round(made), a_round(freed).filter(|_| !history.is_empty()));
     profile.new_array = a_round(after.arrays.saturating_sub(before.arrays));
     profile.open = a_round(after.opens.saturating_sub(before.opens));
     profile.close = a_round(after.closes.saturating_sub(before.closes));

@@ -27,6 +27,12 @@ pub trait Workload {
         true
     }
 
+    /// How often it has run the steps that come before its rounds, such as signing in. They may
+    /// make new objects for the rounds to fill. Zero rounds run only those steps.
+    fn preparations(&self) -> u64 {
+        0
+    }
+
     /// What a round consists of. Without steps, it is always run whole.
     fn outline(&self) -> Outline {
         Outline::default()

@@ -6,43 +6,36 @@ use std::time::{Duration, Instant};
 use harness::{Halt, Length, Workload};
 use heap::{Census, SessionIds};
 use leakpred::{Model, Table};
-use run::{Event, Run, Stage, Status, Verdict};
+use run::{Event, Run, Stage, Status};
 use supervise::Cancel;
 use url::Url;
 
 use crate::app::check_permission;
-use crate::booth::{Booth, Tools};
-use crate::docket::Docket;
+use crate::browsers::{Browsers, Tools};
+use crate::catalogue::{Actions, Exploration, Repeater, explain_end};
+use crate::context::Context;
 use crate::driven::{DrivenWorkload, Driver};
-use crate::features::label_of;
-use crate::plan::Plan;
+use crate::features::{kept_in, label_of, row_of, tell_features};
 use crate::regression::RegressionTest;
 use crate::requests::RequestWorkload;
-use crate::rig::Rig;
-use crate::runner::Runner;
+use crate::script::ScriptWorkload;
 use crate::suite::{Suite, name_of};
 use crate::{Error, Options};
 
-type Context<'a> = (&'a Options, &'a Run, &'a Cancel);
+type Call<'a> = (&'a Options, &'a Run, &'a Cancel);
 
-/// Exploring confirms nothing, so most of the budget is kept for the rest.
-const SHARE_FOR_EXPLORING: f64 = 0.25;
 const MOST_HELPERS_NAMED: usize = 10;
 
-/// Profiles and ranks the scripts and scenarios in `paths`, and tests them, riskiest first, within
-/// the budget. With no path, it explores the app and tests the round trips that this gives.
+/// Tests the scripts and scenarios in `paths`, within the budget. With no path, it explores the app
+/// and tests the actions that it finds.
 pub fn hunt(options: &Options, paths: &[PathBuf], run: &Run, cancel: &Cancel) -> Result<(), Error> {
     finishing(run, cancel, || {
         let model = options.model.clone().map_or_else(Model::built_in, Ok)?;
         let mut suite = if paths.is_empty() { Suite::default() } else { Suite::collect(paths)? };
         options.shard.map(|shard| suite.keep_shard(shard)).transpose()?;
-        with_plan("hunt", &suite, Some(options.budget), (options, run, cancel), |plan| {
-            if options.rank {
-                let mut table = Table::default();
-                plan.profile(&mut table.rows, true)?;
-                plan.rank(&model, &table);
-            }
-            plan.test()
+        with_suite("hunt", &suite, Some(options.budget), (options, run, cancel), |actions| {
+            actions.model = options.rank.then_some(model);
+            actions.test(Length::UntilDecided)
         })
     })
 }
@@ -81,32 +74,45 @@ pub fn profile(
     let mut table = Table::default();
     finishing(run, cancel, || {
         let suite = Suite::collect(paths)?;
-        with_plan(
-            "profile",
-            &suite,
-            label.then_some(options.budget),
-            (options, run, cancel),
-            |plan| {
-                let outcome = plan
-                    .profile(&mut table.rows, false)
-                    .and_then(|()| if label { plan.test() } else { Ok(()) });
-                table.rows.retain_mut(|row| {
-                    if !label {
-                        plan.docket.ledger.conclude_as(&row.script, Status::Profiled, 0, None);
-                        return true;
-                    }
-                    let record = plan.docket.ledger.record(&row.script);
-                    row.label =
-                        Some(label_of(record.gravest == Some(Verdict::Leak), record.leaked_bytes));
-                    record.rounds > 0
-                        && record.halt.is_none()
-                        && record.gravest != Some(Verdict::Inconclusive)
-                });
-                outcome
-            },
-        )
+        let budget = label.then_some(options.budget);
+        with_suite("profile", &suite, budget, (options, run, cancel), |actions| {
+            let profiled = profile_scripts(actions, &mut table);
+            if profiled.is_err() || !label {
+                for row in table.rows.iter().filter(|_| !label) {
+                    actions.results.conclude_script(&row.script, Status::Profiled, 0, None);
+                }
+                table.rows.retain(|_| !label);
+                explain_end(profiled.err(), run);
+                return Ok(());
+            }
+            actions.test(Length::UntilDecided)?;
+            table.rows.retain_mut(|row| {
+                let (status, bytes) = actions.results.of_script(&row.script);
+                row.label = Some(label_of(status == Status::Leaks, bytes));
+                matches!(status, Status::Leaks | Status::Clean)
+            });
+            Ok(())
+        })
     })?;
     Ok(table)
+}
+
+/// Measures each script between dumps of its own, and drops those that fail.
+fn profile_scripts(actions: &mut Actions, table: &mut Table) -> Result<(), Halt> {
+    let context = actions.context;
+    let app = context.app.attached().and_then(|jvm| jvm.app_classes(&context.options.packages).ok());
+    for mut script in std::mem::take(&mut actions.scripts) {
+        let profile = context.harness().profile(&mut script, actions.code.counters.as_mut());
+        if let Some(halt) = profile.halt {
+            actions.fail_script(script.name(), halt)?;
+            continue;
+        }
+        let row = row_of(script.name(), &profile, Some(&kept_in(&profile)), app.as_ref());
+        tell_features(&row, context.run);
+        table.rows.push(row);
+        actions.scripts.push_back(script);
+    }
+    Ok(())
 }
 
 /// Loops one script, a test that `recombine` wrote, or a regression test, and judges what grows.
@@ -125,19 +131,18 @@ pub fn soak(
         let running_test = test.as_ref().map(|test| (name_of(file), test.ignore.clone()));
         let Some(requests) = test.as_mut().and_then(|test| test.requests.take()) else {
             let suite = Suite::collect(&[test.map_or_else(|| file.into(), |test| test.script)])?;
-            return with_plan("soak", &suite, budget, (&options, run, cancel), |plan| {
-                plan.docket.ledger.running_test = running_test;
-                plan.test().and_then(|()| plan.loop_on(length))
+            return with_suite("soak", &suite, budget, (&options, run, cancel), |actions| {
+                actions.results.running_test = running_test;
+                actions.test(length)
             });
         };
-        let (rig, ()) =
+        let (context, ()) =
             start("soak", vec![name_of(file)], None, budget, (&options, run, cancel), || Ok(()))?;
-        let tracer = rig.tracer();
-        let mut docket = Docket::new(&rig, tracer.as_ref());
-        docket.ledger.running_test = running_test;
-        let workload = RequestWorkload::stored(&name_of(file), requests, &rig)?;
-        soak_alone(Runner::of_requests(workload), docket, length, &rig);
-        Ok(())
+        let mut actions = Actions::new(&context, None);
+        actions.results.running_test = running_test;
+        let workload = RequestWorkload::stored(&name_of(file), requests, &context)?;
+        actions.add_ready(Repeater::Requests(workload.into()));
+        actions.test(length)
     })
 }
 
@@ -157,13 +162,12 @@ pub fn soak_with(
         }
         let ((options, budget), nowhere) =
             (for_length(options, length), Url::parse("about:blank").ok());
-        let (names, context) = (vec![driver.name.clone()], (&options, run, cancel));
-        let (rig, ()) = start("soak", names, nowhere.as_ref(), budget, context, || Ok(()))?;
-        let tracer = rig.tracer();
-        let mut docket = Docket::new(&rig, tracer.as_ref());
-        docket.ledger.is_driven = true;
-        soak_alone(Runner::of_driver(DrivenWorkload::new(driver, &rig)?), docket, length, &rig);
-        Ok(())
+        let (names, call) = (vec![driver.name.clone()], (&options, run, cancel));
+        let (context, ()) = start("soak", names, nowhere.as_ref(), budget, call, || Ok(()))?;
+        let mut actions = Actions::new(&context, None);
+        actions.results.is_driven = true;
+        actions.add_ready(Repeater::Driven(DrivenWorkload::new(driver, &context)?));
+        actions.test(length)
     })
 }
 
@@ -174,13 +178,6 @@ fn for_length(options: &Options, length: Length) -> (Options, Option<Duration>) 
         Length::Duration(duration) => (options.clone(), Some(duration)),
         _ => (options.clone(), Some(options.budget)),
     }
-}
-
-fn soak_alone<'a>(mut runner: Runner<'a>, mut docket: Docket<'a>, length: Length, rig: &Rig) {
-    let screening = docket.screen(&mut runner, 0.0);
-    let outcome = docket.file(&runner, screening, &[]).and(docket.decide(rig.deadline));
-    docket.ledger.conclude(runner.name());
-    explain_end(outcome.and_then(|()| docket.loop_on(&runner, length)), rig.run);
 }
 
 /// Judges what grows over dumps of one JVM that were taken `rounds_between` rounds apart.
@@ -217,34 +214,29 @@ fn start<'a, T>(
     scripts: Vec<String>,
     url: Option<&Url>,
     budget: Option<Duration>,
-    context: Context<'a>,
+    call: Call<'a>,
     find_tools: impl FnOnce() -> Result<T, Error>,
-) -> Result<(Rig<'a>, T), Error> {
+) -> Result<(Context<'a>, T), Error> {
     let mut started = run::Started::default();
     (started.command, started.scripts) = (command.into(), scripts);
-    let (mut rig, tools) = Rig::start(started, url, context, find_tools)?;
-    rig.deadline = budget.and_then(|budget| Instant::now().checked_add(budget));
-    Ok((rig, tools))
+    let (mut context, tools) = Context::start(started, url, call, find_tools)?;
+    context.deadline = budget.and_then(|budget| Instant::now().checked_add(budget));
+    Ok((context, tools))
 }
 
-fn with_plan(
+fn with_suite(
     command: &str,
     suite: &Suite,
     budget: Option<Duration>,
-    context @ (options, run, cancel): Context,
-    work: impl FnOnce(&mut Plan) -> Result<(), Halt>,
+    call @ (options, run, cancel): Call,
+    work: impl FnOnce(&mut Actions) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let find_tools = || Tools::find(options, &suite.scripts, cancel);
-    let (rig, tools) =
-        start(command, suite.names(), suite.first_url(), budget, context, find_tools)?;
-    let mut trips = Vec::new();
-    if command == "hunt" && (options.explore || suite.names().is_empty()) {
-        let mut exploring = options.exploring(&rig.url, tools.programs.clone());
-        exploring.purpose = explore::Purpose::Looping;
-        exploring.budget = budget.map(|budget| budget.mul_f64(SHARE_FOR_EXPLORING));
-        trips = explore::explore(&exploring, run, cancel)?;
-    }
-    let booth = Booth::start(&rig, tools)?;
+    let (context, tools) =
+        start(command, suite.names(), suite.first_url(), budget, call, find_tools)?;
+    let explores = command == "hunt" && (options.explore || suite.names().is_empty());
+    let exploration = explores.then(|| Exploration::start(&context, tools.programs.clone()));
+    let browsers = Browsers::start(&context, tools)?;
     if !suite.helpers.is_empty() {
         let (named, rest) = suite.helpers.split_at(suite.helpers.len().min(MOST_HELPERS_NAMED));
         let rest =
@@ -254,21 +246,21 @@ fn with_plan(
             named.join(", ")
         ));
     }
-    let tracer = rig.tracer();
-    let mut plan = Plan::new(&booth, Docket::new(&rig, tracer.as_ref()), suite, trips)?;
+    let mut actions = Actions::new(&context, Some(&browsers));
+    actions.exploration = exploration;
+    for script in &suite.scripts {
+        actions.scripts.push_back(ScriptWorkload::new(&browsers, script)?);
+    }
+    for (name, scenario) in suite.scenarios.iter().cloned() {
+        actions.scripts.push_back(ScriptWorkload::of_scenario(&browsers, name, scenario, false));
+    }
+    for name in suite.names() {
+        actions.results.list_script(&name);
+    }
     for (name, error) in &suite.broken {
-        plan.docket.ledger.conclude_as(name, Status::Failed, 0, Some(error.clone()));
+        actions.results.conclude_script(name, Status::Failed, 0, Some(error.clone()));
     }
-    explain_end(work(&mut plan), run);
-    Ok(())
-}
-
-fn explain_end(outcome: Result<(), Halt>, run: &Run) {
-    match outcome {
-        Ok(()) | Err(Halt::Cancelled) => {}
-        Err(Halt::OutOfTime) => run.notice("the budget ran out; a larger --budget tests the rest"),
-        Err(halt) => run.notice(format!("the run ended early: {halt}")),
-    }
+    work(&mut actions)
 }
 
 fn finishing(

@@ -1,41 +1,26 @@
 //! A profile as a row of a features file.
 
 use harness::Profile;
-use jvm_probe::{AppClasses, Counters};
-use leakpred::{Feature, Row};
-use run::{Event, Verdict};
-
-use crate::rig::Rig;
+use jvm_probe::AppClasses;
+use leakpred::{Feature, Model, Row, Table};
+use run::{Event, Run, Verdict};
 
 const MAX_LABEL: f64 = 20.0;
 
-/// The counters, or a notice of what is missing without them.
-pub(crate) fn start_counters<'a>(rig: &'a Rig) -> Option<Counters<'a>> {
-    let started = rig.app.attached()?.start_counters(&rig.options.packages);
-    let missing = "the features new, newarray, free, open and close are missing, which affects only the ranking";
-    match started.and_then(|mut counters| Ok((counters.read()?, counters))) {
-        Ok((counts, counters)) => {
-            if counts.counting_classes == 0 {
-                rig.run.notice("no loaded class was recognised as the app's own, so counts may be 0; name its packages with --package");
-            }
-            if counts.failed_classes > 0 {
-                rig.run.notice(format!(
-                    "{} of the app's classes cannot be counted in",
-                    counts.failed_classes
-                ));
-            }
-            Some(counters)
-        }
-        Err(jvm_probe::Error::Cancelled) => None,
-        Err(error) => {
-            rig.run.notice(format!("{error}; {missing}"));
-            None
-        }
-    }
+/// The holders with no known limit that a profile's dumps saw grow, and their bytes in a round.
+pub(crate) fn kept_in(profile: &Profile) -> Vec<(String, f64)> {
+    let open = profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
+    open.filter_map(|finding| finding.holder.clone().zip(finding.bytes_per_round)).collect()
 }
 
-/// Tells the run the features too.
-pub(crate) fn row_of(name: &str, profile: &Profile, app: Option<&AppClasses>, rig: &Rig) -> Row {
+/// `kept` has the bytes that each growing holder gains in a round, once these are measured.
+pub(crate) fn row_of(
+    name: &str,
+    profile: &Profile,
+    kept: Option<&[(String, f64)]>,
+    app: Option<&AppClasses>,
+) -> Row {
+    let bytes = kept.map(|kept| kept.iter().fold(0.0, |sum, (_, bytes)| sum + bytes));
     let features = [
         (Feature::New, profile.new),
         (Feature::Free, profile.free),
@@ -43,8 +28,8 @@ pub(crate) fn row_of(name: &str, profile: &Profile, app: Option<&AppClasses>, ri
         (Feature::Open, profile.open),
         (Feature::Close, profile.close),
         (Feature::ElapsedMs, Some(profile.elapsed.as_millis() as f64)),
-        (Feature::SurvivedBytes, Some(profile.survived_bytes)),
-        (Feature::SurvivedInApp, app.and_then(|app| survived_in(app, profile))),
+        (Feature::SurvivedBytes, bytes),
+        (Feature::SurvivedInApp, app.zip(kept).and_then(|(app, kept)| survived_in(app, kept))),
         (Feature::Handles, Some(profile.handles as f64)),
     ];
     let extras = [
@@ -57,22 +42,40 @@ pub(crate) fn row_of(name: &str, profile: &Profile, app: Option<&AppClasses>, ri
     row.features =
         features.into_iter().filter_map(|(feature, value)| Some((feature, value?))).collect();
     row.extras = extras.into_iter().map(|(column, value)| (column.into(), value as f64)).collect();
-    let mut profiled = run::Profiled::default();
-    profiled.name = name.into();
-    profiled.features =
-        row.features.iter().map(|(feature, &value)| (feature.column().into(), value)).collect();
-    profiled.features.extend(row.extras.clone());
-    rig.run.emit(Event::Profiled(profiled));
     row
 }
 
-fn survived_in(app: &AppClasses, profile: &Profile) -> Option<f64> {
+pub(crate) fn tell_features(row: &Row, run: &Run) {
+    let mut profiled = run::Profiled::default();
+    profiled.name = row.script.clone();
+    profiled.features =
+        row.features.iter().map(|(feature, &value)| (feature.column().into(), value)).collect();
+    profiled.features.extend(row.extras.clone());
+    run.emit(Event::Profiled(profiled));
+}
+
+pub(crate) fn tell_ranking(model: &Model, table: &Table, run: &Run) {
+    match model.rank(table) {
+        Ok(ranking) => {
+            let mut ranked = run::Ranked::default();
+            for script in ranking.scripts {
+                let mut score = run::Score::default();
+                (score.name, score.score) = (script.name, script.score);
+                ranked.scripts.push(score);
+            }
+            run.emit(Event::Ranked(ranked));
+        }
+        Err(_) if table.rows.is_empty() => {}
+        Err(error) => run.notice(format!("the scripts are not ranked: {error}")),
+    }
+}
+
+fn survived_in(app: &AppClasses, kept: &[(String, f64)]) -> Option<f64> {
     let classes = app.loaded().ok()?;
     let is_the_apps =
         |holder: &String| holder.rsplit_once('.').is_some_and(|(class, _)| classes.contains(class));
-    let open = profile.growth.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
-    let own = open.filter(|finding| finding.holder.iter().any(is_the_apps));
-    Some(own.filter_map(|finding| finding.bytes_per_round).fold(0.0, |a, b| a + b))
+    let own = kept.iter().filter(|(holder, _)| is_the_apps(holder));
+    Some(own.fold(0.0, |sum, (_, bytes)| sum + bytes))
 }
 
 /// The paper's scale of 0 to 20: 0 for no leak, and one more for each doubling of the bytes that

@@ -1,4 +1,5 @@
-//! Orders leakhound's stages and spends the budget. Results are the events of a [`run::Run`].
+//! Finds an app's actions, in scripts or by exploring, and repeats them for the engine in
+//! `harness`. Results are the events of a [`run::Run`].
 //!
 //! ```no_run
 //! use hunt::{Options, hunt};
@@ -17,24 +18,23 @@
 //! ```
 
 mod app;
-mod booth;
-mod candidate;
+mod browsers;
+mod catalogue;
+mod code_check;
 mod commands;
-mod docket;
+mod coverage;
 mod doctor;
 mod driven;
 mod error;
 mod features;
 mod history;
-mod ledger;
 mod options;
-mod plan;
 mod python;
 mod regression;
 mod remote;
 mod requests;
-mod rig;
-mod runner;
+mod context;
+mod results;
 mod script;
 mod suite;
 mod toolchains;

@@ -44,7 +44,7 @@ pub struct Options {
     pub model: Option<leakpred::Model>,
     /// The time for a run that has no length of its own: 10 minutes by default.
     pub budget: Duration,
-    /// The most rounds for a suspect. Without it: 50,000, or 200 in the browser.
+    /// The most rounds for a suspect whose code does not settle its verdict. Without it: 50,000, or 200 in the browser.
     pub rounds: Option<u64>,
     /// Whether a hunt takes the riskiest scripts first, as by default, or keeps their order.
     pub rank: bool,

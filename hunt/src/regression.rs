@@ -16,7 +16,7 @@ const FORMAT_VERSION: u64 = 1;
 const MAX_BYTES: u64 = 64 * 1024 * 1024;
 const MAX_NAME_LENGTH: usize = 80;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RegressionTest {
     format_version: u64,
@@ -32,7 +32,7 @@ pub(crate) struct RegressionTest {
     pub(crate) requests: Option<Requests>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Requests {
     /// So many of the first steps run once, and the rest in each round.
@@ -50,13 +50,12 @@ impl RegressionTest {
         finding: &Finding,
         url: &Url,
         script: &str,
-        ignore: BTreeSet<String>,
         requests: Option<Requests>,
     ) -> io::Result<Self> {
         // The address may hold a login.
         let url = url.origin().ascii_serialization().parse().map_err(io::Error::other)?;
         let (leak, script) = (finding.headline.clone(), fs::canonicalize(script)?);
-        Ok(Self { format_version: FORMAT_VERSION, leak, ignore, url, script, requests })
+        Ok(Self { format_version: FORMAT_VERSION, leak, ignore: BTreeSet::new(), url, script, requests })
     }
 
     pub(crate) fn is_one(path: &Path) -> bool {

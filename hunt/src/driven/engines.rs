@@ -7,7 +7,7 @@ use std::time::Duration;
 use harness::{Checkpoints, Halt, Report, RoundStatus};
 use supervise::{Cancel, Process};
 
-use crate::rig::Rig;
+use crate::context::Context;
 
 /// For a driver to write its own report.
 const TIME_TO_END: Duration = Duration::from_secs(10);
@@ -27,7 +27,7 @@ impl Engine for Function<'_> {
 
 /// A test that posts checkpoints; or a command, which is started again whenever it has ended well.
 pub(super) struct Checkpointed<'a> {
-    rig: &'a Rig<'a>,
+    context: &'a Context<'a>,
     checkpoints: Checkpoints,
     command: Option<String>,
     process: Option<Process>,
@@ -36,9 +36,9 @@ pub(super) struct Checkpointed<'a> {
 }
 
 impl<'a> Checkpointed<'a> {
-    pub(super) fn new(command: Option<String>, rig: &'a Rig<'a>) -> io::Result<Self> {
+    pub(super) fn new(command: Option<String>, context: &'a Context<'a>) -> io::Result<Self> {
         let (checkpoints, first_serial) = (Checkpoints::start()?, fastrand::u64(1 << 40..1 << 41));
-        Ok(Self { rig, checkpoints, command, process: None, first_serial })
+        Ok(Self { context, checkpoints, command, process: None, first_serial })
     }
 
     pub(super) fn url(&self) -> &str {
@@ -49,7 +49,7 @@ impl<'a> Checkpointed<'a> {
         let mut shell = Command::new("sh");
         shell.args(["-c", command]).env("LEAKHOUND_CHECKPOINT", self.url());
         shell.env("LEAKHOUND_ROUND", round.to_string()).env("LEAKHOUND_VALUE", value);
-        let app = self.rig.url.has_host().then(|| self.rig.url.origin().ascii_serialization());
+        let app = self.context.url.has_host().then(|| self.context.url.origin().ascii_serialization());
         shell.envs(app.map(|origin| ("LEAKHOUND_APP", origin)));
         Process::spawn(&mut shell)
             .map_err(|error| Halt::Broken(format!("cannot run the command: {error}")))
@@ -64,7 +64,7 @@ impl<'a> Checkpointed<'a> {
                 Some(Err(Halt::Failed(format!("the command ended with {exit}: {output}"))))
             }
         };
-        self.rig.wait_for_round(self.rig.options.round_timeout, || {
+        self.context.wait_for_round(self.context.options.round_timeout, || {
             let arrived = self.checkpoints.arrival().map(|report| Ok(Some(report)));
             arrived.or_else(|| ended(self.process.as_ref()?))
         })

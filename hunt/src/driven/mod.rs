@@ -3,16 +3,12 @@
 mod engines;
 
 use std::io;
-use std::time::{Duration, Instant};
 
-use harness::{Halt, ROUNDS_FOR_A_LEAK, Sessions, Workload};
+use harness::{Halt, Sessions, Workload};
 
-use crate::docket::AMPLIFIED_ROUNDS;
-use crate::rig::Rig;
+use crate::context::Context;
 use engines::{Checkpointed, Engine, Function};
 
-/// A suspect gets the rounds that fit into this, unless they are too few for a verdict.
-const TIME_FOR_A_SUSPECT: Duration = Duration::from_secs(20);
 const MOST_SESSION_IDS: usize = 10_000;
 
 type Announce<'a> = Box<dyn FnOnce(&str) -> io::Result<()> + 'a>;
@@ -50,33 +46,26 @@ pub(crate) struct DrivenWorkload<'a> {
     name: String,
     engine: Box<dyn Engine + 'a>,
     rounds: u64,
-    /// The first ones wait for the driver and the JVM to warm up.
-    fastest_round: Duration,
     session_ids: Vec<String>,
 }
 
 impl<'a> DrivenWorkload<'a> {
     pub(crate) fn new<'d: 'a>(
         Driver { name, way }: Driver<'d>,
-        rig: &'a Rig<'a>,
+        context: &'a Context<'a>,
     ) -> io::Result<Self> {
         let engine: Box<dyn Engine> = match way {
-            Way::Command(command) => Box::new(Checkpointed::new(Some(command), rig)?),
+            Way::Command(command) => Box::new(Checkpointed::new(Some(command), context)?),
             Way::Function(function) => Box::new(function),
             Way::Waiting(announce) => {
-                let engine = Checkpointed::new(None, rig)?;
+                let engine = Checkpointed::new(None, context)?;
                 announce(engine.url())?;
                 Box::new(engine)
             }
         };
         // The driver's own cookies are not seen, but a stranger's show which maps hold sessions.
-        let session_ids = rig.options.access.session_ids_at(&rig.url, rig.cancel);
-        Ok(Self { name, engine, rounds: 0, fastest_round: Duration::MAX, session_ids })
-    }
-
-    pub(crate) fn rounds_for_a_suspect(&self) -> u64 {
-        let fitting = TIME_FOR_A_SUSPECT.div_duration_f64(self.fastest_round);
-        (fitting as u64).clamp(ROUNDS_FOR_A_LEAK, AMPLIFIED_ROUNDS)
+        let session_ids = context.options.access.session_ids_at(&context.url, context.cancel);
+        Ok(Self { name, engine, rounds: 0, session_ids })
     }
 }
 
@@ -87,11 +76,9 @@ impl Workload for DrivenWorkload<'_> {
 
     fn run_rounds(&mut self, rounds: u64, _: Sessions) -> Result<(), Halt> {
         for _ in 0..rounds {
-            let start = Instant::now();
             self.rounds += 1;
             self.session_ids.extend(self.engine.run_round(self.rounds)?);
             self.session_ids.truncate(MOST_SESSION_IDS);
-            self.fastest_round = self.fastest_round.min(start.elapsed());
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
-//! A script's requests as a workload, with no browser.
+//! An action's or a script's requests as a workload, with no browser.
 
+mod regression;
+mod sessions;
 mod verification;
 
 use std::collections::{BTreeSet, HashMap};
@@ -8,71 +10,63 @@ use std::ops::Range;
 use harness::{Halt, Outline, Part, Sessions, Step, Workload};
 use traffic::{InputKind, Miss, Player, Routine, Visitor};
 
-use crate::regression::Requests;
-use crate::rig::Rig;
+pub(crate) use sessions::SharedSessions;
+pub(crate) use verification::policy_for;
 
-/// After so many good rounds, an unlike answer more likely means that the session has ended.
-const ROUNDS_BEFORE_A_RETRY: u64 = 20;
+use crate::context::Context;
+use crate::regression::Requests;
+use sessions::{Prepared, SharedSession};
 
 pub(crate) struct RequestWorkload {
     name: String,
     player: Player,
-    /// The steps before this one only prepare a session.
-    first: usize,
+    /// So many of the first steps sign in.
+    sign_in: usize,
+    /// The steps before these run once, and those after them only when it is tried out.
+    repeated: Range<usize>,
+    /// The other actions that each repetition does first.
+    pub(crate) also_repeats: Vec<String>,
     /// The inputs that the app takes new values for.
     inputs: BTreeSet<String>,
+    /// Whether each round is also sent with the browser's own values, for which more code runs.
+    also_sends_originals: bool,
     needs_new_session: bool,
     within_session: Option<Range<usize>>,
-    /// A visitor for each run of steps that is repeated, with its rounds so far.
-    visitors: HashMap<Range<usize>, (Visitor, u64)>,
+    /// The session that it shares with other actions.
+    shared: Option<SharedSession>,
+    /// A visitor for each run of steps that is repeated.
+    visitors: HashMap<Range<usize>, Prepared>,
+    preparations: u64,
+    /// Once it has worked, a miss more likely means that its session or its data has gone.
+    has_worked: bool,
     /// The browser's, so that a session store's older keys are known too.
     earlier_session_ids: Vec<String>,
 }
 
 impl RequestWorkload {
     /// Repeats the requests as they are stored.
-    pub(crate) fn stored(name: &str, requests: Requests, rig: &Rig) -> std::io::Result<Self> {
+    pub(crate) fn stored(name: &str, requests: Requests, context: &Context) -> std::io::Result<Self> {
+        let (url, access) = (&context.url, &context.options.access);
         Ok(Self {
             name: name.into(),
-            first: requests.set_up_steps,
-            player: Player::with_access(
-                &rig.url,
-                &rig.options.access,
-                requests.routine,
-                rig.cancel,
-            )?,
+            sign_in: 0,
+            repeated: requests.set_up_steps..requests.routine.len(),
+            player: Player::with_access(url, access, requests.routine, context.cancel)?,
+            also_repeats: Vec::new(),
             inputs: requests.vary,
+            also_sends_originals: false,
             needs_new_session: requests.new_session,
             within_session: None,
+            shared: None,
             visitors: HashMap::new(),
+            preparations: 0,
+            has_worked: true,
             earlier_session_ids: Vec::new(),
         })
     }
 
-    /// The requests from `part` to the end of its session, unless they hold a secret. The later
-    /// ones stay, since a fix may release there what the part has taken.
-    pub(crate) fn for_a_test(&mut self, part: Option<&Part>) -> Option<Requests> {
-        let (mut steps, mut vary) = (self.all(), self.inputs.clone());
-        if let Some(part) = part {
-            let own = self.steps_of(part);
-            let boundary = self.player.session_boundaries().range(own.end - 1..).next().copied();
-            let end = boundary.filter(|&at| at >= own.end).unwrap_or(steps.end);
-            let mut choices =
-                [own.start..end, self.within_session.clone().unwrap_or(steps.clone())].into_iter();
-            let covers = |choice: &Range<usize>| choice.start <= own.start && own.end <= choice.end;
-            if let Some(choice) = choices
-                .find(|choice| covers(choice) && self.works(choice.clone(), &part.inputs).is_ok())
-            {
-                (steps, vary) = (choice, part.inputs.clone());
-            }
-        }
-        let mut stranger = Visitor::default();
-        let mut play = |_| self.player.play(&mut stranger, steps.clone(), &vary).is_ok();
-        let start = if steps.start > 0 && (0..2).all(&mut play) { steps.start } else { 0 };
-        let routine = self.routine().excerpt(start..steps.end, &vary);
-        let new_session = self.needs_new_session && steps.start == 0;
-        let set_up_steps = steps.start - start;
-        (!routine.is_secret()).then_some(Requests { set_up_steps, new_session, vary, routine })
+    pub(crate) fn requests_sent(&self) -> u64 {
+        self.player.requests_sent()
     }
 
     /// Twice, since the second round meets what the first has left.
@@ -85,29 +79,30 @@ impl RequestWorkload {
     }
 
     fn all(&self) -> Range<usize> {
-        self.first..self.routine().len()
+        self.repeated.clone()
     }
 
     fn steps_of(&self, part: &Part) -> Range<usize> {
-        self.first + part.steps.start..self.first + part.steps.end
+        self.repeated.start + part.steps.start..self.repeated.start + part.steps.end
     }
 
     fn as_stranger(&mut self, end: usize, inputs: &BTreeSet<String>) -> Result<(), Miss> {
         self.player.play(&mut Visitor::default(), 0..end, inputs)
     }
 
+    /// With no rounds, it only runs the steps before these.
+    fn run(&mut self, rounds: u64, steps: Range<usize>, inputs: &BTreeSet<String>) -> Result<(), Miss> {
+        if rounds == 0 && !(self.needs_new_session && steps.start == 0) {
+            return self.with_visitor(steps, |_, _| Ok(()));
+        }
+        (0..rounds).try_for_each(|_| self.repeat(steps.clone(), inputs))
+    }
+
     fn repeat(&mut self, steps: Range<usize>, inputs: &BTreeSet<String>) -> Result<(), Miss> {
         if self.needs_new_session && steps.start == 0 {
             return self.as_stranger(steps.end, inputs);
         }
-        let (mut visitor, rounds) = self.visitors.remove(&steps).unwrap_or_default();
-        if rounds == 0 {
-            self.player.play(&mut visitor, 0..steps.start, &self.inputs)?;
-        }
-        match self.player.play(&mut visitor, steps.clone(), inputs) {
-            Err(Miss::Unlike(_)) if rounds >= ROUNDS_BEFORE_A_RETRY => self.repeat(steps, inputs),
-            outcome => outcome.map(|()| drop(self.visitors.insert(steps, (visitor, rounds + 1)))),
-        }
+        self.with_visitor(steps.clone(), |player, visitor| player.play(visitor, steps.clone(), inputs))
     }
 }
 
@@ -125,11 +120,21 @@ impl Workload for RequestWorkload {
 
     fn run_rounds(&mut self, rounds: u64, sessions: Sessions) -> Result<(), Halt> {
         let (all, inputs) = (self.all(), self.inputs.clone());
-        let outcome = (0..rounds).try_for_each(|_| match sessions {
-            Sessions::Kept => self.repeat(all.clone(), &inputs),
-            _ => self.as_stranger(all.end, &inputs),
-        });
-        outcome.map_err(halt_of)
+        if sessions != Sessions::Kept {
+            return (0..rounds).try_for_each(|_| self.as_stranger(all.end, &inputs)).map_err(halt_of);
+        }
+        if self.also_sends_originals {
+            self.run(rounds, all.clone(), &BTreeSet::new()).map_err(halt_of)?;
+        }
+        self.run(rounds, all, &inputs).map_err(halt_of)
+    }
+
+    fn tear_down(&mut self) {
+        self.player.rest();
+    }
+
+    fn preparations(&self) -> u64 {
+        self.preparations
     }
 
     fn session_ids(&self) -> Vec<String> {
@@ -142,7 +147,7 @@ impl Workload for RequestWorkload {
 
     fn outline(&self) -> Outline {
         let (mut outline, boundaries) = (Outline::default(), self.player.session_boundaries());
-        for (index, name) in self.routine().step_names().into_iter().enumerate().skip(self.first) {
+        for (index, name) in self.routine().step_names().into_iter().enumerate().take(self.repeated.end).skip(self.repeated.start) {
             let mut inputs = self.routine().inputs(index..index + 1);
             inputs.retain(|name, _| self.inputs.contains(name));
             let mut step = Step::default();
@@ -157,8 +162,6 @@ impl Workload for RequestWorkload {
     }
 
     fn run_part(&mut self, rounds: u64, part: &Part) -> Result<(), Halt> {
-        (0..rounds)
-            .try_for_each(|_| self.repeat(self.steps_of(part), &part.inputs))
-            .map_err(halt_of)
+        self.run(rounds, self.steps_of(part), &part.inputs).map_err(halt_of)
     }
 }

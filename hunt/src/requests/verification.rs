@@ -3,42 +3,69 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use harness::Workload;
 use recombine::{Pool, Role};
-use traffic::{InputKind, Miss, Round, Routine, Use};
+use traffic::{InputKind, Miss, Recipe, Round, Routine, Use};
 
-use super::RequestWorkload;
-use crate::booth::Booth;
+use super::{RequestWorkload, SharedSessions};
+use crate::Options;
+use crate::browsers::Browsers;
+use crate::code_check::{Code, CodeCheck};
+use crate::context::Context;
 use crate::regression::Requests;
 
 const MAX_SINGLE_TRIALS: usize = 24;
 const MAX_TRIMS: usize = 8;
 
+type Inputs = BTreeSet<String>;
+
 impl RequestWorkload {
+    fn untried(name: &str, routine: Routine, context: &Context) -> std::io::Result<Self> {
+        let requests = Requests { set_up_steps: 0, new_session: true, vary: Inputs::new(), routine };
+        Ok(Self { has_worked: false, ..Self::stored(name, requests, context)? })
+    }
+
+    pub(crate) fn of_recipe(
+        name: &str,
+        recipe: &Recipe,
+        sessions: &SharedSessions,
+        context: &Context,
+    ) -> std::io::Result<Self> {
+        Ok(Self {
+            sign_in: recipe.sign_in,
+            repeated: recipe.repeated.clone(),
+            also_repeats: recipe.also_repeats.clone(),
+            needs_new_session: false,
+            shared: Some(sessions.of(recipe.sign_in > 0)),
+            ..Self::untried(name, recipe.routine.clone(), context)?
+        })
+    }
+
+    /// Each of its rounds is a new visitor's. The error says why it needs the browser.
+    pub(crate) fn signing_in(name: &str, recipe: Recipe, context: &Context) -> Result<Self, String> {
+        let made = Self::untried(name, recipe.routine, context);
+        let mut workload = made.map_err(|error| error.to_string())?;
+        let outcome = workload.works(workload.all(), &Inputs::new());
+        workload.tear_down();
+        outcome.map(|()| workload).map_err(|miss| miss.to_string())
+    }
+
     /// The error says why these rounds of a script need the browser.
-    pub(crate) fn learned(name: &str, rounds: &[Round], booth: &Booth) -> Result<Self, String> {
-        let options = booth.rig.options;
-        let policy = |fields: &[(&str, &str)]| uses(fields, options.pool.as_ref());
-        let routine = Routine::learn(rounds, &policy).map_err(|error| error.to_string())?;
-        let inputs = routine.inputs(0..routine.len());
-        let of_kind = |wanted: &dyn Fn(InputKind) -> bool| -> BTreeSet<String> {
-            inputs.iter().filter(|&(_, &kind)| wanted(kind)).map(|(name, _)| name.clone()).collect()
-        };
-        let typed = of_kind(&|kind| kind == InputKind::Typed);
-        let others = of_kind(&|kind| match kind {
-            InputKind::Address => options.vary_addresses,
-            InputKind::Header => options.vary_headers,
-            _ => false,
-        });
-        let requests =
-            Requests { set_up_steps: 0, new_session: true, vary: BTreeSet::new(), routine };
+    pub(crate) fn learned(name: &str, rounds: &[Round], browsers: &Browsers) -> Result<Self, String> {
+        let options = browsers.context.options;
+        if rounds.iter().any(Round::used_a_tunnel) {
+            return Err("it uses a WebSocket".into());
+        }
+        let routine = Routine::learn(rounds, &policy_for(options)).map_err(|error| error.to_string())?;
         let mut workload =
-            Self::stored(name, requests, booth.rig).map_err(|error| error.to_string())?;
-        workload.earlier_session_ids = booth.proxy.session_ids();
-        workload.first = rounds[0].set_up_steps().min(workload.routine().len() - 1);
+            Self::untried(name, routine, browsers.context).map_err(|error| error.to_string())?;
+        let (typed, others) = workload.possible_inputs(options);
+        workload.earlier_session_ids = browsers.proxy.session_ids();
+        workload.repeated.start = rounds[0].set_up_steps().min(workload.routine().len() - 1);
         let verified = workload.verify(typed.clone(), &others).or_else(|miss| {
             // What cannot be repeated after one login may be with a login each.
             (workload.needs_new_session, workload.visitors) = (true, Default::default());
-            if std::mem::take(&mut workload.first) > 0 {
+            if std::mem::take(&mut workload.repeated.start) > 0 {
                 workload.verify(typed, &others)
             } else {
                 Err(miss)
@@ -48,15 +75,98 @@ impl RequestWorkload {
         Ok(workload)
     }
 
+    /// The same workload, if its rounds run the code that the script's did in the browser.
+    pub(crate) fn checked_against(mut self, wanted: &Code, check: &mut CodeCheck) -> Result<Self, String> {
+        check.take();
+        self.try_once(false)?;
+        let mut run = check.take();
+        if !wanted.is_subset(&run) {
+            // A word that the script searches for has results, and a new one has none.
+            self.also_sends_originals = true;
+            let own = self.works(self.all(), &Inputs::new());
+            run.extend(check.take().into_iter().filter(|_| own.is_ok()));
+        }
+        check.compare(wanted, &run).map_err(|why| format!("without the browser, {why}"))?;
+        self.tear_down();
+        Ok(Self { has_worked: true, ..self })
+    }
+
+    /// Sends one round, and with `followers` also what the page sent after it.
+    pub(crate) fn try_once(&mut self, followers: bool) -> Result<(), String> {
+        let (all, inputs) = (self.all(), self.inputs.clone());
+        self.repeat(all.clone(), &inputs).map_err(|miss| miss.to_string())?;
+        for step in (all.end..self.routine().len()).filter(|_| followers) {
+            // They only show what code they run, so any answer will do.
+            let _ = self.with_visitor(all.clone(), |player, visitor| {
+                let _ = player.play(visitor, step..step + 1, &Inputs::new());
+                Ok(())
+            });
+        }
+        Ok(())
+    }
+
+    /// Varies as much as passes `trial`. Unless it `is_lenient`, that must be every typed value.
+    pub(crate) fn find_inputs(
+        &mut self,
+        options: &Options,
+        is_lenient: bool,
+        trial: &mut dyn FnMut(&mut Self) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let (typed, others) = self.possible_inputs(options);
+        let mut choices = match is_lenient {
+            false => vec![&typed | &others, typed.clone()],
+            true if typed.is_empty() => Vec::new(),
+            true => all_but_one(&typed).chain([Inputs::new()]).collect(),
+        };
+        choices.dedup();
+        let mut outcome = Err("no value can be left as it is".into());
+        for inputs in choices {
+            self.inputs = inputs;
+            outcome = trial(self);
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome?;
+        let rest: Vec<String> = (&(&typed | &others) - &self.inputs).into_iter().collect();
+        for name in rest.into_iter().take(MAX_SINGLE_TRIALS) {
+            self.inputs.insert(name.clone());
+            if trial(self).is_err() {
+                self.inputs.remove(&name);
+            }
+        }
+        self.has_worked = true;
+        Ok(())
+    }
+
+    /// The typed values that stay as they are, each with the reason.
+    pub(crate) fn unvaried(&self) -> Vec<(String, String)> {
+        let inputs = self.routine().inputs(self.all()).into_iter();
+        let refused = inputs.filter(|(name, kind)| *kind == InputKind::Typed && !self.inputs.contains(name));
+        let refused = refused.map(|(name, _)| (name, "the app takes no other of its shape".into()));
+        self.routine().unvaried().iter().cloned().chain(refused).collect()
+    }
+
+    /// The typed ones, and those of the others that the user allows.
+    fn possible_inputs(&self, options: &Options) -> (Inputs, Inputs) {
+        let inputs = self.routine().inputs(self.all());
+        let of_kind = |wanted: &dyn Fn(InputKind) -> bool| -> Inputs {
+            inputs.iter().filter(|&(_, &kind)| wanted(kind)).map(|(name, _)| name.clone()).collect()
+        };
+        let others = of_kind(&|kind| match kind {
+            InputKind::Address => options.vary_addresses,
+            InputKind::Header => options.vary_headers,
+            _ => false,
+        });
+        (of_kind(&|kind| kind == InputKind::Typed), others)
+    }
+
     fn verify(&mut self, typed: BTreeSet<String>, others: &BTreeSet<String>) -> Result<(), Miss> {
-        // A name may have to be new, while the value next to it has to stay.
-        let all_but =
-            |name: &String| typed.iter().filter(|other| *other != name).cloned().collect();
-        let mut choices =
-            std::iter::once(typed.clone()).chain(typed.iter().take(MAX_SINGLE_TRIALS).map(all_but));
-        self.inputs =
-            choices.find(|inputs| self.works(self.all(), inputs).is_ok()).unwrap_or_default();
-        self.works(self.all(), &self.inputs.clone())?;
+        let mut choices = std::iter::once(typed.clone()).chain(all_but_one(&typed));
+        self.inputs = match choices.find(|inputs| self.works(self.all(), inputs).is_ok()) {
+            Some(inputs) => inputs,
+            None => self.works(self.all(), &Inputs::new()).map(|()| Inputs::new())?,
+        };
         self.needs_new_session = false;
         self.needs_new_session = self.works(self.all(), &self.inputs.clone()).is_err();
         if !self.admit(others.union(&typed).cloned()) {
@@ -64,7 +174,7 @@ impl RequestWorkload {
                 self.admit([name.clone()]);
             }
         }
-        self.within_session = if self.first == 0 { self.steps_within_a_session() } else { None };
+        self.within_session = if self.repeated.start == 0 { self.steps_within_a_session() } else { None };
         Ok(())
     }
 
@@ -93,6 +203,17 @@ impl RequestWorkload {
             .filter(|steps| !steps.is_empty())
             .find(|steps| self.works(steps.clone(), &self.inputs.clone()).is_ok())
     }
+}
+
+/// A name may have to be new, while the value next to it has to stay.
+fn all_but_one(typed: &Inputs) -> impl Iterator<Item = Inputs> {
+    let all_but = |name: &String| typed.iter().filter(|other| *other != name).cloned().collect();
+    typed.iter().take(MAX_SINGLE_TRIALS).map(all_but)
+}
+
+/// What may be done with each typed value.
+pub(crate) fn policy_for(options: &Options) -> impl Fn(&[(&str, &str)]) -> Vec<Use> {
+    |fields| uses(fields, options.pool.as_ref())
 }
 
 fn uses(fields: &[(&str, &str)], pool: Option<&Pool>) -> Vec<Use> {

@@ -45,14 +45,6 @@ impl ScriptWorkload<'_> {
             }
         }
         self.recorded_round(&pinned, Sessions::Fresh)?;
-        if !pinned.is_empty() {
-            let names: Vec<&str> = pinned.keys().map(String::as_str).collect();
-            self.booth.rig.run.notice(format!(
-                "{} does not work with other values for {}, so a leak that needs new input there is missed; --pool can give valid ones",
-                self.name,
-                names.join(", ")
-            ));
-        }
         Ok(pinned)
     }
 }

@@ -1,4 +1,4 @@
-//! Scripts and scenarios as a workload, in one of the booth's browsers.
+//! Scripts and scenarios as a workload, in a browser.
 
 mod actor;
 mod calibration;
@@ -7,19 +7,16 @@ mod scenario_actor;
 mod test_process;
 mod walk;
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 use std::time::Duration;
 
-use explore::Trip;
 use harness::{Halt, Sessions, Workload};
 use recombine::Script;
 use scenario::Scenario;
 use traffic::Round;
 
 use crate::Error;
-use crate::booth::Booth;
+use crate::browsers::Browsers;
 use crate::suite::name_of;
 use actor::{Actor, Manner};
 use program_actor::ProgramActor;
@@ -34,7 +31,7 @@ const MAX_RECORDINGS: usize = 4;
 type Values = BTreeMap<String, String>;
 
 pub(crate) struct ScriptWorkload<'a> {
-    booth: &'a Booth<'a>,
+    browsers: &'a Browsers<'a>,
     actor: Box<dyn Actor + 'a>,
     name: String,
     /// The values that have to stay as the script has them; `None` until that is found out.
@@ -44,31 +41,29 @@ pub(crate) struct ScriptWorkload<'a> {
     has_kept_session: bool,
     has_session: bool,
     is_walked: bool,
+    is_set_up: bool,
+    preparations: u64,
     recordings: Option<Vec<Round>>,
 }
 
 impl<'a> ScriptWorkload<'a> {
-    pub(crate) fn new(booth: &'a Booth<'a>, scripts: Vec<&'a Script>) -> Result<Self, Error> {
-        let names: Vec<String> = scripts.iter().map(|script| name_of(script.path())).collect();
-        // Scripts are joined only once each is known to take new values.
-        let pinned = (scripts.len() > 1).then(Values::new);
-        let actor = Box::new(ProgramActor::new(booth, scripts)?);
-        let is_walked = pinned.is_some();
-        Ok(Self { pinned, is_walked, ..Self::of_actor(booth, names.join(" + "), actor) })
+    pub(crate) fn new(browsers: &'a Browsers<'a>, script: &'a Script) -> Result<Self, Error> {
+        let actor = Box::new(ProgramActor::new(browsers, script)?);
+        Ok(Self::of_actor(browsers, name_of(script.path()), actor))
     }
 
     pub(crate) fn of_scenario(
-        booth: &'a Booth<'a>,
+        browsers: &'a Browsers<'a>,
         name: String,
         scenario: Scenario,
-        trip: Option<Rc<RefCell<Trip>>>,
+        is_explored: bool,
     ) -> Self {
-        Self::of_actor(booth, name, Box::new(ScenarioActor { booth, scenario, trip }))
+        Self::of_actor(browsers, name, Box::new(ScenarioActor { browsers, scenario, is_explored }))
     }
 
-    fn of_actor(booth: &'a Booth<'a>, name: String, actor: Box<dyn Actor + 'a>) -> Self {
+    fn of_actor(browsers: &'a Browsers<'a>, name: String, actor: Box<dyn Actor + 'a>) -> Self {
         Self {
-            booth,
+            browsers,
             actor,
             name,
             pinned: None,
@@ -76,13 +71,30 @@ impl<'a> ScriptWorkload<'a> {
             has_kept_session: false,
             has_session: false,
             is_walked: false,
+            is_set_up: false,
+            preparations: 0,
             recordings: Some(Vec::new()),
         }
     }
 
-    /// Whether it can be joined with others, whose rounds all type new values in one session.
-    pub(crate) fn is_joinable(&self) -> bool {
-        self.pinned.as_ref().is_some_and(Values::is_empty) && !self.needs_new_session
+    /// Plays an explored action's scenario once, in the session that the last one has left.
+    pub(crate) fn play_once(&mut self) -> Result<Round, Halt> {
+        self.actor.start()?;
+        self.is_walked = true;
+        let is_signed_in = self.browsers.is_signed_in.get();
+        let kept = if is_signed_in { self.trial(&Values::new(), Sessions::Kept)? } else { None };
+        let round = kept.map_or_else(|| self.round(&Values::new(), Sessions::Fresh), Ok);
+        self.actor.stop();
+        round
+    }
+
+    /// The values that the script does not work without.
+    pub(crate) fn unvaried(&self) -> impl Iterator<Item = &str> {
+        self.pinned.iter().flat_map(Values::keys).map(String::as_str)
+    }
+
+    pub(crate) fn needs_new_session(&self) -> bool {
+        self.needs_new_session
     }
 
     /// Runs one round with these values fixed, and gives its traffic.
@@ -96,15 +108,15 @@ impl<'a> ScriptWorkload<'a> {
         sessions: Sessions,
         is_impatient: bool,
     ) -> Result<Round, Halt> {
-        let booth = self.booth;
+        let browsers = self.browsers;
         let is_first = !std::mem::replace(&mut self.is_walked, true);
         let acted =
             self.actor.play(fixed, sessions, Manner { is_impatient, is_pictured: is_first })?;
-        booth
-            .rig
+        browsers
+            .context
             .cancel
-            .wait_for(TIME_TO_SETTLE, || booth.proxy.is_quiet_for(QUIET_PERIOD).then_some(()));
-        let traffic = booth.proxy.take_round().with_typed(acted.typed);
+            .wait_for(TIME_TO_SETTLE, || browsers.proxy.is_quiet_for(QUIET_PERIOD).then_some(()));
+        let traffic = browsers.proxy.take_round().with_typed(acted.typed);
         self.tell_walk(&acted.shots, &traffic);
         self.has_session = true;
         let problem = match acted.error {
@@ -184,9 +196,9 @@ impl<'a> ScriptWorkload<'a> {
             return Err(Halt::Failed("it fails in some rounds and passes in others".into()));
         }
         self.needs_new_session = true;
-        if !self.booth.rig.options.amplify {
+        if !self.browsers.context.options.amplify {
             let notice = "passes only in a new session, so growth within one session is not tested";
-            self.booth.rig.run.notice(format!("{} {notice}", self.name));
+            self.browsers.context.run.notice(format!("{} {notice}", self.name));
         }
         self.round(fixed, Sessions::Fresh).map(drop)
     }
@@ -212,6 +224,10 @@ impl Workload for ScriptWorkload<'_> {
     }
 
     fn set_up(&mut self) -> Result<(), Halt> {
+        if self.is_set_up {
+            return Ok(());
+        }
+        self.preparations += 1;
         let originals = self.actor.start().map_err(|halt| self.redacted(halt))?;
         self.has_session = false;
         match &self.pinned {
@@ -220,6 +236,7 @@ impl Workload for ScriptWorkload<'_> {
             }
             _ => self.run_rounds(1, Sessions::Kept)?,
         }
+        self.is_set_up = true;
         Ok(())
     }
 
@@ -233,10 +250,15 @@ impl Workload for ScriptWorkload<'_> {
     }
 
     fn tear_down(&mut self) {
+        self.is_set_up = false;
         self.actor.stop();
     }
 
+    fn preparations(&self) -> u64 {
+        self.preparations
+    }
+
     fn session_ids(&self) -> Vec<String> {
-        self.booth.proxy.session_ids()
+        self.browsers.proxy.session_ids()
     }
 }

@@ -1,28 +1,24 @@
-//! A scenario or a round trip, in the booth's player.
+//! A scenario, in our player.
 
-use std::cell::RefCell;
-use std::rc::Rc;
 use std::time::Duration;
 
-use explore::Trip;
 use harness::{Halt, Sessions};
 use replay::{Healing, Player};
-use run::Event;
 use scenario::{Action, Scenario};
 
 use super::Values;
 use super::actor::{Acted, Actor, Manner};
-use crate::booth::Booth;
+use crate::browsers::Browsers;
 
 const PATIENCE: Duration = Duration::from_secs(10);
-/// Also for a trip, which was made on this very app.
 const SHORT_PATIENCE: Duration = Duration::from_secs(1);
+/// For an explored action, whose steps were taken on this very app.
+const PATIENCE_WITH_OWN_STEPS: Duration = Duration::from_secs(3);
 
 pub(super) struct ScenarioActor<'a> {
-    pub(super) booth: &'a Booth<'a>,
+    pub(super) browsers: &'a Browsers<'a>,
     pub(super) scenario: Scenario,
-    /// What the scenario was made of, if it may be mended.
-    pub(super) trip: Option<Rc<RefCell<Trip>>>,
+    pub(super) is_explored: bool,
 }
 
 fn halt_of(error: replay::Error) -> Halt {
@@ -30,17 +26,17 @@ fn halt_of(error: replay::Error) -> Halt {
 }
 
 impl ScenarioActor<'_> {
-    /// Gives the step that failed, and why.
+    /// Says which step failed, and why.
     fn play_once(
         &self,
         player: &mut Player,
         sessions: Sessions,
-    ) -> Result<Option<(usize, String)>, replay::Error> {
-        let (rig, proxy, steps) = (self.booth.rig, &self.booth.proxy, &self.scenario.steps);
-        let start = self.scenario.clone().at(&rig.url.join("/").unwrap_or(rig.url.clone())).url;
+    ) -> Result<Option<String>, replay::Error> {
+        let (context, proxy, steps) = (self.browsers.context, &self.browsers.proxy, &self.scenario.steps);
+        let start = self.scenario.clone().at(&context.url.join("/").unwrap_or(context.url.clone())).url;
         match sessions {
             Sessions::Kept => player.close_other_tabs()?,
-            _ => player.forget(&rig.origins())?,
+            _ => player.forget(&context.origins())?,
         }
         proxy.take_round();
         player.take_typed();
@@ -52,44 +48,27 @@ impl ScenarioActor<'_> {
             signs_in.then(|| scenario.steps.remove(0)).filter(|_| sessions != Sessions::Kept)
         {
             match player.perform(&login, &scenario.url) {
-                Err(replay::Error::Failed(why)) => return Ok(Some((0, why))),
+                Err(replay::Error::Failed(why)) => return Ok(Some(why)),
                 other => other.map(|()| proxy.end_set_up())?,
             }
         }
+        if sessions != Sessions::Kept {
+            self.browsers.is_signed_in.set(signs_in && self.is_explored);
+        }
         // Only the very controls that the exploration has judged are known to be safe.
-        let healing = if self.trip.is_some() { Healing::InRunsOnly } else { Healing::default() };
+        let healing = if self.is_explored { Healing::InRunsOnly } else { Healing::default() };
         let playback = player.play(&scenario, &healing)?;
         Ok(playback.failure().map(|at| {
             let (played, at) = (&playback.steps[at], at + usize::from(signs_in));
-            (
-                at,
-                format!(
-                    "step {}, {}: {}",
-                    at + 1,
-                    played.description,
-                    played.reason.as_deref().unwrap_or_default()
-                ),
-            )
+            let reason = played.reason.as_deref().unwrap_or_default();
+            format!("step {}, {}: {reason}", at + 1, played.description)
         }))
-    }
-
-    /// Whether the trip is worth another try.
-    fn repair(&mut self, step: usize) -> bool {
-        let Some(trip) = &self.trip else { return false };
-        let Ok(dropped) = trip.borrow_mut().repair(step) else { return false };
-        if let Some(action) = dropped {
-            let mut left_out = run::LeftOut::default();
-            (left_out.action, left_out.reason) = (action, "it cannot be repeated".into());
-            self.booth.rig.run.emit(Event::Dropped(left_out));
-        }
-        self.scenario = trip.borrow().scenario();
-        true
     }
 }
 
 impl Actor for ScenarioActor<'_> {
     fn start(&mut self) -> Result<Values, Halt> {
-        let mut player = self.booth.player().map_err(halt_of)?;
+        let mut player = self.browsers.player().map_err(halt_of)?;
         if player.close_other_tabs().is_err() {
             player.restart().map_err(halt_of)?;
         }
@@ -97,35 +76,18 @@ impl Actor for ScenarioActor<'_> {
     }
 
     fn play(&mut self, _: &Values, sessions: Sessions, manner: Manner) -> Result<Acted, Halt> {
-        let (booth, is_impatient) = (self.booth, manner.is_impatient);
-        let mut player = booth.player().map_err(halt_of)?;
-        player.set_patience(if is_impatient || self.trip.is_some() {
-            SHORT_PATIENCE
-        } else {
-            PATIENCE
+        let (browsers, is_impatient) = (self.browsers, manner.is_impatient);
+        let mut player = browsers.player().map_err(halt_of)?;
+        player.set_patience(match (is_impatient, self.is_explored) {
+            (true, _) => SHORT_PATIENCE,
+            (false, true) => PATIENCE_WITH_OWN_STEPS,
+            (false, false) => PATIENCE,
         });
-        loop {
-            if manner.is_pictured {
-                player.start_shooting();
-            }
-            match self.play_once(&mut player, sessions).map_err(halt_of)? {
-                // A trial may fail for its session, and the app may have gone.
-                Some((at, _))
-                    if !is_impatient
-                        && booth.rig.app.probe().figures().is_ok()
-                        && self.repair(at) =>
-                {
-                    booth.rig.harness().may_go_on()?;
-                }
-                failure => {
-                    return Ok(Acted {
-                        error: failure.map(|(_, why)| why),
-                        typed: player.take_typed(),
-                        shots: player.take_shots(),
-                    });
-                }
-            }
+        if manner.is_pictured {
+            player.start_shooting();
         }
+        let error = self.play_once(&mut player, sessions).map_err(halt_of)?;
+        Ok(Acted { error, typed: player.take_typed(), shots: player.take_shots() })
     }
 
     fn is_ready(&self) -> bool {
@@ -134,10 +96,10 @@ impl Actor for ScenarioActor<'_> {
 
     fn stop(&mut self) {
         // A page that polls would add to what the next workload is measured with.
-        let _ = self.booth.player().and_then(|mut player| player.leave_page());
+        let _ = self.browsers.player().and_then(|mut player| player.leave_page());
     }
 
     fn redact(&self, text: String) -> String {
-        self.booth.player().map(|player| player.redact(&text)).unwrap_or(text)
+        self.browsers.player().map(|player| player.redact(&text)).unwrap_or(text)
     }
 }

@@ -7,8 +7,8 @@ use harness::{Checkpoints, Halt, Report};
 use supervise::{Cancel, Process};
 
 use super::Values;
-use crate::booth::Lending;
-use crate::rig::Rig;
+use crate::browsers::Lending;
+use crate::context::Context;
 
 const TIME_TO_END: Duration = Duration::from_secs(2);
 const TIME_TO_BUILD: Duration = Duration::from_secs(30 * 60);
@@ -24,7 +24,7 @@ impl TestProcess {
     pub(super) fn start(
         mut command: Command,
         lending: &Lending,
-        rig: &Rig,
+        context: &Context,
     ) -> Result<(Self, Values), Halt> {
         let program = command.get_program().to_string_lossy().into_owned();
         let broken = |error| Halt::Broken(format!("cannot run {program}: {error}"));
@@ -32,7 +32,7 @@ impl TestProcess {
         command.envs(
             lending.browser.borrow().devtools_endpoint().map(|own| ("LEAKHOUND_DEVTOOLS", own)),
         );
-        command.env("LEAKHOUND_APP", rig.url.origin().ascii_serialization());
+        command.env("LEAKHOUND_APP", context.url.origin().ascii_serialization());
         command.env("LEAKHOUND_CHECKPOINT", checkpoints.url());
         command.env("LEAKHOUND_WEBDRIVER", lending.browser.borrow().endpoint());
         // Selenium would send its commands to the environment's proxy.
@@ -40,7 +40,7 @@ impl TestProcess {
         command.env("no_proxy", format!("127.0.0.1,localhost,{direct}").trim_end_matches(','));
         let process = Process::spawn(&mut command).map_err(broken)?;
         let mut started = Self { process, checkpoints, is_waiting: false };
-        let ready = started.arrival(rig, rig.options.round_timeout.max(TIME_TO_BUILD))?;
+        let ready = started.arrival(context, context.options.round_timeout.max(TIME_TO_BUILD))?;
         Ok((started, ready.values))
     }
 
@@ -49,20 +49,20 @@ impl TestProcess {
         self.is_waiting
     }
 
-    pub(super) fn run_round(&mut self, values: Values, rig: &Rig) -> Result<Report, Halt> {
+    pub(super) fn run_round(&mut self, values: Values, context: &Context) -> Result<Report, Halt> {
         self.is_waiting = false;
         self.checkpoints.go_on(values);
-        self.arrival(rig, rig.options.round_timeout)
+        self.arrival(context, context.options.round_timeout)
     }
 
-    fn arrival(&mut self, rig: &Rig, limit: Duration) -> Result<Report, Halt> {
+    fn arrival(&mut self, context: &Context, limit: Duration) -> Result<Report, Halt> {
         let ended = |exit| {
             Halt::Failed(format!(
                 "the test ended with {exit}: {}",
                 self.process.last_output(2).replace('\n', " ")
             ))
         };
-        let report = rig.wait_for_round(limit, || {
+        let report = context.wait_for_round(limit, || {
             self.checkpoints.arrival().map(Ok).or_else(|| self.process.exit().map(ended).map(Err))
         })?;
         self.is_waiting = true;

@@ -1,0 +1,349 @@
+//! What is known of one thing whose size is followed: a holder, or one of the process's counts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use heap::{Nature, Unit};
+use jvm_probe::Bound;
+use run::{Frame, Kind};
+
+use super::{Activity, CLEAR_GAIN, Period, Purpose, Repeated, Variant, VariantId, Work};
+
+/// Timers and lazy set-up add less than one entry in so many repetitions.
+const REPETITIONS_FOR_AN_ENTRY: i64 = 20;
+/// Pools and lazy loading move the process's counts too, but not in step with the repetitions.
+const REPETITIONS_FOR_A_COUNT: i64 = 4;
+
+pub(crate) type GaugeId = usize;
+
+/// What a dump shows of a gauge.
+#[derive(Clone, Debug)]
+pub(crate) struct Facts {
+    pub(crate) name: String,
+    pub(crate) kind: Kind,
+    pub(crate) unit: Unit,
+    pub(crate) depth: u8,
+    pub(crate) nature: Nature,
+    pub(crate) in_jdk: bool,
+    pub(crate) is_keyed: bool,
+    pub(crate) is_static: bool,
+    /// Whether it is one text or array among a collection's values.
+    pub(crate) is_one_value: bool,
+    /// Whether its size can be read without a dump.
+    pub(crate) is_live: bool,
+    pub(crate) bytes_per_unit: f64,
+    /// The gauges that gain the same objects.
+    pub(crate) same_objects: BTreeSet<GaugeId>,
+    /// Of gauges with one cause, the lowest gives the finding its name.
+    pub(crate) naming_order: usize,
+}
+
+/// What the bytecode says of a holder.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Code {
+    pub(crate) bound: Bound,
+    pub(crate) stores: Vec<Frame>,
+    pub(crate) removals: Vec<Frame>,
+}
+
+/// Where a gauge's objects are made in one piece of work.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Site {
+    /// The app's frames first.
+    pub(crate) made_at: Vec<Frame>,
+    /// The first frame of each stack that made something which it holds.
+    pub(crate) first_frames: Vec<Frame>,
+    /// Whether it counts descriptors that the app opens and then loses.
+    pub(crate) is_abandoned: bool,
+    /// Whether more repetitions could not give a better stack.
+    pub(crate) is_sure: bool,
+    pub(crate) attempts: u32,
+}
+
+/// What a gauge gained in some repetitions of one piece of work.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Trial {
+    /// The period after it.
+    pub(crate) end: usize,
+    pub(crate) repetitions: u64,
+    pub(crate) gain: i64,
+    pub(crate) seconds: f64,
+}
+
+/// The trials of one gauge with one piece of work, in their order.
+#[derive(Clone, Copy)]
+pub(crate) struct Course<'e>(pub(crate) &'e [Trial]);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Gauge {
+    pub(crate) facts: Facts,
+    /// `None` until it has been asked for.
+    pub(crate) code: Option<Code>,
+    /// The period after the last reading, and the size.
+    pub(crate) reading: Option<(usize, i64)>,
+    pub(crate) gain_since_dump: i64,
+    /// What each dump saw it gain, where that was much.
+    pub(crate) dump_gains: Vec<u64>,
+    /// The variants that may have grown it and have had no trial, with the gain that each of their
+    /// repetitions would have brought.
+    pub(crate) candidates: BTreeMap<VariantId, f64>,
+    /// The last candidates that grew it together.
+    pub(crate) growing_group: BTreeSet<VariantId>,
+    /// The variants that have ever grown it.
+    pub(crate) growers: BTreeSet<VariantId>,
+    trials: HashMap<Work, Vec<Trial>>,
+    /// The times in which it gained nothing although the app was used.
+    pub(crate) rests: Vec<Trial>,
+    pub(crate) waits: Vec<Trial>,
+    pub(crate) soaks: Vec<Trial>,
+    /// The variants that ran when it shrank.
+    pub(crate) shrinkers: BTreeSet<VariantId>,
+    pub(crate) sites: HashMap<Work, Site>,
+}
+
+impl Facts {
+    /// Whether its name tells a developer where to look.
+    pub(crate) fn is_telling(&self) -> bool {
+        self.kind == Kind::Heap && !self.in_jdk
+    }
+
+    pub(crate) fn is_harmless(&self) -> bool {
+        !matches!(self.nature, Nature::Open | Nature::MaybeCapped)
+    }
+
+    /// Whether it may grow in jumps, as an array does that doubles when it is full.
+    pub(crate) fn may_jump(&self) -> bool {
+        self.unit == Unit::Length
+    }
+
+    /// Whether it keeps characters or old objects, so that no allocation shows the line.
+    pub(crate) fn holds_nothing_new(&self) -> bool {
+        self.kind == Kind::Heap && self.bytes_per_unit < 12.0
+    }
+
+    pub(crate) fn is_growth(&self, trial: Trial) -> bool {
+        let per_unit = match self.kind {
+            Kind::Heap if self.may_jump() => 1,
+            Kind::Heap => REPETITIONS_FOR_AN_ENTRY,
+            _ => REPETITIONS_FOR_A_COUNT,
+        };
+        let least = if self.kind == Kind::Heap { 2 } else { 3 };
+        trial.gain >= least && trial.gain * per_unit >= trial.repetitions as i64
+    }
+}
+
+impl Trial {
+    pub(crate) fn rate(self) -> f64 {
+        self.gain as f64 / self.repetitions.max(1) as f64
+    }
+
+    pub(crate) fn per_second(self) -> f64 {
+        self.gain as f64 / self.seconds.max(1e-6)
+    }
+
+    fn joined(self, other: Self) -> Self {
+        Self {
+            end: self.end.max(other.end),
+            repetitions: self.repetitions + other.repetitions,
+            gain: self.gain + other.gain,
+            seconds: self.seconds + other.seconds,
+        }
+    }
+}
+
+impl Course<'_> {
+    pub(crate) fn total(self) -> Trial {
+        self.0.iter().copied().fold(Trial::default(), Trial::joined)
+    }
+
+    pub(crate) fn first(self) -> Trial {
+        self.0.first().copied().unwrap_or_default()
+    }
+
+    pub(crate) fn last(self) -> Trial {
+        self.0.last().copied().unwrap_or_default()
+    }
+
+    /// The fewest of the last trials that make up this share of the repetitions.
+    pub(crate) fn late(self, share: f64) -> Trial {
+        let wanted = self.total().repetitions as f64 * share;
+        let mut late = Trial::default();
+        for &trial in self.0.iter().rev() {
+            late = late.joined(trial);
+            if late.repetitions as f64 >= wanted {
+                break;
+            }
+        }
+        late
+    }
+
+    /// The trials that ended after this period.
+    pub(crate) fn after(self, period: usize) -> Self {
+        Self(&self.0[self.0.partition_point(|trial| trial.end <= period)..])
+    }
+}
+
+impl Gauge {
+    pub(super) fn new(facts: Facts) -> Self {
+        Self {
+            code: (facts.kind != Kind::Heap).then(Code::default),
+            facts,
+            reading: None,
+            gain_since_dump: 0,
+            dump_gains: Vec::new(),
+            candidates: BTreeMap::new(),
+            growing_group: BTreeSet::new(),
+            growers: BTreeSet::new(),
+            trials: HashMap::new(),
+            rests: Vec::new(),
+            waits: Vec::new(),
+            soaks: Vec::new(),
+            shrinkers: BTreeSet::new(),
+            sites: HashMap::new(),
+        }
+    }
+
+    pub(crate) fn course(&self, work: &Work) -> Course<'_> {
+        Course(self.trials.get(work).map_or(&[], Vec::as_slice))
+    }
+
+    /// The trials in which any work of this variant grew it, in their order.
+    pub(crate) fn growth_under(&self, variant: VariantId) -> Vec<Trial> {
+        let own = self.trials.iter().filter(|(work, _)| work.variant == variant);
+        let mut all: Vec<Trial> = own.flat_map(|(_, trials)| trials).copied().collect();
+        all.retain(|&trial| self.facts.is_growth(trial));
+        all.sort_by_key(|trial| trial.end);
+        all
+    }
+
+    /// Whether the last trial of this work grew it.
+    pub(crate) fn grows_with(&self, work: &Work) -> bool {
+        self.growers.contains(&work.variant) && self.facts.is_growth(self.course(work).last())
+    }
+
+    pub(crate) fn may_grow_with(&self, work: &Work) -> bool {
+        let is_untried = || work.part.is_some() && self.course(work).0.is_empty();
+        self.candidates.contains_key(&work.variant)
+            || self.grows_with(work)
+            || (self.growers.contains(&work.variant) && is_untried())
+    }
+
+    /// What a repetition of this work is expected to add.
+    pub(crate) fn expected_rate(&self, work: &Work) -> f64 {
+        if !self.growers.contains(&work.variant) {
+            return self.candidates.get(&work.variant).copied().unwrap_or(0.0);
+        }
+        let own = Some(self.course(work)).filter(|course| !course.0.is_empty());
+        let last = own.unwrap_or_else(|| self.course(&Work::whole(work.variant))).last();
+        if self.facts.is_growth(last) { last.rate() } else { 0.0 }
+    }
+
+    pub(crate) fn bound(&self) -> Bound {
+        self.code.as_ref().map(|code| code.bound).unwrap_or_default()
+    }
+
+    /// Takes in what it gained during these periods, of which `end` is the next.
+    pub(super) fn credit(
+        &mut self,
+        gain: i64,
+        periods: &[Period],
+        end: usize,
+        variants: &mut [Variant],
+    ) {
+        self.gain_since_dump += gain;
+        let span = Trial { end, repetitions: 0, gain, seconds: seconds_of(periods) };
+        if periods.iter().all(|period| matches!(period.activity, Activity::Waited)) {
+            return self.waits.push(span);
+        }
+        if gain == 0 {
+            self.rests.push(span);
+        }
+        let has_searched =
+            periods.iter().any(|period| matches!(period.activity, Activity::Searched { .. }));
+        let mut runs = trials_in(periods, span);
+        if gain < 0 && !has_searched {
+            self.shrinkers.extend(runs.iter().map(|(run, _)| run.work.variant));
+        }
+        let is_shared = runs.len() > 1 || has_searched;
+        if is_shared {
+            if gain > 0 {
+                runs.retain(|(run, _)| self.may_grow_with(&run.work));
+            }
+            let has_grown = runs.iter().any(|&(_, trial)| self.facts.is_growth(trial));
+            if has_grown && (runs.len() > 1 || has_searched) {
+                self.growing_group = runs.iter().map(|(run, _)| run.work.variant).collect();
+                return;
+            }
+        }
+        for (run, trial) in runs {
+            self.add_trial(run, trial, &mut variants[run.work.variant]);
+        }
+    }
+
+    fn add_trial(&mut self, run: &Repeated, trial: Trial, variant: &mut Variant) {
+        let is_growth = self.facts.is_growth(trial);
+        if run.purpose == Purpose::Soak {
+            self.soaks.push(trial);
+        }
+        // So few repetitions clear nothing.
+        if run.purpose == Purpose::Control || (run.halt.is_some() && !is_growth) {
+            return;
+        }
+        if run.work.part.is_none() {
+            let was_candidate = self.candidates.remove(&run.work.variant).is_some();
+            variant.awaits_confirmation |= was_candidate && self.facts.is_live && variant.dumps < 2;
+            self.growers.extend(is_growth.then_some(run.work.variant));
+        }
+        if self.growers.contains(&run.work.variant) {
+            self.trials.entry(run.work.clone()).or_default().push(trial);
+        }
+    }
+
+    /// Says whether the live readings have missed this gain, as they do when the holder's owner is
+    /// replaced each time. From then on only dumps read it.
+    pub(super) fn add_dump(&mut self, gain: u64, facts: Facts, has_searched: bool) -> bool {
+        // The browser makes owners of its own, so a search excuses a first miss.
+        let is_excused = has_searched && self.dump_gains.last().is_none_or(|&last| last < CLEAR_GAIN);
+        let is_blind = self.facts.is_live
+            && self.reading.is_some()
+            && !facts.is_harmless()
+            && !is_excused
+            && gain >= CLEAR_GAIN
+            && self.gain_since_dump * 4 < gain as i64;
+        let known = std::mem::replace(&mut self.facts, facts);
+        self.facts.is_live &= known.is_live && !is_blind;
+        self.facts.same_objects.extend(known.same_objects);
+        if known.nature == Nature::Sessions {
+            self.facts.nature = known.nature;
+        }
+        if gain < CLEAR_GAIN {
+            self.facts.bytes_per_unit = known.bytes_per_unit;
+        }
+        self.dump_gains.push(gain);
+        if is_blind {
+            (self.growers, self.trials, self.rests, self.waits) = Default::default();
+            self.reading = None;
+        }
+        is_blind
+    }
+}
+
+fn seconds_of(periods: &[Period]) -> f64 {
+    periods.iter().map(|period| period.seconds).sum()
+}
+
+/// Each piece of work in these periods, as if it alone had brought the gain of `span`.
+fn trials_in(periods: &[Period], span: Trial) -> Vec<(&Repeated, Trial)> {
+    let mut runs: Vec<(&Repeated, Trial)> = Vec::new();
+    for period in periods {
+        let Activity::Repeated(run) = &period.activity else { continue };
+        match runs.iter_mut().find(|(earlier, _)| earlier.work == run.work) {
+            Some((latest, trial)) => {
+                trial.repetitions += run.repetitions;
+                *latest = if run.purpose == Purpose::Control { latest } else { run };
+            }
+            None => runs.push((run, Trial { repetitions: run.repetitions, ..span })),
+        }
+    }
+    runs.retain(|(_, trial)| trial.repetitions > 0);
+    runs
+}

@@ -1,0 +1,225 @@
+//! One timeline of what ran and of what the sensors saw. It holds nothing live.
+//!
+//! Periods of work alternate with readings. What a gauge gained between two of its readings is
+//! credited to the work in between, if only one piece of work can have caused it.
+
+mod gauge;
+mod room;
+mod variant;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub(crate) use gauge::{Code, Course, Facts, Gauge, GaugeId, Site, Trial};
+pub(crate) use room::{Amounts, Resource};
+pub(crate) use variant::{Variant, VariantId, Work};
+
+use crate::judge::Ruling;
+use crate::{Halt, Length};
+
+/// A dump that shows a smaller gain than this brings no holder to be watched.
+pub(crate) const LEAST_GAIN_IN_A_DUMP: u64 = 3;
+/// After an action's first dump, warming up no longer explains this much.
+const CLEAR_GAIN: u64 = 8;
+/// The last traces and controls take this long, beside their dumps.
+const SECONDS_TO_CLOSE: f64 = 3.0;
+
+/// Why some work is repeated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Purpose {
+    /// So that the next dump shows what it keeps.
+    Screen,
+    /// To see whether it grows a gauge.
+    Trial,
+    /// To see whether it takes away what another action has added.
+    Control,
+    /// To see whether a gauge has a bound.
+    Drive,
+    /// Because the user asked for a length.
+    Soak,
+}
+
+/// Repetitions that took place.
+#[derive(Clone, Debug)]
+pub(crate) struct Repeated {
+    pub(crate) work: Work,
+    pub(crate) purpose: Purpose,
+    pub(crate) repetitions: u64,
+    /// What ended them early.
+    pub(crate) halt: Option<Halt>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Activity {
+    Repeated(Repeated),
+    Waited,
+    /// Actions were looked for and tried out, which may have changed anything.
+    Searched {
+        is_complete: bool,
+    },
+    /// The steps before a piece of work ran once.
+    Prepared,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Period {
+    pub(crate) activity: Activity,
+    pub(crate) seconds: f64,
+}
+
+/// What a dump tells.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Dumped {
+    pub(crate) seconds: f64,
+    pub(crate) used: Amounts,
+    pub(crate) free: Amounts,
+    /// What the machine can spare for a larger heap and its dump.
+    pub(crate) machine_bytes: f64,
+    /// The holders that have gained since the dump before, with their gains. One that is new has
+    /// the next free id.
+    pub(crate) gains: Vec<(GaugeId, u64, Facts)>,
+}
+
+/// What the user has asked for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Terms {
+    pub(crate) budget_seconds: f64,
+    /// The most repetitions for a suspect, in place of each action's own limit.
+    pub(crate) rounds: Option<u64>,
+    pub(crate) length: Length,
+    pub(crate) can_trace: bool,
+}
+
+pub(crate) struct Evidence {
+    pub(crate) terms: Terms,
+    /// The time since the hunt began.
+    pub(crate) seconds: f64,
+    pub(crate) periods: Vec<Period>,
+    pub(crate) variants: Vec<Variant>,
+    pub(crate) gauges: Vec<Gauge>,
+    pub(crate) failures: HashMap<Work, Halt>,
+    pub(crate) first_dump: Option<Dumped>,
+    pub(crate) last_dump: Dumped,
+    /// The periods from this one on came after the last dump.
+    pub(crate) dumped_at: usize,
+    pub(crate) search_seconds: f64,
+    pub(crate) is_catalogue_complete: bool,
+    /// Whether the heap has filled by more than the gauges explain.
+    pub(crate) is_heap_crowded: bool,
+    /// A leak that has been told is not taken back.
+    pub(crate) leaks: Vec<Ruling>,
+    /// Why nothing more can run.
+    pub(crate) ending: Option<Halt>,
+}
+
+impl Evidence {
+    pub(crate) fn new(terms: Terms, counts: impl IntoIterator<Item = Facts>) -> Self {
+        Self {
+            terms,
+            seconds: 0.0,
+            periods: Vec::new(),
+            variants: Vec::new(),
+            gauges: counts.into_iter().map(Gauge::new).collect(),
+            failures: HashMap::new(),
+            first_dump: None,
+            last_dump: Dumped::default(),
+            dumped_at: 0,
+            search_seconds: 0.0,
+            is_catalogue_complete: false,
+            is_heap_crowded: false,
+            leaks: Vec::new(),
+            ending: None,
+        }
+    }
+
+    pub(crate) fn add_period(&mut self, activity: Activity, seconds: f64) {
+        match &activity {
+            Activity::Repeated(repeated) => {
+                self.variants[repeated.work.variant].count(repeated, self.periods.len());
+                if let Some(halt) = repeated.halt.as_ref().filter(|halt| !halt.ends_the_run()) {
+                    self.failures.insert(repeated.work.clone(), halt.clone());
+                }
+            }
+            Activity::Searched { is_complete } => {
+                self.search_seconds += seconds;
+                self.is_catalogue_complete = *is_complete;
+            }
+            Activity::Waited | Activity::Prepared => {}
+        }
+        self.periods.push(Period { activity, seconds });
+    }
+
+    /// `size` moves only by what the holder's own instances gain and lose.
+    pub(crate) fn add_reading(&mut self, id: GaugeId, size: i64) {
+        let (gauge, now) = (&mut self.gauges[id], self.periods.len());
+        if let Some((since, before)) = gauge.reading.replace((now, size))
+            && since < now
+        {
+            gauge.credit(size - before, &self.periods[since..], now, &mut self.variants);
+        }
+    }
+
+    /// The readings of the gauges that only a dump can read come before this.
+    pub(crate) fn add_dump(&mut self, mut dump: Dumped) {
+        let interval = &self.periods[self.dumped_at..];
+        let has_searched =
+            interval.iter().any(|period| matches!(period.activity, Activity::Searched { .. }));
+        for (id, gain, facts) in std::mem::take(&mut dump.gains) {
+            if id == self.gauges.len() {
+                self.gauges.push(Gauge::new(facts.clone()));
+            }
+            let gauge = &mut self.gauges[id];
+            let was_read = gauge.reading.is_some();
+            let is_blind = gauge.add_dump(gain, facts, has_searched);
+            if (was_read && gauge.facts.is_live) || gauge.facts.is_harmless() {
+                continue;
+            }
+            for (index, variant) in self.variants.iter().enumerate() {
+                let is_explained = match (variant.since_dump, variant.dumps) {
+                    (0, _) => false,
+                    (repetitions, 0) => gain * 16 >= repetitions,
+                    (repetitions, _) => {
+                        let is_news = is_blind || !(was_read || has_searched);
+                        is_news && gain >= CLEAR_GAIN.max(repetitions / 2)
+                    }
+                };
+                if is_explained && !self.failures.contains_key(&Work::whole(index)) {
+                    gauge.candidates.insert(index, gain as f64 / variant.since_dump as f64);
+                }
+            }
+        }
+        self.gauges.iter_mut().for_each(|gauge| gauge.gain_since_dump = 0);
+        self.variants.iter_mut().for_each(Variant::count_dump);
+        self.first_dump.get_or_insert_with(|| dump.clone());
+        (self.last_dump, self.dumped_at, self.is_heap_crowded) = (dump, self.periods.len(), false);
+    }
+
+    pub(crate) fn seconds_left(&self) -> f64 {
+        self.terms.budget_seconds - self.seconds
+    }
+
+    /// The time for further work, after what the last traces and controls need.
+    pub(crate) fn seconds_to_spare(&self) -> f64 {
+        self.seconds_left() - SECONDS_TO_CLOSE - 2.0 * self.last_dump.seconds
+    }
+
+    pub(crate) fn has_failed(&self, variant: VariantId) -> bool {
+        self.failures.contains_key(&Work::whole(variant))
+    }
+
+    /// The variants that may be what a dump saw growing a gauge, and that can be asked.
+    pub(crate) fn candidates<'e>(
+        &'e self,
+        gauge: &'e Gauge,
+    ) -> impl Iterator<Item = VariantId> + 'e {
+        gauge.candidates.keys().copied().filter(|&variant| !self.has_failed(variant))
+    }
+
+    /// By action, all repetitions that count as its own.
+    pub(crate) fn repetitions(&self) -> BTreeMap<usize, u64> {
+        let mut sums = BTreeMap::new();
+        for variant in &self.variants {
+            *sums.entry(variant.action).or_default() += variant.repetitions;
+        }
+        sums
+    }
+}

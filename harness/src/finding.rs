@@ -1,0 +1,165 @@
+//! Writes a ruling out as a finding.
+
+use heap::Unit;
+use run::{Exhaustion, Finding, Frame, Kind, Verdict};
+use sha2::{Digest, Sha256};
+
+use crate::evidence::{Course, Evidence, Gauge, Resource, Work};
+use crate::hint::hint;
+use crate::judge::{Ruling, Suspect, rounds_of};
+use crate::sensors::Sensors;
+
+/// A chart needs no more points.
+const MOST_SIZES: usize = 60;
+
+/// The holder's name; or the method that allocates, where the name would tell a developer nothing.
+pub(crate) fn headline(evidence: &Evidence, suspect: &Suspect) -> String {
+    let gauge = &evidence.gauges[suspect.gauge];
+    let site = made_at(gauge, suspect).first().filter(|_| !gauge.facts.is_telling());
+    // Without its line, the fingerprint outlasts edits to the file.
+    site.map_or_else(|| gauge.facts.name.clone(), |frame| format!("{}.{}", frame.class, frame.method))
+}
+
+pub(crate) fn describe(
+    evidence: &Evidence,
+    sensors: &Sensors,
+    ruling: &Ruling,
+    rounds_per_second: f64,
+) -> Finding {
+    let (own, gauge) = (&ruling.suspect, &evidence.gauges[ruling.suspect.gauge]);
+    let members = || std::iter::once(own).chain(&ruling.effects);
+    let facts = |suspect: &Suspect| &evidence.gauges[suspect.gauge].facts;
+    let mut finding = Finding::default();
+    (finding.verdict, finding.reason) = (ruling.verdict, ruling.reason.clone());
+    finding.limit = ruling.limit;
+    finding.allocated_at = made_at(gauge, own).to_vec();
+    finding.headline = headline(evidence, own);
+    add_holders(&mut finding, evidence, sensors, ruling);
+    // A thread or a socket comes with files and classes, and not the other way round.
+    let kinds = [Kind::Thread, Kind::Socket, Kind::File, Kind::Classloader];
+    let count = kinds.iter().find_map(|&kind| members().find(|member| facts(member).kind == kind));
+    let counted = count.unwrap_or(own);
+    let counts_objects = matches!(facts(counted).unit, Unit::Entries | Unit::Links);
+    finding.kind = facts(counted).kind;
+    finding.objects_per_round =
+        rate(evidence, counted).map(|rate| if counts_objects { two_decimals(rate) } else { 0.0 });
+    let opened_at = made_at(&evidence.gauges[counted.gauge], counted);
+    if !opened_at.is_empty() && finding.kind != Kind::Classloader {
+        finding.allocated_at = opened_at.to_vec();
+        if !gauge.facts.is_telling() {
+            finding.headline = headline(evidence, counted);
+        }
+    }
+    finding.fingerprint = match gauge.facts.is_telling() {
+        true => fingerprint_of(&finding.headline, ruling.verdict),
+        false => fingerprint(&format!("{} {:?}", finding.headline, finding.kind)),
+    };
+    if let Some(work) = &own.work {
+        add_work(&mut finding, evidence, gauge, work);
+    }
+    if let Some(code) = gauge.code.as_ref().filter(|_| gauge.facts.is_telling()) {
+        (finding.stored_at, finding.removed_at) = (code.stores.clone(), code.removals.clone());
+    }
+    if ruling.verdict == Verdict::Leak {
+        let growth = sensors.growth(own.gauge);
+        finding.hint = Some(hint(finding.kind, growth, !finding.inputs.is_empty()).into());
+        finding.exhaustion = exhaustion(evidence, &finding, rounds_per_second);
+    }
+    finding
+}
+
+fn add_holders(finding: &mut Finding, evidence: &Evidence, sensors: &Sensors, ruling: &Ruling) {
+    let mut names: Vec<&str> = Vec::new();
+    for member in std::iter::once(&ruling.suspect).chain(&ruling.effects) {
+        let Some(growth) = sensors.growth(member.gauge) else { continue };
+        // A chain that runs through a growing collection adds neither a name nor bytes.
+        if names.contains(&growth.holder.as_str()) || (growth.unit == Unit::Links && !names.is_empty()) {
+            continue;
+        }
+        if names.is_empty() {
+            (finding.holder, finding.path) = (Some(growth.holder.clone()), growth.path.clone());
+            finding.also_held_by = growth.also_held_by.clone();
+        } else {
+            finding.also_held_by.push(growth.holder.clone());
+        }
+        names.push(&growth.holder);
+        let gauge = &evidence.gauges[member.gauge];
+        if let Some(rate) = rate(evidence, member) {
+            *finding.bytes_per_round.get_or_insert(0.0) += gauge.weight(rate).round();
+        }
+        let dumped = sensors.dumped_bytes(member.gauge).unwrap_or(0) as f64;
+        let since = gauge.weight(gauge.gain_since_dump as f64);
+        *finding.retained_bytes.get_or_insert(0) += (dumped + since) as u64;
+    }
+    finding.also_held_by.sort();
+    finding.also_held_by.dedup();
+}
+
+fn add_work(finding: &mut Finding, evidence: &Evidence, gauge: &Gauge, work: &Work) {
+    let (variant, course) = (&evidence.variants[work.variant], gauge.course(work));
+    let steps = work.part.as_ref().map_or(variant.steps(), |part| part.steps.clone());
+    let is_one_step = work.part.is_some() || steps.len() == 1;
+    let last = steps.last().filter(|_| is_one_step).map(|at| &variant.outline.steps[at]);
+    finding.step = last.map(|step| step.name.clone());
+    finding.inputs = work.part.iter().flat_map(|part| part.inputs.clone()).collect();
+    finding.rounds_observed = Some(rounds_of(gauge, work, course));
+    // Other work may have added to it in between, which is no part of this course.
+    let now = gauge.reading.map_or(0, |(_, size)| size);
+    let (mut rounds, mut size) = (0, (now - course.total().gain).max(0));
+    finding.sizes = vec![(0, size as u64)];
+    for trials in course.0.chunks(course.0.len().div_ceil(MOST_SIZES).max(1)) {
+        let sum = Course(trials).total();
+        (rounds, size) = (rounds + sum.repetitions, size + sum.gain);
+        finding.sizes.push((rounds, size.max(0) as u64));
+    }
+}
+
+/// The gain in one repetition, for as long as it grew.
+fn rate(evidence: &Evidence, suspect: &Suspect) -> Option<f64> {
+    let gauge = &evidence.gauges[suspect.gauge];
+    let course = gauge.course(suspect.work.as_ref()?);
+    let is_slowing = course.last().rate() < course.first().rate() * 0.6 && !gauge.facts.may_jump();
+    let telling = if is_slowing { course.first() } else { course.late(0.7) };
+    (telling.gain > 0).then(|| telling.rate())
+}
+
+/// Where no allocation shows the line, it is the only one that adds to the holder.
+fn made_at<'g>(gauge: &'g Gauge, suspect: &Suspect) -> &'g [Frame] {
+    let site = suspect.work.as_ref().and_then(|work| gauge.sites.get(work));
+    let stores = gauge.code.as_ref().filter(|_| gauge.facts.is_telling()).map(|code| &code.stores);
+    match (site.filter(|site| !site.made_at.is_empty()), stores) {
+        (Some(site), _) => &site.made_at,
+        (None, Some(stores)) if stores.len() == 1 => stores,
+        _ => &[],
+    }
+}
+
+fn exhaustion(evidence: &Evidence, finding: &Finding, rounds_per_second: f64) -> Option<Exhaustion> {
+    let free = evidence.first_dump.as_ref()?.free[Resource::of(finding.kind)];
+    let rounds = match finding.kind {
+        Kind::File | Kind::Socket => free / finding.objects_per_round?,
+        Kind::Heap => free / finding.bytes_per_round?,
+        // Threads and classes use memory outside the heap, which has no fixed limit.
+        _ => return None,
+    };
+    let mut exhaustion = Exhaustion::default();
+    (exhaustion.rounds, exhaustion.rounds_per_second) = (rounds as u64, rounds_per_second);
+    exhaustion.seconds = (rounds / rounds_per_second).round();
+    rounds.is_finite().then_some(exhaustion)
+}
+
+pub(crate) fn fingerprint_of(holder: &str, verdict: Verdict) -> String {
+    match verdict {
+        // Which of an engine's structures shows the rows best differs from table to table.
+        Verdict::Data => fingerprint(&holder.split('.').take(2).collect::<String>()),
+        _ => fingerprint(holder),
+    }
+}
+
+pub(crate) fn fingerprint(cause: &str) -> String {
+    format!("{:x}", Sha256::digest(cause))[..16].into()
+}
+
+pub(crate) fn two_decimals(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0
+}

@@ -1,0 +1,69 @@
+//! Tells which suspects one change of the code would end together.
+
+use heap::{Nature, Unit};
+use run::{Frame, Kind, Verdict};
+
+use super::Ruling;
+use crate::evidence::{Evidence, Gauge, GaugeId, Work};
+
+/// What a new entry holds is a part of that entry, whatever becomes of the collection.
+pub(super) fn is_inside_a_growing_entry(evidence: &Evidence, id: GaugeId, work: &Work) -> bool {
+    let own = &evidence.gauges[id].facts;
+    evidence.gauges.iter().any(|outer| {
+        let is_outer = (outer.facts.depth, outer.facts.unit) < (own.depth, own.unit);
+        is_outer && outer.facts.name == own.name && outer.grows_with(work)
+    })
+}
+
+/// The position of the leak or the open suspect of which this one is an effect.
+pub(super) fn cause_of(
+    evidence: &Evidence,
+    rulings: &[Ruling],
+    id: GaugeId,
+    work: &Work,
+) -> Option<usize> {
+    let gauge = &evidence.gauges[id];
+    rulings.iter().position(|ruling| {
+        let other = &evidence.gauges[ruling.suspect.gauge];
+        // A page that lists all rows is as long as the table is.
+        if other.facts.nature == Nature::Database {
+            return gauge.facts.is_one_value;
+        }
+        let Some(others_work) = &ruling.suspect.work else { return false };
+        let gains_the_same = gauge.facts.same_objects.contains(&ruling.suspect.gauge)
+            || other.facts.same_objects.contains(&id);
+        ruling.verdict <= Verdict::Inconclusive
+            && match ruling.suspect.gauge == id {
+                true => first_frame(gauge, work).is_some_and(|own| {
+                    Some(own) == first_frame(gauge, others_work)
+                }),
+                false => {
+                    (gains_the_same && other.may_grow_with(work))
+                        || has_the_same_origin((gauge, work), (other, others_work))
+                }
+            }
+    })
+}
+
+fn has_the_same_origin((gauge, work): (&Gauge, &Work), (cause, its): (&Gauge, &Work)) -> bool {
+    let is_same_work = work == its;
+    if gauge.facts.is_one_value && cause.facts.unit != Unit::Length {
+        return cause.grows_with(&Work::whole(work.variant));
+    }
+    let Some(own) = first_frame(gauge, work) else {
+        return is_same_work && !gauge.facts.is_telling();
+    };
+    if gauge.facts.is_telling() {
+        return is_same_work && Some(own) == first_frame(cause, its);
+    }
+    // A generated class is defined on another line than the one that keeps it.
+    let is_same_place = |frame: &Frame| match gauge.facts.kind {
+        Kind::Classloader => (&frame.class, &frame.method) == (&own.class, &own.method),
+        _ => frame == own,
+    };
+    cause.sites.get(its).is_some_and(|site| site.first_frames.iter().any(is_same_place))
+}
+
+fn first_frame<'g>(gauge: &'g Gauge, work: &Work) -> Option<&'g Frame> {
+    gauge.sites.get(work)?.made_at.first()
+}

@@ -1,0 +1,133 @@
+//! The checks that tell a leak from a timer's list, a backlog, and what another action gives back.
+
+use jvm_probe::Bound;
+use run::{Kind, Verdict};
+
+use super::{Batch, Need, Ruling, Standing, Suspect};
+use crate::Sessions;
+use crate::evidence::{Course, Evidence, Gauge, GaugeId, Purpose, Trial, VariantId, Work};
+
+const LEAST_IDLE_SECONDS: f64 = 1.0;
+/// Time for the tasks that keep a pool's threads busy to end.
+const IDLE_SECONDS_FOR_THREADS: f64 = 5.0;
+const MOST_IDLE_SECONDS: f64 = 20.0;
+/// A wait is long enough if a timer at the gauge's own pace would add so many entries in it.
+const TELLING_GAIN: f64 = 4.0;
+const CONTROL_REPETITIONS: u64 = 2;
+
+/// A timer's list is passed over before anything is spent on it.
+pub(super) fn before_narrowing(gauge: &Gauge, first: Trial) -> Option<Standing> {
+    if grows_when_idle(gauge, first) {
+        return Some(Standing::Timer);
+    }
+    let lacking = idle_seconds_lacking(gauge, 0, LEAST_IDLE_SECONDS);
+    lacking.map(|seconds| Standing::Open(false, Need::FirstWait(seconds)))
+}
+
+/// `None` if the growth has passed all controls.
+pub(super) fn before_a_leak(
+    evidence: &Evidence,
+    id: GaugeId,
+    work: &Work,
+    course: Course,
+) -> Option<Standing> {
+    let (gauge, last) = (&evidence.gauges[id], course.late(0.2));
+    if grows_when_idle(gauge, last) {
+        return Some(Standing::Timer);
+    }
+    let can_shrink = gauge.bound() != Bound::NeverRemoved;
+    let since = if can_shrink { last.end } else { 0 };
+    // Descriptors that the app has lost are closed by any collection.
+    let is_counted = matches!(gauge.facts.kind, Kind::Heap | Kind::Thread);
+    let fall = -Course(&gauge.waits).after(since).total().gain;
+    let is_clear = gauge.facts.kind == Kind::Heap || fall * 10 >= course.total().gain;
+    if can_shrink && is_counted && fall >= 2 && is_clear {
+        let suspect = Suspect { gauge: id, work: Some(work.clone()) };
+        let reason = "it shrinks when the app is idle";
+        return Some(Standing::Ruled(Ruling::new(suspect, Verdict::Bounded, reason)));
+    }
+    let open = |need| Some(Standing::Open(true, need));
+    if may_be_released_elsewhere(gauge) && evidence.seconds_to_spare() > 0.0 {
+        if !evidence.is_catalogue_complete {
+            return open(Need::WholeCatalogue);
+        }
+        let batches = controls(evidence, work, last.end);
+        if !batches.is_empty() {
+            return open(Need::Controls(batches));
+        }
+    }
+    let least = match gauge.facts.kind {
+        Kind::Thread => IDLE_SECONDS_FOR_THREADS,
+        _ => LEAST_IDLE_SECONDS,
+    };
+    let wanted = (TELLING_GAIN / last.per_second()).clamp(least, MOST_IDLE_SECONDS);
+    idle_seconds_lacking(gauge, since, wanted).and_then(|seconds| open(Need::LastWait(seconds)))
+}
+
+/// Why it is no leak, if another action takes away what this one adds.
+pub(super) fn release(evidence: &Evidence, id: GaugeId, work: &Work) -> Option<String> {
+    let (gauge, own) = (&evidence.gauges[id], &evidence.variants[work.variant]);
+    if !may_be_released_elsewhere(gauge) {
+        return None;
+    }
+    let releases = |&other: &VariantId| {
+        let variant = &evidence.variants[other];
+        // A deletion makes its own row first, and leaves nothing of it.
+        let makes_and_keeps_nothing = variant.listing.also_repeats.contains(&own.listing.name)
+            && variant.dumps > 0
+            && !gauge.may_grow_with(&Work::whole(other));
+        let is_the_work = other == work.variant && work.part.is_none();
+        let shrinks = gauge.shrinkers.contains(&other) && !is_the_work;
+        !variant.listing.takes_back && (shrinks || makes_and_keeps_nothing)
+    };
+    let other = (0..evidence.variants.len()).find(releases)?;
+    Some(match other == work.variant || !gauge.facts.is_live {
+        true => "it grew and then shrank".into(),
+        false => format!("{} takes it away again", evidence.variants[other].listing.name),
+    })
+}
+
+pub(super) fn grows_when_idle(gauge: &Gauge, own: Trial) -> bool {
+    let idle = Course(&gauge.waits).total();
+    idle.gain >= 2 && idle.per_second() >= own.per_second() / 2.0
+}
+
+/// Other work in which the gauge stood still shows as much as a wait.
+pub(super) fn idle_seconds_lacking(gauge: &Gauge, since: usize, wanted: f64) -> Option<f64> {
+    let seconds = |trials| Course(trials).after(since).total().seconds;
+    let lacking = wanted - seconds(&gauge.waits) - seconds(&gauge.rests);
+    (lacking > 0.0).then_some(lacking.max(LEAST_IDLE_SECONDS / 4.0))
+}
+
+/// A removal in a method that also stores has had its chance in every repetition.
+fn may_be_released_elsewhere(gauge: &Gauge) -> bool {
+    let Some(code) = gauge.code.as_ref().filter(|_| gauge.facts.is_telling()) else { return false };
+    let is_elsewhere = |removal: &run::Frame| {
+        code.stores.iter().all(|own| (&own.class, &own.method) != (&removal.class, &removal.method))
+    };
+    match code.bound {
+        Bound::NeverRemoved => false,
+        Bound::RemovedOnDemand => code.removals.iter().any(is_elsewhere),
+        _ => true,
+    }
+}
+
+/// The variants that have not run since the gauge was last driven.
+fn controls(evidence: &Evidence, work: &Work, since: usize) -> Vec<Batch> {
+    let is_due = |other: &Work| {
+        let variant = &evidence.variants[other.variant];
+        other != work
+            && variant.sessions == Sessions::Kept
+            && !variant.listing.takes_back
+            && !evidence.has_failed(other.variant)
+            && variant.last_period.is_none_or(|period| period < since)
+            && evidence.repetitions_that_fit(other, 0).0 >= CONTROL_REPETITIONS
+    };
+    let batch = |work| Batch {
+        least: 1,
+        most: CONTROL_REPETITIONS,
+        seconds: 0.05,
+        ..Batch::trial(work, Purpose::Control)
+    };
+    (0..evidence.variants.len()).map(Work::whole).filter(is_due).map(batch).collect()
+}

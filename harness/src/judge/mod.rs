@@ -1,0 +1,254 @@
+//! Evidence in; out come verdicts with their reasons, and what each open question needs next.
+//!
+//! This is the only place that calls anything a leak. It has no clock and does no I/O.
+
+mod causes;
+mod controls;
+mod dumps;
+mod harmless;
+mod horizon;
+mod narrowing;
+mod outcomes;
+mod suspect;
+
+use std::collections::BTreeMap;
+
+use run::Verdict;
+
+pub use dumps::judge_dumps;
+pub(crate) use dumps::judge_growth;
+pub use horizon::ROUNDS_FOR_A_LEAK;
+pub(crate) use horizon::rounds_of;
+pub use outcomes::blame_for;
+pub(crate) use outcomes::{Outcome, outcomes};
+
+use crate::Halt;
+use crate::evidence::{Evidence, GaugeId, Purpose, VariantId, Work};
+
+/// A gauge, and the work that grows it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Suspect {
+    pub(crate) gauge: GaugeId,
+    /// `None` where only dumps saw the growth, and nothing calls for knowing more.
+    pub(crate) work: Option<Work>,
+}
+
+/// The verdict on one cause. One that is still open is `Inconclusive`.
+#[derive(Clone, Debug)]
+pub(crate) struct Ruling {
+    /// What gives the cause its name.
+    pub(crate) suspect: Suspect,
+    /// What else grows for the same cause.
+    pub(crate) effects: Vec<Suspect>,
+    pub(crate) verdict: Verdict,
+    pub(crate) reason: String,
+    pub(crate) limit: Option<u64>,
+    /// What cut its repetitions short.
+    pub(crate) halt: Option<Halt>,
+    /// Whether the user passes over it.
+    pub(crate) is_ignored: bool,
+}
+
+/// Some repetitions: `least` in any case, and then up to `most` while the time lasts.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Batch {
+    pub(crate) work: Work,
+    pub(crate) purpose: Purpose,
+    pub(crate) least: u64,
+    pub(crate) most: u64,
+    pub(crate) seconds: f64,
+}
+
+/// What would bring an open question on.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Need {
+    /// What the bytecode does with the holder.
+    Code,
+    Trial(Batch),
+    /// A time in which nothing runs, before any more is spent on what may be a timer's.
+    FirstWait(f64),
+    /// The stacks that make its objects, if they have at least this many bytes.
+    Trace(Batch, u64),
+    /// The next of the repetitions that look for a bound, with the seconds spent and expected.
+    Drive {
+        batch: Batch,
+        spent: f64,
+        rest: f64,
+    },
+    Controls(Vec<Batch>),
+    LastWait(f64),
+    /// An action that is not found yet may give back what it holds.
+    WholeCatalogue,
+}
+
+/// What the judge makes of one gauge and one piece of work.
+enum Standing {
+    /// It was only warming up.
+    Noise,
+    /// It grows without any action.
+    Timer,
+    /// It is the effect of the ruling at this position.
+    EffectOf(usize),
+    /// Whether it has grown often enough to be told of, and what comes next.
+    Open(bool, Need),
+    Ruled(Ruling),
+}
+
+#[derive(Default)]
+pub(crate) struct Judgement {
+    pub(crate) rulings: Vec<Ruling>,
+    pub(crate) needs: Vec<(GaugeId, Need)>,
+    /// The gauges that grow while the app is idle too.
+    pub(crate) timers: Vec<GaugeId>,
+    /// For each variant that grows something which is a leak or may be one: the graver of the two.
+    pub(crate) blame: BTreeMap<VariantId, Verdict>,
+}
+
+/// `is_ignored` tells the suspects that the user passes over.
+pub(crate) fn judge(evidence: &Evidence, is_ignored: &dyn Fn(&Suspect) -> bool) -> Judgement {
+    let mut judge = Judge { evidence, is_ignored, judgement: Judgement::default() };
+    let mut order: Vec<GaugeId> = (0..evidence.gauges.len()).collect();
+    order.sort_by_key(|&id| {
+        let facts = &evidence.gauges[id].facts;
+        (!facts.is_telling(), facts.kind != run::Kind::Heap, facts.naming_order)
+    });
+    for id in order {
+        judge.consider(id);
+    }
+    if let Some(halt @ Halt::OutOfMemory(_)) = &evidence.ending {
+        outcomes::blame_the_heaviest(evidence, &mut judge.judgement, halt);
+    }
+    judge.judgement
+}
+
+struct Judge<'e> {
+    evidence: &'e Evidence,
+    is_ignored: &'e dyn Fn(&Suspect) -> bool,
+    judgement: Judgement,
+}
+
+impl Judge<'_> {
+    fn consider(&mut self, id: GaugeId) {
+        let (evidence, gauge) = (self.evidence, &self.evidence.gauges[id]);
+        if gauge.facts.is_harmless() {
+            return self.judgement.rulings.extend(harmless::by_nature(evidence, id));
+        }
+        let growers = narrowing::quickest_first(evidence, id);
+        for (position, &variant) in growers.iter().enumerate() {
+            // A field's leak is one finding, whichever actions grow it.
+            if let Some(verdict) = self.consider_with(id, variant)
+                && gauge.facts.is_telling()
+            {
+                let is_growing = |&&other: &&VariantId| gauge.grows_with(&Work::whole(other));
+                let others: Vec<_> = growers[position + 1..].iter().filter(is_growing).collect();
+                return others.into_iter().for_each(|&other| self.blame(other, verdict));
+            }
+        }
+        if let Some(standing) = harmless::after_a_soak(evidence, id) {
+            self.note(Suspect { gauge: id, work: Some(Work::whole(0)) }, standing);
+        }
+    }
+
+    /// Gives the verdict if the gauge needs no other variant's evidence for now.
+    fn consider_with(&mut self, id: GaugeId, variant: VariantId) -> Option<Verdict> {
+        let suspect = |work| Suspect { gauge: id, work: Some(work) };
+        let told = self.evidence.leaks.iter().find(|leak| leak.suspect.gauge == id);
+        if let Some(leak) = told.filter(|_| self.evidence.gauges[id].facts.is_telling()) {
+            let own = leak.suspect.work.as_ref().map_or(variant, |work| work.variant);
+            self.note(leak.suspect.clone(), Standing::Ruled(leak.clone()));
+            if own != variant && self.evidence.gauges[id].grows_with(&Work::whole(variant)) {
+                self.blame(variant, Verdict::Leak);
+            }
+            return Some(Verdict::Leak);
+        }
+        match self.works_that_grow(id, variant) {
+            Err(standing) => self.note(suspect(Work::whole(variant)), *standing),
+            Ok(works) => {
+                let verdicts = works.into_iter().filter_map(|work| {
+                    let (work, standing) = self.follow(id, work);
+                    self.note(suspect(work), standing)
+                });
+                verdicts.min()
+            }
+        }
+    }
+
+    fn note(&mut self, suspect: Suspect, standing: Standing) -> Option<Verdict> {
+        let variant = suspect.work.as_ref().map(|work| work.variant);
+        let (verdict, is_ignored) = match standing {
+            Standing::Noise => return None,
+            Standing::Timer => {
+                self.judgement.timers.push(suspect.gauge);
+                return Some(Verdict::Bounded);
+            }
+            Standing::EffectOf(position) => {
+                let cause = &mut self.judgement.rulings[position];
+                cause.effects.push(suspect);
+                (cause.verdict, cause.is_ignored)
+            }
+            Standing::Open(is_confirmed, need) => {
+                self.judgement.needs.push((suspect.gauge, need));
+                let ruling = horizon::unfinished(self.evidence, suspect);
+                let is_ignored = (self.is_ignored)(&ruling.suspect);
+                self.judgement.rulings.extend(is_confirmed.then_some(Ruling { is_ignored, ..ruling }));
+                (Verdict::Inconclusive, is_ignored)
+            }
+            Standing::Ruled(ruling) => {
+                let is_ignored = (self.is_ignored)(&ruling.suspect);
+                let verdict = ruling.verdict;
+                self.judgement.rulings.push(Ruling { is_ignored, ..ruling });
+                if verdict > Verdict::Inconclusive {
+                    return None;
+                }
+                (verdict, is_ignored)
+            }
+        };
+        if is_ignored {
+            return Some(Verdict::Bounded);
+        }
+        variant.into_iter().for_each(|variant| self.blame(variant, verdict));
+        Some(verdict)
+    }
+
+    fn blame(&mut self, variant: VariantId, verdict: Verdict) {
+        if verdict <= Verdict::Inconclusive {
+            let gravest = self.judgement.blame.entry(variant).or_insert(verdict);
+            *gravest = verdict.min(*gravest);
+        }
+    }
+}
+
+impl Ruling {
+    fn new(suspect: Suspect, verdict: Verdict, reason: impl Into<String>) -> Self {
+        let (effects, reason) = (Vec::new(), reason.into());
+        Self { suspect, effects, verdict, reason, limit: None, halt: None, is_ignored: false }
+    }
+}
+
+impl Batch {
+    /// Enough to show a gain in one repetition of sixteen, unless each takes long.
+    pub(crate) fn trial(work: Work, purpose: Purpose) -> Self {
+        Self { work, purpose, least: 8, most: 48, seconds: 0.6 }
+    }
+
+    /// Enough to show a gain at this rate.
+    fn at_rate(work: Work, rate: f64) -> Self {
+        let within = |gain: f64, least: u64, most| ((gain / rate).ceil() as u64).clamp(least, most);
+        let (least, most) = (within(4.0, 4, 48), within(12.0, 12, 96));
+        Self { least, most, ..Self::trial(work, Purpose::Trial) }
+    }
+
+    /// No more than there is room for, but enough to show something.
+    pub(crate) fn fitted(self, evidence: &Evidence) -> Self {
+        let most = self.most.min(evidence.repetitions_that_fit(&self.work, 0).0.max(2));
+        Self { least: self.least.min(most), most, ..self }
+    }
+}
+
+pub(crate) fn grouped(number: u64) -> String {
+    if number < 1_000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1_000), number % 1_000)
+    }
+}

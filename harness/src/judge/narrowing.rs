@@ -1,0 +1,106 @@
+//! Finds the fewest steps and inputs that grow a gauge.
+
+use std::collections::BTreeSet;
+
+use super::{Batch, Need};
+use crate::Part;
+use crate::evidence::{Evidence, Gauge, GaugeId, VariantId, Work};
+
+/// A part with a lower share of the whole's rate is not what grows the gauge.
+const SHARE_OF_RATE: f64 = 0.45;
+const MOST_STEPS: usize = 48;
+/// A step that cannot run alone is tried with at most so many of those before it.
+const MOST_STEPS_TOGETHER: usize = 8;
+const MOST_INPUTS: usize = 8;
+
+/// The variants that have grown the gauge. Their order does not change with later trials.
+pub(super) fn quickest_first(evidence: &Evidence, id: GaugeId) -> Vec<VariantId> {
+    let gauge = &evidence.gauges[id];
+    let mut growers: Vec<VariantId> = gauge.growers.iter().copied().collect();
+    growers.sort_by_cached_key(|&id| {
+        let (variant, first) = (&evidence.variants[id], gauge.course(&Work::whole(id)).first());
+        let is_slow = first.seconds > 0.25 * first.repetitions as f64;
+        (variant.sessions == crate::Sessions::Fresh, is_slow, variant.steps().len(), id)
+    });
+    growers
+}
+
+/// The smallest pieces of a variant that grow the gauge: the first one, or for a gauge that all
+/// code shares, one for each step that does. The error is the trial that has to run first.
+pub(super) fn smallest_works(
+    evidence: &Evidence,
+    id: GaugeId,
+    variant: VariantId,
+) -> Result<Vec<Work>, Need> {
+    let gauge = &evidence.gauges[id];
+    let rate = gauge.course(&Work::whole(variant)).first().rate().min(1.0);
+    let search = Search { evidence, gauge, variant, rate };
+    let steps = evidence.variants[variant].steps();
+    let mut works = Vec::new();
+    // Where the step before can only run together with this one, its gain is not this one's.
+    let mut rate_before = 0.0;
+    for end in (steps.start + 1..=steps.end).filter(|_| steps.len() <= MOST_STEPS) {
+        let Some((part, rate)) = search.shortest_part_to(end)? else { continue };
+        let own = if part.steps.len() > 1 { rate - rate_before } else { rate };
+        rate_before = rate;
+        if search.is_enough(own) {
+            works.push(search.with_fewest_inputs(part)?);
+            if gauge.facts.is_telling() {
+                break;
+            }
+        }
+    }
+    Ok(if works.is_empty() { vec![Work::whole(variant)] } else { works })
+}
+
+struct Search<'e> {
+    evidence: &'e Evidence,
+    gauge: &'e Gauge,
+    variant: VariantId,
+    rate: f64,
+}
+
+impl Search<'_> {
+    fn work(&self, part: Part) -> Work {
+        let variant = &self.evidence.variants[self.variant];
+        let is_whole = part == variant.outline.part(variant.steps());
+        Work { variant: self.variant, part: (!is_whole).then_some(part) }
+    }
+
+    /// `None` if the app does not take the part.
+    fn rate_of(&self, part: &Part) -> Result<Option<f64>, Need> {
+        let work = self.work(part.clone());
+        match self.gauge.course(&work).0.first() {
+            Some(&first) if self.gauge.facts.is_growth(first) => Ok(Some(first.rate())),
+            Some(_) => Ok(Some(0.0)),
+            None if self.evidence.failures.contains_key(&work) => Ok(None),
+            None => Err(Need::Trial(Batch::at_rate(work, self.rate))),
+        }
+    }
+
+    fn is_enough(&self, rate: f64) -> bool {
+        rate >= self.rate * SHARE_OF_RATE
+    }
+
+    fn shortest_part_to(&self, end: usize) -> Result<Option<(Part, f64)>, Need> {
+        let variant = &self.evidence.variants[self.variant];
+        for start in (variant.steps().start..end).rev().take(MOST_STEPS_TOGETHER) {
+            let part = variant.outline.part(start..end);
+            if let Some(rate) = self.rate_of(&part)? {
+                return Ok(Some((part, rate)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn with_fewest_inputs(&self, part: Part) -> Result<Work, Need> {
+        let alone = part.inputs.iter().rev().take(MOST_INPUTS).map(|input| [input.clone()].into());
+        for inputs in std::iter::once(BTreeSet::new()).chain(alone) {
+            let smaller = Part { steps: part.steps.clone(), inputs };
+            if self.rate_of(&smaller)?.is_some_and(|rate| self.is_enough(rate)) {
+                return Ok(self.work(smaller));
+            }
+        }
+        Ok(self.work(part))
+    }
+}

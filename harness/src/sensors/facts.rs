@@ -1,0 +1,52 @@
+//! What the judge is told of a holder or a count.
+
+use heap::{Growth, Nature, Unit};
+use run::Kind;
+
+use crate::evidence::Facts;
+
+pub(super) fn of_holder(growth: &Growth, is_live: bool) -> Facts {
+    let is_element = |step: &String| step.starts_with("[*]");
+    let mut fields = growth.path.iter().filter(|step| !step.starts_with('['));
+    Facts {
+        unit: growth.unit,
+        depth: growth.depth(),
+        nature: growth.nature.clone(),
+        in_jdk: growth.in_jdk,
+        is_keyed: growth.is_keyed(),
+        is_static: fields.next_back().is_some_and(|step| step.starts_with("static ")),
+        is_one_value: growth.unit == Unit::Length && growth.path.last().is_some_and(is_element),
+        bytes_per_unit: growth.bytes_per_round / growth.per_round.max(1.0),
+        ..Facts::new(&growth.holder, Kind::Heap, is_live)
+    }
+}
+
+pub(super) fn of_count(kind: Kind, is_live: bool) -> Facts {
+    let name = match kind {
+        Kind::File => "open files",
+        Kind::Socket => "open sockets",
+        Kind::Thread => "threads",
+        _ => "loaded classes",
+    };
+    Facts::new(name, kind, is_live)
+}
+
+impl Facts {
+    pub(crate) fn new(name: &str, kind: Kind, is_live: bool) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            unit: Unit::Entries,
+            depth: 0,
+            nature: Nature::Open,
+            in_jdk: false,
+            is_keyed: false,
+            is_static: false,
+            is_one_value: false,
+            is_live,
+            bytes_per_unit: 0.0,
+            same_objects: Default::default(),
+            naming_order: 0,
+        }
+    }
+}

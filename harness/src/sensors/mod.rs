@@ -1,0 +1,246 @@
+//! Observes the JVM, and writes what it sees into the evidence. It knows no action and no verdict.
+
+mod facts;
+mod trace;
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use heap::{Census, Growth, Keeper, Nature, SessionIds};
+use jvm_probe::{Dump, Figures, Limits};
+use run::Kind;
+
+pub(crate) use trace::Trace;
+pub use trace::Tracer;
+
+use crate::evidence::{Amounts, Dumped, Evidence, Facts, GaugeId, LEAST_GAIN_IN_A_DUMP};
+use crate::{Halt, Harness};
+
+const COUNTS: [Kind; 4] = [Kind::File, Kind::Socket, Kind::Thread, Kind::Classloader];
+
+pub(crate) struct Sensors<'a> {
+    harness: Harness<'a>,
+    pub(crate) limits: Limits,
+    /// A JVM on another machine has none.
+    has_figures: bool,
+    last_census: Option<Census>,
+    /// By gauge, after the counts.
+    holders: Vec<Holder>,
+    ids: HashMap<String, GaugeId>,
+    watched: Vec<GaugeId>,
+    pub(crate) dumps: u64,
+    pub(crate) paused_seconds: f64,
+}
+
+struct Holder {
+    growth: Growth,
+    /// Its first size with all its own gains since. New owners do not make it jump.
+    size: i64,
+    /// The last live reading, while the owners are the same.
+    sum_of_owners: Option<u64>,
+}
+
+impl<'a> Sensors<'a> {
+    pub(crate) fn new(harness: Harness<'a>) -> Result<Self, Halt> {
+        // If another profiler samples, the first trace says so.
+        let _ = harness.tracer.map(|tracer| tracer.sampler.prepare());
+        Ok(Self {
+            harness,
+            limits: harness.jvm.limits()?,
+            has_figures: harness.jvm.figures()?.threads > 0,
+            last_census: None,
+            holders: Vec::new(),
+            ids: HashMap::new(),
+            watched: Vec::new(),
+            dumps: 0,
+            paused_seconds: 0.0,
+        })
+    }
+
+    /// The gauges that are there from the start.
+    pub(crate) fn counts(&self) -> [Facts; 4] {
+        COUNTS.map(|kind| facts::of_count(kind, self.is_live(kind)))
+    }
+
+    fn is_live(&self, count: Kind) -> bool {
+        if count == Kind::Classloader { self.harness.tracer.is_some() } else { self.has_figures }
+    }
+
+    pub(crate) fn growth(&self, id: GaugeId) -> Option<&Growth> {
+        self.holders.get(id.checked_sub(COUNTS.len())?).map(|holder| &holder.growth)
+    }
+
+    /// The bytes that a holder had in the last dump.
+    pub(crate) fn dumped_bytes(&self, id: GaugeId) -> Option<u64> {
+        Some(self.growth(id)?.bytes_in(self.last_census.as_ref()?))
+    }
+
+    /// What a trace knows the gauge's objects by.
+    pub(crate) fn keepers(&self, evidence: &Evidence, id: GaugeId) -> Vec<Keeper> {
+        let facts = &evidence.gauges[id].facts;
+        let names = std::iter::once(&id).chain(&facts.same_objects);
+        match facts.kind {
+            Kind::Heap => {
+                let names: std::collections::BTreeSet<&str> =
+                    names.map(|&own| evidence.gauges[own].facts.name.as_str()).collect();
+                names.into_iter().map(|name| Keeper::Holder(name.into())).collect()
+            }
+            Kind::Thread => vec![Keeper::Threads],
+            Kind::Classloader => vec![Keeper::Classes],
+            _ => vec![Keeper::Descriptors, Keeper::AbandonedDescriptors],
+        }
+    }
+
+    /// The use of the heap's long-lived part, garbage included. It costs next to nothing.
+    pub(crate) fn long_lived_bytes(&self) -> Option<f64> {
+        self.harness.tracer?.jvm.long_lived_bytes().map(|bytes| bytes as f64)
+    }
+
+    /// Reads all that needs no dump.
+    pub(crate) fn read(&mut self, evidence: &mut Evidence) -> Result<(), Halt> {
+        let (classes, figures) = (self.read_holders()?, self.harness.jvm.figures()?);
+        for (id, kind) in COUNTS.into_iter().enumerate().filter(|&(_, kind)| self.is_live(kind)) {
+            evidence.add_reading(id, count(kind, &figures, figures.threads, classes));
+        }
+        for &id in &self.watched {
+            let holder = &self.holders[id - COUNTS.len()];
+            evidence.gauges[id].facts.is_live &= holder.sum_of_owners.is_some();
+            evidence.add_reading(id, holder.size);
+        }
+        Ok(())
+    }
+
+    /// Finds the holders' owners again, after work that may have made new ones.
+    pub(crate) fn find_owners(&mut self, evidence: &Evidence) -> Result<(), Halt> {
+        let Some(tracer) = self.harness.tracer else { return Ok(()) };
+        if !self.watched.is_empty() {
+            self.read_holders()?;
+        }
+        let ids = COUNTS.len()..evidence.gauges.len();
+        self.watched = ids.filter(|&id| evidence.gauges[id].facts.is_live).collect();
+        self.holders.iter_mut().for_each(|holder| holder.sum_of_owners = None);
+        let growths: Vec<&Growth> = self.watched.iter().filter_map(|&id| self.growth(id)).collect();
+        let start = Instant::now();
+        tracer.sampler.watch(&growths)?;
+        self.paused_seconds += start.elapsed().as_secs_f64();
+        self.read_holders().map(drop)
+    }
+
+    /// Gives the number of loaded classes.
+    fn read_holders(&mut self) -> Result<u64, Halt> {
+        let Some(tracer) = self.harness.tracer else { return Ok(0) };
+        let reading = tracer.sampler.read()?;
+        for (id, sum) in self.watched.iter().zip(reading.sizes) {
+            let holder = &mut self.holders[id - COUNTS.len()];
+            if let Some((before, now)) = holder.sum_of_owners.zip(sum) {
+                holder.size += now as i64 - before as i64;
+            }
+            holder.sum_of_owners = sum;
+        }
+        Ok(reading.classes)
+    }
+
+    /// Takes in the dump that `take` makes, and from then on watches the holders that have gained.
+    pub(crate) fn dump(
+        &mut self,
+        evidence: &mut Evidence,
+        session_ids: &SessionIds,
+        take: impl FnOnce() -> Result<Dump, Halt>,
+    ) -> Result<Census, Halt> {
+        let start = Instant::now();
+        let dump = take()?;
+        (self.dumps, self.paused_seconds) =
+            (self.dumps + 1, self.paused_seconds + start.elapsed().as_secs_f64());
+        let census = self.harness.census(&dump, session_ids)?;
+        drop(dump);
+        let figures = self.harness.jvm.figures()?;
+        let rounds = evidence.variants.iter().map(|variant| variant.repetitions).sum();
+        self.harness.tell_checkpoint("the actions", rounds, &census, figures);
+
+        let mut gains = self.read_counts_in(&census, &figures, evidence);
+        if let Some(before) = self.last_census.replace(census.clone()) {
+            self.read_holders_in(&before, &census, evidence);
+            gains.extend(self.gains(&before, &census));
+        }
+        let used = [census.live_bytes(), figures.descriptors, census.threads(), census.classes()];
+        let most = [self.limits.heap_bytes, self.limits.descriptors, u64::MAX, u64::MAX];
+        evidence.add_dump(Dumped {
+            seconds: start.elapsed().as_secs_f64(),
+            used: Amounts(used.map(|amount| amount as f64)),
+            free: Amounts(std::array::from_fn(|at| most[at].saturating_sub(used[at]) as f64)),
+            machine_bytes: self.limits.machine_bytes as f64,
+            gains,
+        });
+        let mut order: Vec<usize> = (0..self.holders.len()).collect();
+        order.sort_by_key(|&index| self.holders[index].growth.naming_order());
+        for (place, index) in order.into_iter().enumerate() {
+            evidence.gauges[index + COUNTS.len()].facts.naming_order = place;
+            evidence.add_reading(index + COUNTS.len(), self.holders[index].size);
+        }
+        self.find_owners(evidence)?;
+        self.read(evidence).map(|()| census)
+    }
+
+    fn read_counts_in(
+        &self,
+        census: &Census,
+        figures: &Figures,
+        evidence: &mut Evidence,
+    ) -> Vec<(GaugeId, u64, Facts)> {
+        let mut gains = Vec::new();
+        for (id, kind) in COUNTS.into_iter().enumerate().filter(|&(_, kind)| !self.is_live(kind)) {
+            let size = count(kind, figures, census.threads(), census.classes());
+            let gain = evidence.gauges[id].reading.map_or(0, |(_, before)| size - before);
+            evidence.add_reading(id, size);
+            if gain >= LEAST_GAIN_IN_A_DUMP as i64 {
+                gains.push((id, gain as u64, evidence.gauges[id].facts.clone()));
+            }
+        }
+        gains
+    }
+
+    fn read_holders_in(&mut self, before: &Census, after: &Census, evidence: &mut Evidence) {
+        let rounds = evidence.variants.iter().map(|variant| variant.since_dump).max().unwrap_or(0);
+        for (holder, id) in self.holders.iter_mut().zip(COUNTS.len()..) {
+            if !evidence.gauges[id].facts.is_live {
+                holder.size += holder.growth.gain(before, after, rounds);
+                evidence.add_reading(id, holder.size);
+            }
+        }
+    }
+
+    fn gains(&mut self, before: &Census, after: &Census) -> Vec<(GaugeId, u64, Facts)> {
+        let mut ids = Vec::new();
+        for growth in heap::gains(before, after, LEAST_GAIN_IN_A_DUMP) {
+            let next = COUNTS.len() + self.holders.len();
+            let id = *self.ids.entry(growth.key()).or_insert(next);
+            if id == next {
+                let size = growth.size_in(after) as i64;
+                self.holders.push(Holder { growth, size, sum_of_owners: None });
+            } else {
+                self.holders[id - COUNTS.len()].growth = growth;
+            }
+            ids.push(id);
+        }
+        let growth = |id: GaugeId| &self.holders[id - COUNTS.len()].growth;
+        let gain = |&id: &GaugeId| {
+            // A database replaces its pages with each change, and needs no closer look.
+            let is_live = self.harness.tracer.is_some() && growth(id).nature != Nature::Database;
+            let mut facts = facts::of_holder(growth(id), is_live);
+            let shares = |other: &&GaugeId| **other != id && growth(id).shares_cause_with(growth(**other));
+            facts.same_objects = ids.iter().filter(shares).copied().collect();
+            (id, growth(id).per_round as u64, facts)
+        };
+        ids.iter().map(gain).collect()
+    }
+}
+
+fn count(kind: Kind, figures: &Figures, threads: u64, classes: u64) -> i64 {
+    let size = match kind {
+        Kind::File => figures.descriptors.saturating_sub(figures.sockets),
+        Kind::Socket => figures.sockets,
+        Kind::Thread => threads,
+        _ => classes,
+    };
+    size as i64
+}

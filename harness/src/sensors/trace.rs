@@ -1,0 +1,168 @@
+//! Finds the stack that makes what each suspect holds.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use heap::{Allocation, Census, Keeper, Nearness};
+use jvm_probe::{AppClasses, Jvm, Sampler};
+use run::{Frame, Kind};
+
+use crate::evidence::{Code, Facts, Site};
+
+const MAX_FRAMES: usize = 40;
+const JDK_PACKAGES: &[&str] = &["java.", "javax.", "jdk.", "sun.", "com.sun."];
+/// The source files that Jasper writes.
+const GENERATED: &[&str] = &["_jsp.java", "_jspx.java", "_tag.java", "_tagx.java"];
+/// A frame that calls one of these only passes the request on.
+const PASSING_ON: &[&str] = &["doFilter", "proceed"];
+
+/// The agents that read holders live, and tell where objects are made and what the code does with
+/// them. Dropping it leaves them idle.
+pub struct Tracer<'a> {
+    pub(crate) sampler: Sampler<'a>,
+    pub(crate) app: AppClasses<'a>,
+    pub(crate) jvm: &'a Jvm,
+}
+
+impl<'a> Tracer<'a> {
+    /// Loads the agents. `packages` are the app's own; with none, its classes are recognised.
+    pub fn new(jvm: &'a Jvm, packages: &[String]) -> Result<Self, jvm_probe::Error> {
+        Ok(Self { sampler: jvm.sampler()?, app: jvm.app_classes(packages)?, jvm })
+    }
+
+    pub(crate) fn code_of(&self, facts: &Facts) -> Result<Code, jvm_probe::Error> {
+        let structure = self.app.structure(&facts.name, facts.depth)?;
+        let mut code =
+            Code { bound: structure.bound, stores: structure.stores, removals: structure.removals };
+        code.stores.dedup();
+        code.removals.dedup();
+        self.map_to_sources(code.stores.iter_mut().chain(&mut code.removals))?;
+        Ok(code)
+    }
+
+    pub(crate) fn map_to_sources<'f>(
+        &self,
+        frames: impl Iterator<Item = &'f mut Frame>,
+    ) -> Result<(), jvm_probe::Error> {
+        let is_generated = |frame: &&mut Frame| {
+            frame.file.as_ref().is_some_and(|file| GENERATED.iter().any(|end| file.ends_with(end)))
+        };
+        frames.filter(is_generated).try_for_each(|frame| self.app.map_to_source(frame))
+    }
+}
+
+/// What is left of the objects that were made while a trace ran.
+pub(crate) struct Trace {
+    pub(crate) census: Census,
+    pub(crate) stacks: HashMap<u32, Vec<Frame>>,
+    /// For each stack, the number of the batch that was running.
+    pub(crate) tags: HashMap<u32, u32>,
+    pub(crate) app: HashSet<String>,
+}
+
+/// The objects whose stacks have one first frame, and are alike to their keeper.
+struct Origin {
+    frames: Vec<Frame>,
+    is_the_apps: bool,
+    nearness: Nearness,
+    objects: u64,
+    bytes: u64,
+}
+
+impl Trace {
+    /// The best stack for what `keepers` gained in the batch with this tag, which added about
+    /// `gain` entries. `before` is what earlier traces gave.
+    pub(crate) fn site(
+        &self,
+        facts: &Facts,
+        keepers: &[Keeper],
+        (tag, gain): (u32, u64),
+        before: Site,
+    ) -> Site {
+        let sites_of = |keepers: &[Keeper]| {
+            let all = keepers.iter().flat_map(|keeper| self.census.allocations(keeper));
+            self.sites(all.filter(|own| self.tags.get(&own.stack) == Some(&tag)), facts.kind)
+        };
+        let mut site = Site { attempts: before.attempts + 1, ..before };
+        let mut sites = sites_of(keepers);
+        // What was made once is lazy set-up, unless it is the collection's own array.
+        let expected = (gain / 4).clamp(2, 8);
+        let is_regular = |site: &Origin| site.objects >= expected;
+        sites.sort_by_key(|site| {
+            let order = (!is_regular(site), !site.is_the_apps, site.nearness, Reverse(site.bytes));
+            (order, site.frames[0].class.clone(), site.frames[0].line)
+        });
+        let Some(best) = sites.first() else { return site };
+        let is_sure =
+            is_regular(best) || (facts.holds_nothing_new() && best.nearness != Nearness::Inner);
+        if is_sure || best.is_the_apps {
+            site.made_at = best.frames.iter().take(MAX_FRAMES).cloned().collect();
+            let regular = sites.iter().filter(|site| is_regular(site) || !is_regular(best));
+            site.first_frames = regular.map(|site| site.frames[0].clone()).collect();
+        }
+        if matches!(facts.kind, Kind::File | Kind::Socket) {
+            let is_lost = |site: &Origin| {
+                site.objects >= expected.max(gain / 2) && site.frames[0] == best.frames[0]
+            };
+            site.is_abandoned = sites_of(&[Keeper::AbandonedDescriptors]).iter().any(is_lost);
+        }
+        site.is_sure = is_sure;
+        site
+    }
+
+    fn sites<'s>(
+        &self,
+        allocations: impl Iterator<Item = &'s Allocation>,
+        kind: Kind,
+    ) -> Vec<Origin> {
+        let mut allocations: Vec<&Allocation> = allocations.collect();
+        allocations.sort_by_key(|allocation| Reverse((allocation.bytes, allocation.objects)));
+        let mut sites: Vec<Origin> = Vec::new();
+        for allocation in allocations {
+            let Some(stack) = self.stacks.get(&allocation.stack).filter(|stack| !stack.is_empty())
+            else {
+                continue;
+            };
+            let is_socket = stack.iter().take(8).any(|frame| frame.class.contains("Socket"));
+            if matches!(kind, Kind::File | Kind::Socket) && is_socket != (kind == Kind::Socket) {
+                continue;
+            }
+            let (frames, is_the_apps) = ordered(stack, &self.app);
+            let Allocation { nearness, objects, bytes, .. } = *allocation;
+            match sites
+                .iter_mut()
+                .find(|site| site.frames[0] == frames[0] && site.nearness == nearness)
+            {
+                Some(site) => {
+                    (site.objects, site.bytes) = (site.objects + objects, site.bytes + bytes)
+                }
+                None => sites.push(Origin { frames, is_the_apps, nearness, objects, bytes }),
+            }
+        }
+        sites
+    }
+}
+
+/// The app's frames and then the others, each innermost first; and whether there is one of the
+/// app's. Without one, the JDK's innermost frames are left out.
+fn ordered(stack: &[Frame], app: &HashSet<String>) -> (Vec<Frame>, bool) {
+    let passes_on =
+        |index: usize| index > 0 && PASSING_ON.contains(&stack[index - 1].method.as_str());
+    let end = (0..stack.len()).find(|&index| passes_on(index)).unwrap_or(stack.len());
+    let (own, others): (Vec<_>, Vec<_>) =
+        (0..stack.len()).partition(|&index| index < end && app.contains(&stack[index].class));
+    let is_jdk =
+        |&index: &usize| JDK_PACKAGES.iter().any(|package| stack[index].class.starts_with(package));
+    let frame = |index: &usize| {
+        let mut frame = stack[*index].clone();
+        frame.in_app = own.contains(index);
+        frame
+    };
+    let skipped = if own.is_empty() {
+        others.iter().position(|index| !is_jdk(index)).unwrap_or(0)
+    } else {
+        0
+    };
+    (own.iter().chain(&others[skipped..]).map(frame).collect(), !own.is_empty())
+}
+

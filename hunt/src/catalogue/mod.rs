@@ -1,0 +1,248 @@
+//! Each action of a hunt once, with what repeats it. Scripts and the explorer add to it.
+
+mod exploration;
+mod scripts;
+mod sightings;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use harness::{
+    Catalogue, Conclusion, Goal, Halt, Length, Listing, News, Profile, ROUNDS_FOR_A_LEAK, Workload,
+};
+use leakpred::{Model, Table};
+use run::{Event, Run, Status};
+
+pub(crate) use exploration::Exploration;
+
+use crate::Error;
+use crate::browsers::Browsers;
+use crate::code_check::CodeCheck;
+use crate::context::Context;
+use crate::driven::DrivenWorkload;
+use crate::features::{row_of, tell_features, tell_ranking};
+use crate::requests::RequestWorkload;
+use crate::results::Results;
+use crate::script::ScriptWorkload;
+use sightings::Sightings;
+
+/// What repeats an action.
+pub(crate) enum Repeater<'a> {
+    Requests(Box<RequestWorkload>),
+    Browser(Box<ScriptWorkload<'a>>),
+    Driven(DrivenWorkload<'a>),
+}
+
+struct Action<'a> {
+    /// The script's name, or the file of an explored action's scenario.
+    script: String,
+    repeater: Repeater<'a>,
+    /// For a script whose requests are repeated without the browser.
+    in_browser: Option<Box<ScriptWorkload<'a>>>,
+    profile: Option<Profile>,
+    conclusion: Option<Conclusion>,
+}
+
+pub(crate) struct Actions<'a> {
+    pub(crate) context: &'a Context<'a>,
+    browsers: Option<&'a Browsers<'a>>,
+    pub(crate) code: CodeCheck<'a>,
+    pub(crate) results: Results<'a>,
+    /// What ranks the scripts, if they are to be ranked.
+    pub(crate) model: Option<Model>,
+    /// Those that have not run yet.
+    pub(crate) scripts: VecDeque<ScriptWorkload<'a>>,
+    pub(crate) exploration: Option<Exploration>,
+    sightings: Sightings,
+    all: Vec<Action<'a>>,
+    /// Those that the engine has not been given yet.
+    listings: Vec<Listing>,
+    /// Sent by workloads that were tried and dropped, or by the explorer.
+    other_requests: u64,
+    /// A fault in use or set-up that a search has met.
+    error: Option<Error>,
+}
+
+impl<'a> Repeater<'a> {
+    fn workload(&mut self) -> &mut (dyn Workload + 'a) {
+        match self {
+            Self::Requests(workload) => &mut **workload,
+            Self::Browser(workload) => &mut **workload,
+            Self::Driven(workload) => workload,
+        }
+    }
+}
+
+impl<'a> Actions<'a> {
+    /// Without browsers, it has only the actions that are added ready.
+    pub(crate) fn new(context: &'a Context<'a>, browsers: Option<&'a Browsers<'a>>) -> Self {
+        Self {
+            context,
+            browsers,
+            code: browsers.map_or(CodeCheck { counters: None }, |_| CodeCheck::start(context)),
+            results: Results::new(context),
+            model: None,
+            scripts: VecDeque::new(),
+            exploration: None,
+            sightings: Sightings::default(),
+            all: Vec::new(),
+            listings: Vec::new(),
+            other_requests: 0,
+            error: None,
+        }
+    }
+
+    pub(crate) fn add_ready(&mut self, mut repeater: Repeater<'a>) {
+        let name = repeater.workload().name().to_owned();
+        self.results.list_script(&name);
+        self.add(&name, Listing::new(&name), repeater);
+    }
+
+    fn add(&mut self, script: &str, mut listing: Listing, repeater: Repeater<'a>) -> &mut Action<'a> {
+        if matches!(repeater, Repeater::Browser(_)) {
+            listing.most_rounds = ROUNDS_FOR_A_LEAK;
+        }
+        self.listings.push(listing);
+        let script = script.into();
+        self.all.push_mut(Action { script, repeater, in_browser: None, profile: None, conclusion: None })
+    }
+
+    /// Gives every action its result. A first action that shows nothing is looped for `length`.
+    pub(crate) fn test(&mut self, length: Length) -> Result<(), Error> {
+        let (context, mut goal) = (self.context, Goal::default());
+        (goal.rounds, goal.length) = (context.options.rounds, length);
+        let tracer = context.tracer();
+        let ending = context.harness().tracing(tracer.as_ref()).hunt(self, goal);
+        self.end_search();
+        self.results.finish(ending.halt.as_ref());
+        self.rank();
+        let mut cost = run::Cost::default();
+        (cost.dumps, cost.requests) = (ending.dumps, self.requests());
+        cost.paused_seconds = (ending.paused_seconds * 1000.0).round() / 1000.0;
+        context.run.emit(Event::Spent(cost));
+        self.error.take().map_or(Ok(()), Err).map(|()| explain_end(ending.halt, context.run))
+    }
+
+    /// The error is a halt that ends the run.
+    pub(crate) fn fail_script(&mut self, name: &str, halt: Halt) -> Result<(), Halt> {
+        let is_its_fault = !matches!(halt, Halt::Cancelled | Halt::OutOfTime);
+        let status = if is_its_fault { Status::Failed } else { Status::Untested };
+        self.results.conclude_script(name, status, 0, Some(halt.to_string()));
+        if halt.ends_the_run() { Err(halt) } else { Ok(()) }
+    }
+
+    /// Another program's requests are not seen.
+    fn requests(&self) -> Option<u64> {
+        let own = self.all.iter().map(|action| match &action.repeater {
+            Repeater::Requests(workload) => Some(workload.requests_sent()),
+            Repeater::Browser(_) => Some(0),
+            Repeater::Driven(_) => None,
+        });
+        let in_browser = self.browsers.map_or(0, |browsers| browsers.proxy.requests_sent());
+        Some(own.sum::<Option<u64>>()? + in_browser + self.other_requests)
+    }
+
+    /// Tells the scripts' features, now that it is known what each keeps, and their rank.
+    fn rank(&self) {
+        let (Some(model), context) = (&self.model, self.context) else { return };
+        let is_profiled = self.all.iter().any(|action| action.profile.is_some());
+        let jvm = context.app.attached().filter(|_| is_profiled);
+        let app = jvm.and_then(|jvm| jvm.app_classes(&context.options.packages).ok());
+        let mut table = Table::default();
+        for action in &self.all {
+            let Some((mut profile, conclusion)) = action.profile.clone().zip(action.conclusion.as_ref())
+            else {
+                continue;
+            };
+            let objects: f64 = conclusion.kept.iter().map(|(_, objects, _)| objects).sum();
+            profile.free = profile.new.map(|new| (new - objects).max(0.0));
+            let kept = conclusion.kept.iter().map(|(holder, _, bytes)| (holder.clone(), bytes.round()));
+            let row = row_of(&action.script, &profile, Some(&kept.collect::<Vec<_>>()), app.as_ref());
+            tell_features(&row, context.run);
+            table.rows.push(row);
+        }
+        tell_ranking(model, &table, context.run);
+    }
+}
+
+impl Catalogue for Actions<'_> {
+    fn search(&mut self, time: Duration) -> Result<Vec<Listing>, Halt> {
+        let (start, found_before) = (Instant::now(), self.sightings.for_the_browser());
+        while !self.is_complete() && start.elapsed() < time {
+            self.context.harness().may_go_on()?;
+            // What has waited for the browser since the last search gets half of this one.
+            let is_due = found_before > 0 && start.elapsed() < time / 2;
+            if let Some(script) = self.scripts.pop_front() {
+                self.add_script(script)?;
+            } else if self.sightings.for_the_browser() > 0 && (is_due || self.exploration.is_none()) {
+                self.add_through_the_browser()?;
+            } else {
+                self.explore_a_step()?;
+            }
+        }
+        Ok(std::mem::take(&mut self.listings))
+    }
+
+    fn is_complete(&self) -> bool {
+        self.scripts.is_empty() && self.exploration.is_none() && self.sightings.for_the_browser() == 0
+    }
+
+    fn end_search(&mut self) {
+        if let Some(exploration) = self.exploration.take() {
+            if !self.context.cancel.is_requested() && self.error.is_none() {
+                self.context.run.notice("exploring was stopped early, so the app may have more actions than were found");
+            }
+            self.end_exploration(exploration);
+        }
+    }
+
+    fn workload(&mut self, action: usize) -> &mut dyn Workload {
+        self.all[action].repeater.workload()
+    }
+
+    /// Hours of requests without the browser would be millions.
+    fn long_workload(&mut self, action: usize) -> &mut dyn Workload {
+        match &mut self.all[action] {
+            Action { in_browser: Some(workload), .. } => &mut **workload,
+            Action { repeater, .. } => repeater.workload(),
+        }
+    }
+
+    fn ignores(&self, headline: &str) -> bool {
+        self.results.ignores(headline)
+    }
+
+    fn tell(&mut self, news: News) {
+        match news {
+            News::Suspected(cause) => {
+                let script = cause.action.map(|action| self.all[action].script.as_str());
+                self.results.tell_suspect(script, cause);
+            }
+            News::Decided(cause) => {
+                let action = cause.action.map(|action| &mut self.all[action]);
+                let (script, repeater) = action.map(|own| (own.script.as_str(), &mut own.repeater)).unzip();
+                let part = cause.part.clone();
+                self.results.tell_verdict(script, cause, || match repeater? {
+                    Repeater::Requests(workload) => workload.for_a_test(part.as_ref()),
+                    _ => None,
+                });
+            }
+            News::Concluded(own) => {
+                let action = &mut self.all[own.action];
+                let error = own.halt.as_ref().map(Halt::to_string);
+                self.results.conclude_script(&action.script, own.status, own.repetitions, error);
+                action.conclusion = Some(own);
+            }
+            News::GrowsWhenIdle(name) => self.context.run.notice(harness::idle_notice(&name)),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn explain_end(halt: Option<Halt>, run: &Run) {
+    match halt {
+        None | Some(Halt::Cancelled) => {}
+        Some(Halt::OutOfTime) => run.notice("the budget ran out; a larger --budget tests the rest"),
+        Some(halt) => run.notice(format!("the run ended early: {halt}")),
+    }
+}

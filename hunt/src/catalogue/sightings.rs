@@ -1,0 +1,334 @@
+//! Makes actions of the requests that the explorer's browser sends.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use explore::{Occasion, Sighting};
+use harness::{Halt, Listing, Workload};
+use run::Status;
+use scenario::Scenario;
+use traffic::{Journal, Recipe, SeenRequest};
+
+use super::{Actions, Exploration, Repeater};
+use crate::code_check::Code;
+use crate::requests::{RequestWorkload, SharedSessions, policy_for};
+use crate::script::ScriptWorkload;
+use crate::suite::name_of;
+
+/// An action whose requests cannot be repeated is tried again at so many of its sightings.
+const MOST_TRIES: u32 = 2;
+/// Past this, nothing new is listed, so that an app which never repeats itself has an end.
+const MOST_ACTIONS: usize = 5_000;
+
+#[derive(Default)]
+pub(super) struct Sightings {
+    /// By browser.
+    journals: HashMap<u32, Journal>,
+    sessions: SharedSessions,
+    /// The names of the actions that can be repeated.
+    listed: HashSet<String>,
+    tries: HashMap<String, u32>,
+    /// Steps with actions that could not be repeated from one sighting.
+    waiting: VecDeque<Waiting>,
+    /// By description, the forms that were never sent, with the page's complaint.
+    unsent: BTreeMap<String, String>,
+    /// What reading pages runs, and what repeated requests have run. No write is missed for it.
+    covered_code: Code,
+    scenarios: usize,
+}
+
+struct Waiting {
+    /// The step's description, where it talks to the app only through a WebSocket.
+    names: Vec<String>,
+    description: String,
+    scenario: Scenario,
+    takes_back: bool,
+    /// Why its requests could not be repeated.
+    reason: String,
+}
+
+/// One step of the explorer's, while its requests are tried out.
+struct Step<'s> {
+    sighting: &'s Sighting,
+    /// What the app ran for it.
+    code: Code,
+    is_code_confirmed: bool,
+}
+
+impl Sightings {
+    pub(super) fn for_the_browser(&self) -> usize {
+        self.waiting.len()
+    }
+}
+
+impl<'a> Actions<'a> {
+    pub(super) fn explore_a_step(&mut self) -> Result<(), Halt> {
+        self.code.take();
+        let Some(mut sighting) = self.exploration.as_mut().and_then(Exploration::step) else {
+            self.exploration.take().into_iter().for_each(|own| self.end_exploration(own));
+            return self.error.as_ref().map_or(Ok(()), |error| Err(Halt::Broken(error.to_string())));
+        };
+        let traffic = std::mem::take(&mut sighting.traffic);
+        self.other_requests += traffic.len() as u64;
+        let uses_a_socket = traffic.used_a_tunnel() && sighting.occasion == Occasion::Action;
+        let mut step = Step { sighting: &sighting, code: self.code.take(), is_code_confirmed: false };
+        let (journal, policy) = (
+            self.sightings.journals.entry(sighting.browser).or_default(),
+            policy_for(self.context.options),
+        );
+        if sighting.occasion == Occasion::NewSession {
+            journal.begin_session(traffic);
+            let signing_in = journal.sign_in_recipe(&policy);
+            signing_in.into_iter().for_each(|(own, recipe)| self.add_signing_in(&step, &own, recipe));
+            return Ok(());
+        }
+        let mut requests = journal.add(traffic);
+        if !requests.iter().any(|request| request.writes) && sighting.occasion == Occasion::Way {
+            self.sightings.covered_code.extend(&step.code);
+        }
+        self.note_unsent(&sighting, requests.is_empty());
+        if uses_a_socket && requests.is_empty() {
+            self.leave_to_the_browser(&sighting, None, "it uses a WebSocket".into());
+        }
+        // What the reads run is then known when a write is checked.
+        requests.sort_by_key(|request| request.writes);
+        for request in requests {
+            self.context.harness().may_go_on()?;
+            self.consider(&mut step, &request);
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_exploration(&mut self, mut exploration: Exploration) {
+        self.error = exploration.end().err().map(Into::into).or(self.error.take());
+        for (description, complaint) in std::mem::take(&mut self.sightings.unsent) {
+            let reason = format!("the page does not send the form: {complaint}");
+            self.results.coverage.add_explored(None, &description, Some(reason));
+        }
+    }
+
+    fn note_unsent(&mut self, sighting: &Sighting, has_sent_nothing: bool) {
+        let (unsent, description) = (&mut self.sightings.unsent, &sighting.description);
+        match &sighting.refusal {
+            Some(complaint) if has_sent_nothing => drop(unsent.insert(description.clone(), complaint.clone())),
+            _ if sighting.occasion == Occasion::Action && !has_sent_nothing => {
+                unsent.retain(|own, _| !own.starts_with(description) && !description.starts_with(own));
+            }
+            _ => {}
+        }
+    }
+
+    fn consider(&mut self, step: &mut Step, request: &SeenRequest) {
+        let (name, sighting) = (request.name(), step.sighting);
+        let tries = self.sightings.tries.get(&name).copied().unwrap_or(0);
+        if self.sightings.listed.contains(&name) || tries >= MOST_TRIES {
+            return;
+        } else if self.sightings.listed.len() >= MOST_ACTIONS {
+            let reason = format!("a hunt tests at most {MOST_ACTIONS} actions");
+            return self.results.coverage.add_explored(None, "further actions", Some(reason));
+        }
+        let refusal = refusal_of(request, sighting);
+        self.results.coverage.add_explored(Some(request), &sighting.description, refusal.clone());
+        if refusal.is_some() {
+            return;
+        }
+        self.sightings.tries.insert(name.clone(), tries + 1);
+        let recipes = match request.needs_browser {
+            Some(reason) => Err(reason.to_owned()),
+            None if !self.context.options.amplify => Err("--no-amplify asks for it".into()),
+            None => {
+                let journal = &self.sightings.journals[&sighting.browser];
+                Ok(journal.recipes(request, &policy_for(self.context.options)))
+            }
+        };
+        match recipes.and_then(|recipes| self.first_that_works(step, request, &recipes)) {
+            Ok(workload) => {
+                let mut listing = Listing::new(&name);
+                listing.also_repeats = workload.also_repeats.clone();
+                // New visitors show what a session keeps, whichever page they ask for.
+                listing.tries_new_sessions = self.sightings.listed.is_empty();
+                self.add_explored(sighting, listing, workload);
+            }
+            Err(reason) => self.leave_to_the_browser(sighting, Some(name), reason),
+        }
+    }
+
+    fn add_signing_in(&mut self, step: &Step, request: &SeenRequest, recipe: Recipe) {
+        let (name, sighting) = (request.name(), step.sighting);
+        if self.sightings.tries.insert(name.clone(), MOST_TRIES).is_some() {
+            return;
+        }
+        self.results.coverage.add_explored(Some(request), &sighting.description, None);
+        match RequestWorkload::signing_in(&name, recipe, self.context) {
+            Ok(workload) => {
+                let mut listing = Listing::new(&name);
+                listing.begins_a_session = true;
+                self.add_explored(sighting, listing, workload);
+            }
+            Err(reason) => self.leave_to_the_browser(sighting, Some(name), reason),
+        }
+    }
+
+    /// The cheapest way that the app takes with all typed values new; or else with some.
+    fn first_that_works(
+        &mut self,
+        step: &mut Step,
+        request: &SeenRequest,
+        recipes: &[Recipe],
+    ) -> Result<RequestWorkload, String> {
+        let mut first_reason = None;
+        for (is_lenient, signs_in_anew) in [(false, false), (false, true), (true, false)] {
+            let sessions = match signs_in_anew {
+                true => SharedSessions::default(),
+                false => self.sightings.sessions.clone(),
+            };
+            for recipe in recipes {
+                if self.context.harness().may_go_on().is_err() {
+                    break;
+                }
+                let made = RequestWorkload::of_recipe(&request.name(), recipe, &sessions, self.context);
+                let mut workload = made.map_err(|error| error.to_string())?;
+                let is_checked = request.writes || recipe.has_page_values;
+                let outcome = workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
+                    self.try_out(step, workload, is_checked, recipe.has_page_values)
+                });
+                workload.tear_down();
+                match outcome {
+                    Ok(()) => {
+                        workload.join(&self.sightings.sessions);
+                        return Ok(workload);
+                    }
+                    Err(reason) => _ = first_reason.get_or_insert(reason),
+                }
+                self.other_requests += workload.requests_sent();
+            }
+        }
+        Err(first_reason.unwrap_or("its requests cannot be learned".into()))
+    }
+
+    /// The first repetition may pass with a token that the later ones have used up.
+    fn try_out(
+        &mut self,
+        step: &mut Step,
+        workload: &mut RequestWorkload,
+        is_checked: bool,
+        has_page_values: bool,
+    ) -> Result<(), String> {
+        workload.try_once(false)?;
+        self.code.take();
+        workload.try_once(is_checked)?;
+        let mut run = self.code.take();
+        if is_checked {
+            run.extend(&self.sightings.covered_code);
+            if !step.code.is_subset(&run) && !step.is_code_confirmed {
+                self.confirm_code(step, has_page_values);
+            }
+            self.code.compare(&step.code, &run)?;
+        }
+        self.sightings.covered_code.extend(run);
+        Ok(())
+    }
+
+    /// Much code runs only the first time, so the browser shows what the step runs every time.
+    fn confirm_code(&mut self, step: &mut Step, has_page_values: bool) {
+        let Some(browsers) = self.browsers else { return };
+        let (name, scenario) = (step.sighting.description.clone(), step.sighting.scenario.clone());
+        let again = ScriptWorkload::of_scenario(browsers, name, scenario, true).play_once();
+        let code = self.code.take();
+        match again {
+            Ok(_) => step.code.retain(|place| code.contains(place)),
+            // With every value of the request explained, its answer is the best that is known.
+            Err(_) if !has_page_values => step.code.clear(),
+            Err(_) => {}
+        }
+        step.is_code_confirmed = true;
+    }
+
+    fn add_explored(&mut self, sighting: &Sighting, mut listing: Listing, workload: RequestWorkload) {
+        let names = [listing.name.clone()];
+        let script = self.store(&names, &sighting.scenario);
+        listing.takes_back = sighting.takes_back;
+        self.results.note_unvaried(&script, &workload.unvaried());
+        self.add(&script, listing, Repeater::Requests(workload.into()));
+    }
+
+    /// Writes the scenario that takes these actions, and gives its file.
+    fn store(&mut self, names: &[String], scenario: &Scenario) -> String {
+        self.sightings.scenarios += 1;
+        let file = format!("scenarios/action-{:03}.json", self.sightings.scenarios);
+        let file = self.context.run.folder().join(file);
+        if let Err(error) = scenario.write(&file) {
+            self.context.run.notice(format!("cannot write an action's scenario: {error}"));
+        }
+        self.sightings.listed.extend(names.iter().cloned());
+        self.results.coverage.give_scenario(names, &name_of(&file));
+        name_of(&file)
+    }
+
+    fn leave_to_the_browser(&mut self, sighting: &Sighting, name: Option<String>, reason: String) {
+        let name = name.unwrap_or_else(|| {
+            self.results.coverage.add_explored(None, &sighting.description, None);
+            sighting.description.clone()
+        });
+        self.results.coverage.explain(&name, &reason);
+        let (listed, waiting) = (&self.sightings.listed, &mut self.sightings.waiting);
+        if listed.contains(&name) || waiting.iter().any(|own| own.names.contains(&name)) {
+            return;
+        }
+        match waiting.back_mut().filter(|own| own.scenario == sighting.scenario) {
+            Some(same_step) => same_step.names.push(name),
+            None => waiting.push_back(Waiting {
+                names: vec![name],
+                description: sighting.description.clone(),
+                scenario: sighting.scenario.clone(),
+                takes_back: sighting.takes_back,
+                reason,
+            }),
+        }
+    }
+
+    /// Treats the next waiting step as a script, whose rounds show what changes in its requests.
+    pub(super) fn add_through_the_browser(&mut self) -> Result<(), Halt> {
+        let Some((mut waiting, browsers)) = self.sightings.waiting.pop_front().zip(self.browsers) else {
+            return Ok(());
+        };
+        waiting.names.retain(|name| !self.sightings.listed.contains(name));
+        if waiting.names.is_empty() {
+            return Ok(());
+        }
+        let file = self.store(&waiting.names, &waiting.scenario);
+        let mut script = ScriptWorkload::of_scenario(browsers, file.clone(), waiting.scenario, true);
+        let rehearsed = match self.rehearse(&mut script) {
+            Ok(rehearsed) => rehearsed,
+            Err(halt) => {
+                let reason = format!("{}; in the browser, {halt}", waiting.reason);
+                self.results.conclude_script(&file, Status::Untested, 0, Some(reason));
+                return if halt.ends_the_run() { Err(halt) } else { Ok(()) };
+            }
+        };
+        let count = waiting.names.len();
+        for name in waiting.names.iter().filter(|&name| *name != waiting.description) {
+            let seen = rehearsed.requests.iter().find(|request| request.name() == *name);
+            let failure = match seen {
+                Some(request) => request.refusal.clone().filter(|_| request.writes),
+                None => Some(format!("{}; the browser sends it only once", waiting.reason)),
+            };
+            failure.inspect(|reason| self.results.coverage.take_from_script(name, reason));
+        }
+        if self.results.coverage.has_actions_of(&file) {
+            let mut listing = Listing::new(if count == 1 { &waiting.names[0] } else { &waiting.description });
+            listing.takes_back = waiting.takes_back;
+            self.add_rehearsed(script, listing, rehearsed);
+        }
+        Ok(())
+    }
+}
+
+/// The app's answer, if it has not carried the request out.
+fn refusal_of(request: &SeenRequest, sighting: &Sighting) -> Option<String> {
+    // A plain link to an error page does all that it can do.
+    let is_an_error_page =
+        !request.writes && request.dispatch.is_none() && matches!(request.status, 404 | 410 | 500);
+    let complaint = sighting.refusal.as_ref().filter(|_| request.writes);
+    let complaint = complaint.map(|text| format!("answers {}, \"{text}\"", request.status));
+    request.refusal.clone().filter(|_| !is_an_error_page).or(complaint)
+}

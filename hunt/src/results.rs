@@ -1,0 +1,194 @@
+//! Tells the run each finding once, with its regression test, and each script's result.
+
+use std::collections::{BTreeSet, HashMap};
+
+use harness::{Cause, Halt};
+use run::{Event, Finding, Status, Tested, Verdict};
+use traffic::SeenRequest;
+
+use crate::context::Context;
+use crate::coverage::{Coverage, Outcome};
+use crate::regression::{RegressionTest, Requests};
+
+/// What is known of one script or scenario.
+#[derive(Default)]
+struct Record {
+    status: Status,
+    leaked_bytes: f64,
+    leaking_steps: Vec<Option<String>>,
+    /// Which typed values stay as they are, and why.
+    unvaried: Option<String>,
+    /// A write of its own that the app has refused in every round.
+    refusal: Option<String>,
+}
+
+pub(crate) struct Results<'a> {
+    context: &'a Context<'a>,
+    pub(crate) coverage: Coverage,
+    /// The gravest verdict told for each fingerprint.
+    told: HashMap<String, Verdict>,
+    records: HashMap<String, Record>,
+    /// By fingerprint: what each holder of a leak or an open suspect would be called alone.
+    headlines: HashMap<String, BTreeSet<String>>,
+    /// With their leaks' fingerprints.
+    tests: Vec<(RegressionTest, String)>,
+    /// The regression test that is being run, which is every finding's test.
+    pub(crate) running_test: Option<(String, BTreeSet<String>)>,
+    /// Whether the rounds are another program's, and so cannot be stored as a test.
+    pub(crate) is_driven: bool,
+}
+
+impl<'a> Results<'a> {
+    pub(crate) fn new(context: &'a Context<'a>) -> Self {
+        let (told, records, headlines, tests) = Default::default();
+        let coverage = Coverage::new(context.run);
+        Self { context, coverage, told, records, headlines, tests, running_test: None, is_driven: false }
+    }
+
+    fn record(&mut self, script: &str) -> &mut Record {
+        self.records.entry(script.into()).or_default()
+    }
+
+    /// Its status, and the bytes that a round of it leaks.
+    pub(crate) fn of_script(&self, script: &str) -> (Status, f64) {
+        self.records.get(script).map(|own| (own.status, own.leaked_bytes)).unwrap_or_default()
+    }
+
+    /// Whether the user passes over it, or the running regression test leaves it to another.
+    pub(crate) fn ignores(&self, headline: &str) -> bool {
+        self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(headline))
+            || self.context.options.ignore.iter().any(|start| headline.starts_with(start))
+    }
+
+    pub(crate) fn list_script(&mut self, script: &str) {
+        self.record(script);
+        self.coverage.add_script(script);
+    }
+
+    pub(crate) fn refuse_in_script(&mut self, script: &str, request: &SeenRequest, refusal: &str) {
+        self.coverage.add_refused(script, request, refusal);
+        self.record(script).refusal.get_or_insert(format!("{} {refusal}", request.name()));
+    }
+
+    /// Each entry is a typed value's name, and why it is not varied.
+    pub(crate) fn note_unvaried(&mut self, script: &str, values: &[(String, String)]) {
+        let is_the_users = self.records.contains_key(script);
+        let each = values.iter().map(|(name, why)| format!("{name} ({why})"));
+        let list = each.collect::<Vec<_>>().join(", ");
+        if !list.is_empty() {
+            if is_the_users {
+                self.context.run.notice(format!(
+                    "{script} is repeated with the same {list}, so a leak that needs a new value there is missed; --pool can give values"
+                ));
+            }
+            self.record(script).unvaried = Some(format!("not varied: {list}"));
+        }
+    }
+
+    pub(crate) fn tell_suspect(&mut self, script: Option<&str>, mut cause: Cause) {
+        if !self.headlines.contains_key(&cause.finding.fingerprint) {
+            self.note_headlines(&cause);
+            cause.finding.script = script.map(Into::into);
+            self.context.run.emit(Event::Suspected(Box::new(cause.finding)));
+        }
+    }
+
+    fn note_headlines(&mut self, cause: &Cause) {
+        // What was suspected by itself has turned out to be a part of this.
+        cause.members.iter().for_each(|own| _ = self.headlines.remove(&own.fingerprint));
+        let all = cause.members.iter().chain([&cause.finding]).map(|own| own.headline.clone());
+        self.headlines.insert(cause.finding.fingerprint.clone(), all.collect());
+    }
+
+    /// `requests` gives the fewest that show a leak, if they can be stored.
+    pub(crate) fn tell_verdict(
+        &mut self,
+        script: Option<&str>,
+        cause: Cause,
+        requests: impl FnOnce() -> Option<Requests>,
+    ) {
+        let verdict = cause.finding.verdict;
+        if let Some(script) = script.filter(|_| verdict == Verdict::Leak) {
+            let record = self.record(script);
+            record.leaked_bytes += cause.finding.bytes_per_round.unwrap_or(0.0);
+            record.leaking_steps.push(cause.finding.step.clone());
+        }
+        let is_news = self.told.get(&cause.finding.fingerprint).is_none_or(|&told| verdict < told);
+        if !is_news || self.ignores(&cause.finding.headline) {
+            return;
+        } else if verdict <= Verdict::Inconclusive {
+            self.note_headlines(&cause);
+        } else {
+            self.headlines.remove(&cause.finding.fingerprint);
+        }
+        let mut finding = cause.finding;
+        finding.script = script.map(Into::into);
+        if let Some(script) = script.filter(|_| !self.is_driven) {
+            self.add_retest(script, &mut finding, requests);
+        }
+        self.told.insert(finding.fingerprint.clone(), verdict);
+        self.context.run.emit(Event::Found(Box::new(finding)));
+    }
+
+    fn add_retest(&mut self, script: &str, finding: &mut Finding, requests: impl FnOnce() -> Option<Requests>) {
+        let scenario = match &self.running_test {
+            Some((test, _)) => Some(test.clone()),
+            None if finding.verdict == Verdict::Leak => self.add_test(script, finding, requests()),
+            None => None,
+        };
+        let (scenario, origin) = (
+            scenario.unwrap_or_else(|| script.into()),
+            self.context.url.origin().ascii_serialization(),
+        );
+        let mut retest = vec!["leakhound", "soak", &scenario, "--url", &origin];
+        if finding.verdict == Verdict::Inconclusive {
+            retest.extend(["--budget", "1h"]);
+        }
+        finding.retest = shlex::try_join(retest).ok();
+        finding.scenario = Some(scenario);
+    }
+
+    fn add_test(&mut self, script: &str, finding: &Finding, requests: Option<Requests>) -> Option<String> {
+        let test = RegressionTest::new(finding, &self.context.url, script, requests);
+        let written = test.and_then(|test| {
+            let path = self.write_test(&test, &finding.fingerprint)?;
+            self.tests.push((test, finding.fingerprint.clone()));
+            Ok(path)
+        });
+        let complain = |error: &_| self.context.run.notice(format!("cannot write a regression test: {error}"));
+        written.inspect_err(complain).ok()
+    }
+
+    /// The other leaks that are known by now do not fail it.
+    fn write_test(&self, test: &RegressionTest, fingerprint: &str) -> std::io::Result<String> {
+        let (mut test, others) = (test.clone(), self.headlines.iter().filter(|(own, _)| *own != fingerprint));
+        test.ignore = others.flat_map(|(_, headlines)| headlines.clone()).collect();
+        test.ignore.retain(|other| self.headlines.get(fingerprint).is_none_or(|own| !own.contains(other)));
+        let path = test.write(&self.context.run.out().join("tests"), fingerprint)?;
+        Ok(path.display().to_string())
+    }
+
+    pub(crate) fn conclude_script(&mut self, script: &str, status: Status, rounds: u64, error: Option<String>) {
+        let record = self.records.entry(script.into()).or_default();
+        let (own_status, error) = match (status, &record.refusal) {
+            (Status::Clean, Some(refusal)) => (Status::Inconclusive, Some(refusal.clone())),
+            _ => (status, error),
+        };
+        record.status = own_status;
+        let (reason, leaking_steps) = (error.clone().or(record.unvaried.clone()), &record.leaking_steps);
+        let outcome = Outcome { status: own_status, repetitions: rounds, reason, leaking_steps };
+        self.coverage.conclude(script, &outcome);
+        let mut tested = Tested::default();
+        (tested.name, tested.status, tested.rounds, tested.error) = (script.into(), own_status, rounds, error);
+        self.context.run.emit(Event::Tested(tested));
+    }
+
+    /// `halt` is what has ended the run early.
+    pub(crate) fn finish(&mut self, halt: Option<&Halt>) {
+        halt.inspect(|halt| self.coverage.explain_the_rest(&halt.to_string()));
+        for (test, fingerprint) in &self.tests {
+            // It was written when its leak was told, and stays so if the disk is full by now.
+            let _ = self.write_test(test, fingerprint);
+        }
+    }
+}
