@@ -14,6 +14,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
+use tokio::sync::watch;
 use url::Url;
 
 use crate::access::{Access, Connector, root_cause};
@@ -48,12 +49,15 @@ pub(crate) struct Shared {
     allowed: Vec<String>,
     client: Client<Connector, Body>,
     seen: Mutex<Seen>,
+    /// How many guards of [`Proxy::hold`] there are.
+    holds: watch::Sender<usize>,
 }
 
 struct Seen {
     round: Round,
     recordings: Recordings,
     session_ids: HashSet<String>,
+    requests_sent: u64,
     in_flight: usize,
     last_activity: Instant,
 }
@@ -103,9 +107,11 @@ impl Proxy {
                 round: Round::default(),
                 recordings: Recordings::default(),
                 session_ids: HashSet::new(),
+                requests_sent: 0,
                 in_flight: 0,
                 last_activity: Instant::now(),
             }),
+            holds: watch::Sender::new(0),
         });
         runtime.spawn(accept(listener, Arc::clone(&shared)));
         Ok(Self { address, shared, _runtime: runtime })
@@ -120,6 +126,19 @@ impl Proxy {
     pub fn is_quiet_for(&self, period: Duration) -> bool {
         let seen = self.shared.seen();
         seen.in_flight == 0 && seen.last_activity.elapsed() >= period
+    }
+
+    /// Until the guard is dropped, the browser's new requests and WebSocket messages wait in the
+    /// proxy, where they do not count as under way. Requests that have begun go on.
+    #[must_use = "requests wait only while the guard lives"]
+    pub fn hold(&self) -> impl Drop + Send + Sync + use<> {
+        self.shared.holds.send_modify(|holds| *holds += 1);
+        Hold(self.shared.holds.clone())
+    }
+
+    /// How many requests it has passed on to the app since it started.
+    pub fn requests_sent(&self) -> u64 {
+        self.shared.seen().requests_sent
     }
 
     /// What was sent since the last call.
@@ -200,6 +219,7 @@ impl Shared {
         mut request: Request<Incoming>,
         is_app: bool,
     ) -> io::Result<Response<Body>> {
+        self.wait_while_held().await;
         let browsers_end = hyper::upgrade::on(&mut request);
         let flight = Flight::new(Arc::clone(&self));
         let (mut head, body) = request.into_parts();
@@ -218,6 +238,7 @@ impl Shared {
         }
         if is_app {
             self.access.sign(&mut head.headers);
+            self.seen().requests_sent += 1;
         }
         let request = Request::from_parts(head, recording.request_body(body));
         let mut response =
@@ -235,17 +256,30 @@ impl Shared {
         let (head, body) = response.into_parts();
         let body = recording.answer(&head, body);
         // The request is under way until its body has gone through.
-        let hold = move |frame| {
+        let keep_flight = move |frame| {
             let _ = &flight;
             frame
         };
-        Ok(Response::from_parts(head, body.map_frame(hold).boxed()))
+        Ok(Response::from_parts(head, body.map_frame(keep_flight).boxed()))
+    }
+
+    pub(crate) async fn wait_while_held(&self) {
+        // This fails only without a sender, and `self` has one.
+        let _ = self.holds.subscribe().wait_for(|&holds| holds == 0).await;
     }
 
     pub(crate) fn note_tunnel_activity(&self, is_app: bool) {
         let mut seen = self.seen();
         seen.round.tunnelled |= is_app;
         seen.last_activity = Instant::now();
+    }
+}
+
+struct Hold(watch::Sender<usize>);
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.0.send_modify(|holds| *holds -= 1);
     }
 }
 

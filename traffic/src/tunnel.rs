@@ -61,6 +61,7 @@ impl Shared {
         let upstream = async {
             let mut buffer = [0; 16 * 1024];
             while let length @ 1.. = from_browser.read(&mut buffer).await? {
+                self.wait_while_held().await;
                 self.note_tunnel_activity(is_app);
                 to_server.write_all(&buffer[..length]).await?;
                 to_server.flush().await?;

@@ -24,6 +24,11 @@ struct Kept {
 }
 
 impl Visitor {
+    /// Replaces its cookies with those of `other`, and keeps its values.
+    pub fn adopt_cookies(&mut self, other: &Self) {
+        self.cookies.clone_from(&other.cookies);
+    }
+
     pub(super) fn cookie(&self, name: &str) -> Option<&str> {
         self.cookies.iter().find(|cookie| cookie.name == name).map(|cookie| cookie.value.as_str())
     }
