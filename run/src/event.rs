@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Acted, Explored, Fault, Finding, LeftOut, Reached, Sample, Walk};
+use crate::{Acted, Cost, CoveredAction, Explored, Fault, Finding, LeftOut, Reached, Sample, Walk};
 
 /// One thing that happened in a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +47,10 @@ pub enum Event {
     Tested(Tested),
     /// The run is over.
     Finished(Finished),
+    /// An action was found, or more is known of it.
+    Covered(CoveredAction),
+    /// The run's cost so far. A later event replaces this one.
+    Spent(Cost),
 }
 
 /// What a run is to do.
@@ -179,7 +183,7 @@ pub struct Checkpoint {
     pub descriptors: u64,
 }
 
-/// How a script came out.
+/// How a script or an action came out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -197,6 +201,8 @@ pub enum Status {
     Untested,
     /// It was measured, and no verdict was asked for.
     Profiled,
+    /// It was left alone on purpose.
+    Skipped,
 }
 
 /// A script's result.

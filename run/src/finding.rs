@@ -115,4 +115,10 @@ pub struct Finding {
     pub sizes: Vec<(u64, u64)>,
     /// The command that tests it again.
     pub retest: Option<String>,
+    /// The time from the run's start to this verdict.
+    pub found_after_seconds: Option<f64>,
+    /// The stack that adds to the holder.
+    pub stored_at: Vec<Frame>,
+    /// The places in the code that remove from the holder, which are no stack.
+    pub removed_at: Vec<Frame>,
 }

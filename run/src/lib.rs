@@ -14,12 +14,14 @@
 //! ```
 
 mod course;
+mod coverage;
 mod event;
 mod exploration;
 mod finding;
 mod folder;
 
 pub use course::{Sample, Walk, WalkStep};
+pub use coverage::{Cost, CoveredAction};
 pub use event::{
     Attached, Checkpoint, Divided, Event, Finished, Notice, Profiled, Progress, Ranked, Score,
     Stage, Started, Status, Tested,
