@@ -3,7 +3,7 @@
 use run::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Report};
+use crate::{Error, Report, Summary};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -27,22 +27,26 @@ pub(crate) struct Known {
     /// These tell whether a run has tested it.
     pub(crate) script: Option<String>,
     pub(crate) step: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) action: Option<String>,
     #[serde(skip)]
     pub(crate) scenario: Option<String>,
 }
 
 impl Known {
-    pub(crate) fn of(leak: &Finding) -> Self {
+    pub(crate) fn of(leak: &Finding, summary: &Summary) -> Self {
+        let action = summary.action_of(leak).map(|own| own.name.clone());
         let Finding { fingerprint, headline, script, step, scenario, .. } = leak.clone();
-        Self { fingerprint, headline, reason: None, script, step, scenario }
+        Self { fingerprint, headline, reason: None, script, step, action, scenario }
     }
 }
 
 impl Baseline {
     /// The leaks of a run.
     pub fn of(report: &Report) -> Self {
+        let leaks = report.whole.with(Verdict::Leak);
         Self {
-            accepted: report.whole.with(Verdict::Leak).map(Known::of).collect(),
+            accepted: leaks.map(|own| Known::of(own, &report.whole)).collect(),
             ..Self::default()
         }
     }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use run::{Finding, Status, Verdict};
+use run::{CoveredAction, Finding, Verdict};
 use serde_json::{Value, json};
 
 use crate::baseline::Known;
+use crate::status::{has_verdict, is_open};
 use crate::{Baseline, Report, Summary};
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl Comparison {
     pub(crate) fn leaks_of(&self, summary: &Summary) -> (Vec<Known>, Vec<Known>) {
         let known = |leak: &Finding| self.known.get(&leak.fingerprint).cloned();
         let leaks = || summary.with(Verdict::Leak);
-        let new = leaks().filter(|leak| known(leak).is_none()).map(Known::of);
+        let new = leaks().filter(|leak| known(leak).is_none()).map(|leak| Known::of(leak, summary));
         (new.collect(), leaks().filter_map(known).collect())
     }
 
@@ -61,9 +62,30 @@ impl Comparison {
     }
 }
 
-/// Whether its script or its regression test has a verdict, or another script with its request,
-/// as the trips of a new exploration are.
+/// Whether the actions that could grow it have a verdict, or else a script that did.
 fn is_retested(leak: &Known, now: &Report) -> bool {
+    let actions = now.whole.coverage.actions().iter().filter(|own| could_grow(own, leak));
+    let statuses: Vec<_> = actions.map(|action| action.status).collect();
+    let are_judged = !statuses.is_empty() && statuses.iter().copied().all(has_verdict);
+    are_judged || (!statuses.into_iter().any(is_open) && is_retested_by_a_script(leak, now))
+}
+
+/// A leak that names no action is known by its request, which several actions may share.
+fn could_grow(action: &CoveredAction, leak: &Known) -> bool {
+    if let Some(name) = &leak.action {
+        return *name == action.name;
+    }
+    let request = action.method.as_ref().zip(action.route.as_ref()).map(|(method, route)| {
+        let segments = route.split('/').map(|own| if own.starts_with('{') { "*" } else { own });
+        format!("{method} {}", segments.collect::<Vec<_>>().join("/"))
+    });
+    leak.step.as_ref().is_some_and(|step| *step == action.name || Some(step) == request.as_ref())
+}
+
+/// Whether its script or its regression test has a verdict, or another script with its request,
+/// as the trips of a new exploration are. An action's file does not count, since it also has the
+/// requests that were sent only once.
+fn is_retested_by_a_script(leak: &Known, now: &Report) -> bool {
     let is_same = |name: &str, other: &Option<String>| {
         other
             .as_deref()
@@ -74,8 +96,7 @@ fn is_retested(leak: &Known, now: &Report) -> bool {
         let mut steps = walks.flat_map(|walk| &walk.steps);
         now.whole.exploration.has_begun() && steps.any(|step| sends(&leak.step, &step.requests))
     };
-    let judged =
-        now.whole.scripts.iter().filter(|own| matches!(own.status, Status::Clean | Status::Leaks));
+    let judged = now.whole.listed_scripts().filter(|own| has_verdict(own.status));
     judged.map(|script| script.name.as_str()).any(|name| {
         is_same(name, &leak.script) || is_same(name, &leak.scenario) || sends_its_request(name)
     })

@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use run::{Event, Explored, Fault, LeftOut, Reached};
 use serde_json::{Value, json};
 
-use crate::text::counted;
-
-const SHOWN_ACTIONS: usize = 8;
+use crate::text::{SKIPPED, counted, titled_list};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Exploration {
@@ -123,10 +121,12 @@ impl Exploration {
     }
 
     /// The faults, and what was and was not covered.
-    pub(crate) fn lines(&self) -> Vec<String> {
+    pub(crate) fn lines(&self, with_skipped: bool) -> Vec<String> {
         let mut lines: Vec<String> = self.faults.values().map(fault).collect();
         let skipped: Vec<_> = self.end.iter().flat_map(|end| &end.skipped).collect();
-        lines.extend(list("Skipped; --allow NAME uses one all the same:", &skipped));
+        if with_skipped {
+            lines.extend(list(SKIPPED, &skipped));
+        }
         lines.extend(list("Not covered:", &self.left_out()));
         lines.extend(
             self.end
@@ -149,11 +149,8 @@ pub(crate) fn fault(fault: &Fault) -> String {
 }
 
 fn list(title: &str, actions: &[&LeftOut]) -> Vec<String> {
-    let shown =
-        actions.iter().take(SHOWN_ACTIONS).map(|own| format!("  {}: {}", own.action, own.reason));
-    let more = actions.len().checked_sub(SHOWN_ACTIONS).filter(|&more| more > 0);
-    let lines = std::iter::once(title.into())
-        .chain(shown)
-        .chain(more.map(|more| format!("  and {more} more, in result.json")));
-    if actions.is_empty() { Vec::new() } else { lines.chain([String::new()]).collect() }
+    titled_list(
+        title,
+        actions.iter().map(|own| format!("{}: {}", own.action, own.reason)).collect(),
+    )
 }

@@ -11,10 +11,12 @@
 mod baseline;
 mod ci;
 mod comparison;
+mod coverage;
 mod exploration;
 mod html;
 mod report;
 mod sources;
+mod status;
 mod summary;
 mod terminal;
 mod text;

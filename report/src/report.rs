@@ -122,7 +122,8 @@ impl Report {
 
     /// What the terminal showed of the results.
     pub fn to_text(&self) -> String {
-        let leaks = self.whole.with(Verdict::Leak).map(|leak| text::finding(leak) + "\n");
+        let leaks =
+            self.whole.with(Verdict::Leak).map(|leak| text::finding(leak, &self.whole) + "\n");
         let text = leaks.collect::<String>() + &text::closing(&self.whole) + "\n";
         text::printable(&text) + &self.comparison_to_text()
     }

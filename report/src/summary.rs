@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use run::{
-    Attached, Checkpoint, Event, Finding, Finished, Profiled, Sample, Score, Started, Status,
-    Tested, Verdict, Walk,
+    Attached, Checkpoint, Cost, CoveredAction, Event, Finding, Finished, Profiled, Sample, Score,
+    Started, Status, Tested, Verdict, Walk,
 };
 use serde_json::{Value, json};
 
+use crate::coverage::Coverage;
 use crate::exploration::Exploration;
+use crate::status::{is_inconclusive, is_open, is_skipped, is_untested, prevails};
 
 /// How a command came out. The first that applies holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +52,8 @@ pub struct Summary {
     pub(crate) findings: Vec<Finding>,
     pub(crate) scripts: Vec<Tested>,
     pub(crate) exploration: Exploration,
+    pub(crate) coverage: Coverage,
+    pub(crate) cost: Option<Cost>,
     pub(crate) finished: Option<Finished>,
     pub(crate) suspects: Vec<Finding>,
     pub(crate) walks: BTreeMap<String, Walk>,
@@ -66,6 +70,13 @@ impl Summary {
         match event {
             Event::Explored(explored) if self.started.command != "explore" => {
                 self.scripts.extend(explored.scenarios.iter().map(|name| untested(name)));
+                explored.skipped.iter().for_each(|own| self.coverage.add_skipped(own));
+            }
+            Event::Covered(action) => self.coverage.add(action),
+            Event::Spent(cost) => {
+                self.cost = Some(cost.clone());
+                // A hunt that counts its cost counts its actions too, even if it finds none.
+                self.coverage.is_kept |= self.started.command == "hunt";
             }
             Event::Divided(divided) => {
                 self.scripts.retain(|script| script.name != divided.name);
@@ -107,16 +118,21 @@ impl Summary {
         self.findings.retain(|finding| seen.insert(finding.fingerprint.clone()));
         for script in other.scripts {
             match self.scripts.iter_mut().find(|own| own.name == script.name) {
-                Some(own) if own.status == Status::Untested || script.status == Status::Leaks => {
-                    *own = script
-                }
-                Some(own) if own.status == Status::Clean && script.status != Status::Untested => {
-                    *own = script
-                }
+                Some(own) if prevails(script.status, own.status) => *own = script,
                 Some(_) => {}
                 None => self.scripts.push(script),
             }
         }
+        self.coverage.merge(other.coverage);
+        // Each run has its own file for an action, and one of them has settled it.
+        self.scripts.retain(|script| {
+            let action = self.coverage.written_to(&script.name);
+            let is_replaced = |own: &CoveredAction| {
+                !is_open(own.status) && own.scenario.as_ref() != Some(&script.name)
+            };
+            !(is_open(script.status) && action.is_some_and(is_replaced))
+        });
+        self.cost = self.cost.take().into_iter().chain(other.cost).reduce(sum);
         self.notices.extend(other.notices);
         self.profiles.extend(other.profiles);
         self.ranking.extend(other.ranking);
@@ -137,25 +153,63 @@ impl Summary {
         self.findings.iter().filter(move |finding| finding.verdict == verdict)
     }
 
+    /// The scripts, without the files that an action already stands for.
+    pub(crate) fn listed_scripts(&self) -> impl Iterator<Item = &Tested> {
+        self.scripts.iter().filter(|script| {
+            let action = self.coverage.written_to(&script.name);
+            action.is_none_or(|own| is_open(script.status) && !is_open(own.status))
+        })
+    }
+
+    /// Some of the actions, without those that are a whole script and are listed as that.
+    pub(crate) fn listed_actions(
+        &self,
+        fits: fn(Status) -> bool,
+    ) -> impl Iterator<Item = &CoveredAction> {
+        let scripts: BTreeSet<_> = self
+            .listed_scripts()
+            .map(|script| (&script.name, is_open(script.status), script.error.is_some()))
+            .collect();
+        self.coverage.with(fits).filter(move |action| {
+            let is_told =
+                |has_reason| scripts.contains(&(&action.name, is_open(action.status), has_reason));
+            !(is_told(true) || action.reason.is_none() && is_told(false))
+        })
+    }
+
+    /// The action that grows a finding, unless that is a script of the user's.
+    pub(crate) fn action_of(&self, finding: &Finding) -> Option<&CoveredAction> {
+        self.coverage.written_to(finding.script.as_ref()?)
+    }
+
+    /// Whether it is a hunt that had nothing to test.
+    pub(crate) fn is_blind(&self) -> bool {
+        self.started.command == "hunt"
+            && !self.coverage.has_a_verdict()
+            && self.listed_scripts().all(|script| is_skipped(script.status))
+    }
+
     /// How the run came out. One that has not finished is never clean.
     pub fn outcome(&self) -> Outcome {
         let has = |verdict| self.with(verdict).any(|own| !self.accepted.contains(&own.fingerprint));
-        let is_done = |script: &Tested| !matches!(script.status, Status::Failed | Status::Untested);
+        let has_status = |fits: fn(Status) -> bool| {
+            self.scripts.iter().any(|script| fits(script.status))
+                || self.coverage.with(fits).next().is_some()
+        };
         let is_whole = self.finished.as_ref().is_some_and(|finished| !finished.interrupted)
-            && self.scripts.iter().all(is_done)
+            && !has_status(is_untested)
             && (self.exploration.is_whole() || !self.exploration.has_begun())
-            && !(self.started.command == "hunt" && self.scripts.is_empty());
+            && !self.is_blind();
         // `profile` is asked for measurements, and its leaks are only their labels.
         let judges = self.started.command != "profile";
-        let is_open = has(Verdict::Inconclusive)
-            || self.scripts.iter().any(|s| s.status == Status::Inconclusive);
+        let is_undecided = has(Verdict::Inconclusive) || has_status(is_inconclusive);
         if self.finished.as_ref().is_some_and(|finished| finished.error.is_some()) {
             Outcome::Misuse
         } else if judges && has(Verdict::Leak) {
             Outcome::Leak
         } else if !self.exploration.faults.is_empty() {
             Outcome::Fault
-        } else if !is_whole || (judges && is_open) {
+        } else if !is_whole || (judges && is_undecided) {
             Outcome::Incomplete
         } else {
             Outcome::Clean
@@ -181,6 +235,8 @@ impl Summary {
             "jvm": self.jvm,
             "findings": self.findings,
             "scripts": self.scripts.iter().map(script).collect::<Vec<_>>(),
+            "coverage": self.coverage.to_json(),
+            "cost": self.cost,
             "notices": self.notices,
             "seconds": finished.map(|finished| finished.seconds),
             "interrupted": finished.is_none_or(|finished| finished.interrupted),
@@ -197,6 +253,13 @@ impl Summary {
         }
         document
     }
+}
+
+fn sum(mut own: Cost, other: Cost) -> Cost {
+    own.dumps = own.dumps.saturating_add(other.dumps);
+    own.paused_seconds += other.paused_seconds;
+    own.requests = own.requests.zip(other.requests).map(|(own, other)| own.saturating_add(other));
+    own
 }
 
 fn untested(name: &str) -> Tested {

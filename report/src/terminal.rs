@@ -62,7 +62,7 @@ impl Terminal {
             Event::Suspected(finding) => self.say(&text::suspect(finding)),
             Event::Progress(progress) => self.show_progress(progress),
             Event::Found(finding) if finding.verdict == Verdict::Leak => {
-                self.result(&text::finding(finding))
+                self.result(&text::finding(finding, &self.summary))
             }
             Event::Finished(finished) => {
                 self.spinner.finish_and_clear();

@@ -53,6 +53,7 @@ fn markup_and_formulas_stay_text_in_each_format() {
         json!({ "event": "walked", "name": "", "steps": [{ "description": "", "requests": [""] }] }),
         json!({ "event": "dropped", "action": "", "reason": "", "url": "" }),
         json!({ "event": "tested", "name": "", "status": "failed", "error": "" }),
+        json!({ "event": "covered", "name": "", "source": "", "reason": "", "description": "" }),
     ]);
     all.iter_mut().for_each(fill_with_markup);
     let report = report_of(all, "nowhere".as_ref());

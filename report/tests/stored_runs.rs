@@ -13,10 +13,10 @@ fn sample() -> Vec<Event> {
 fn a_run_of_format_1_opens_whole() {
     let stored = include_str!("run-1/events.jsonl").lines().skip(1);
     for (line, event) in stored.zip(sample()) {
-        assert_eq!(
-            serde_json::to_value(event).unwrap(),
-            line.parse::<serde_json::Value>().unwrap()
-        );
+        let event = serde_json::to_value(event).unwrap();
+        for (key, value) in line.parse::<serde_json::Value>().unwrap().as_object().unwrap() {
+            assert_eq!(event.get(key), Some(value));
+        }
     }
     let document = sample().iter().collect::<Summary>().to_json();
     assert_eq!(document["findings"][0]["holder"], "com.example.zoo.Tickets.printed");

@@ -1,18 +1,24 @@
 use std::time::Duration;
 
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 use run::{Status, Verdict};
 
+use crate::status::{is_tested, is_untested};
 use crate::{Error, Report, text};
 
 impl Report {
-    /// JUnit XML, with a case for each leak, fault and script that grows no leak.
+    /// JUnit XML, with a case for each leak, fault, and script or action that grows no leak.
     pub fn to_junit(&self) -> Result<String, Error> {
         let (whole, mut suite) = (&self.whole, TestSuite::new("leakhound"));
         let mut add =
             |class: &str, name: &str, mut status: TestCaseStatus, message: &str, details: &str| {
                 status.set_message(message).set_description(details);
+                let has_passed = matches!(status, TestCaseStatus::Success { .. });
                 let mut case = TestCase::new(name, status);
+                // A case that passes has no description.
+                if has_passed && !details.is_empty() {
+                    case.set_system_out(details);
+                }
                 case.set_classname(format!("leakhound.{class}"));
                 suite.add_test_case(case);
             };
@@ -28,7 +34,7 @@ impl Report {
                     (TestCaseStatus::skipped(), format!("inconclusive: {}", finding.reason))
                 }
             };
-            add("findings", &finding.headline, status, &message, &text::finding(finding));
+            add("findings", &finding.headline, status, &message, &text::finding(finding, whole));
         }
         for fault in whole.exploration.faults.values() {
             let details = crate::exploration::fault(fault);
@@ -40,7 +46,7 @@ impl Report {
                 &details,
             );
         }
-        for script in whole.scripts.iter().filter(|own| own.status != Status::Leaks) {
+        for script in whole.listed_scripts().filter(|own| own.status != Status::Leaks) {
             let status = match script.status {
                 Status::Clean | Status::Profiled => TestCaseStatus::success(),
                 Status::Failed => error.clone(),
@@ -49,12 +55,32 @@ impl Report {
             let why = script.error.as_deref().unwrap_or_default();
             add("scripts", &script.name, status, text::status(script.status), why);
         }
+        for action in whole.listed_actions(|own| own != Status::Leaks) {
+            let status = match action.status {
+                own if is_tested(own) => TestCaseStatus::success(),
+                own if is_untested(own) => error.clone(),
+                _ => TestCaseStatus::skipped(),
+            };
+            let (title, why) = (text::status(action.status), action.reason.as_deref());
+            let message = why.map_or(title.into(), |why| format!("{title}: {why}"));
+            add("actions", &action.name, status, &message, why.unwrap_or_default());
+        }
         let status = if self.flaw().is_some() { error } else { TestCaseStatus::success() };
         add("run", "the run ends as planned", status, self.flaw().unwrap_or_default(), "");
         if let Some(time) =
             whole.finished.as_ref().and_then(|end| Duration::try_from_secs_f64(end.seconds).ok())
         {
             suite.set_time(time);
+        }
+        let cost = whole.cost.iter().flat_map(|cost| {
+            [
+                ("cost.dumps", Some(cost.dumps.to_string())),
+                ("cost.paused_seconds", Some(cost.paused_seconds.to_string())),
+                ("cost.requests", cost.requests.map(|count| count.to_string())),
+            ]
+        });
+        for (name, value) in [("coverage", text::coverage::tally(whole))].into_iter().chain(cost) {
+            suite.add_properties(value.map(|value| Property::new(name, value)));
         }
         let mut report = quick_junit::Report::new("leakhound");
         report

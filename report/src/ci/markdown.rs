@@ -1,5 +1,6 @@
-use run::Verdict;
+use run::{CoveredAction, Status, Verdict};
 
+use crate::status::{is_open, is_skipped};
 use crate::{Report, text};
 
 /// Of each list. A CI system cuts a long summary off.
@@ -12,14 +13,18 @@ impl Report {
         let app =
             whole.started.url.as_ref().map(|url| format!(" in {}", code(url))).unwrap_or_default();
         let mut page = format!("## leakhound: {}{app}\n", self.headline());
+        page.extend(text::coverage::tally(whole).map(|tally| format!("\n{tally}.\n")));
+        page.extend(
+            whole.cost.iter().map(|own| format!("\nCost: {}.\n", text::coverage::cost(own))),
+        );
         let row = |leak: &run::Finding| {
-            let line = leak.allocated_at.first().map(text::place).unwrap_or_default();
+            let line = text::origin(leak).first().map(text::place).unwrap_or_default();
             let state = match self.excuse(leak) {
                 Some(why) => format!("accepted: {}", code(why)),
                 None => format!("**{}**", text::title(leak.verdict)),
             };
-            let [held_by, line, when] =
-                [&leak.headline, &line, &text::when(leak)].map(|own| code(own).replace('|', "\\|"));
+            let [held_by, line, when] = [&leak.headline, &line, &text::when(leak, whole)]
+                .map(|own| code(own).replace('|', "\\|"));
             format!(
                 "| {} | {held_by} | {line} | {when} | {} |",
                 state.replace('|', "\\|"),
@@ -45,14 +50,23 @@ impl Report {
             let why = code(own.error.as_deref().unwrap_or_default());
             format!("- {} {} {why}", text::status(own.status), code(&own.name))
         });
-        let actions = whole
+        let left_out = whole
             .exploration
             .left_out()
             .into_iter()
             .map(|own| format!("- {}: {}", code(&own.action), code(&own.reason)));
         let flaw = self.flaw().map(|why| format!("- {}", code(why)));
-        page + &list("Not covered:", flaw.into_iter().chain(scripts).chain(actions))
+        let open = whole.listed_actions(is_open).map(action);
+        page += &list("Not covered:", flaw.into_iter().chain(scripts).chain(open).chain(left_out));
+        let clean = whole.listed_actions(|own| own == Status::Clean);
+        page += &list("Clean, with a limit:", clean.filter(|own| own.reason.is_some()).map(action));
+        page + &list("Skipped on purpose:", whole.listed_actions(is_skipped).map(action))
     }
+}
+
+fn action(action: &CoveredAction) -> String {
+    let why = code(action.reason.as_deref().unwrap_or_default());
+    format!("- {} {} {why}", text::status(action.status), code(&action.name))
 }
 
 fn list(title: &str, lines: impl Iterator<Item = String>) -> String {

@@ -4,9 +4,10 @@ mod junit;
 mod markdown;
 mod sarif;
 
-use run::{Finding, Status, Tested};
+use run::{Finding, Tested};
 
 use crate::Report;
+use crate::status::is_open;
 
 impl Report {
     /// Why a leak does not fail the run, if it does not.
@@ -21,15 +22,15 @@ impl Report {
             None => Some("the run has not ended"),
             Some(end) if end.interrupted => Some("the run was interrupted"),
             Some(end) => {
-                end.error.as_deref().or(self.whole.exploration.end.as_ref()?.error.as_deref())
+                let explored = self.whole.exploration.end.as_ref();
+                let is_blind = self.whole.coverage.is_kept && self.whole.is_blind();
+                let error = end.error.as_deref().or_else(|| explored?.error.as_deref());
+                error.or(is_blind.then_some("no action was tested to a verdict"))
             }
         }
     }
 
     pub(crate) fn scripts_without_a_verdict(&self) -> impl Iterator<Item = &Tested> {
-        let is_open = |own: &&Tested| {
-            matches!(own.status, Status::Failed | Status::Inconclusive | Status::Untested)
-        };
-        self.whole.scripts.iter().filter(is_open)
+        self.whole.listed_scripts().filter(|own| is_open(own.status))
     }
 }

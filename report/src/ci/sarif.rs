@@ -5,6 +5,7 @@ use run::{Finding, Frame, Verdict};
 use serde_json::{Value, json};
 
 use crate::sources::package_of;
+use crate::status::is_open;
 use crate::{Report, text};
 
 const RULES: [(&str, &str, &str); 3] = [
@@ -33,7 +34,11 @@ impl Report {
         let open = self
             .scripts_without_a_verdict()
             .map(|own| format!("{}: {}", text::status(own.status), own.name));
-        let notes = self.flaw().map(String::from).into_iter().chain(open);
+        let actions = self
+            .whole
+            .listed_actions(is_open)
+            .map(|own| format!("{}: {}", text::status(own.status), text::coverage::action(own)));
+        let notes = self.flaw().map(String::from).into_iter().chain(open).chain(actions);
         let notes: Vec<_> =
             notes.map(|text| json!({ "level": "warning", "message": message(&text) })).collect();
         json!({
@@ -43,6 +48,7 @@ impl Report {
                 "tool": { "driver": { "name": "leakhound", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
                 "invocations": [{ "executionSuccessful": self.flaw().is_none(), "toolExecutionNotifications": notes }],
                 "results": results,
+                "properties": { "coverage": self.whole.coverage.to_json(), "cost": self.whole.cost },
             }],
         })
     }
@@ -54,11 +60,11 @@ impl Report {
             Some(location(self.sources.file_of(frame).unwrap_or(&guessed), frame.line))
         };
         let frames: Vec<_> =
-            finding.allocated_at.iter().filter(|own| own.in_app).filter_map(at_frame).collect();
+            text::origin(finding).iter().filter(|own| own.in_app).filter_map(at_frame).collect();
         let script = finding.script.as_ref().map(|script| location(script.as_ref(), None));
         let mut result = json!({
             "ruleId": rule, "level": level,
-            "message": message(text::finding(finding).trim_end()),
+            "message": message(text::finding(finding, &self.whole).trim_end()),
             "locations": Vec::from_iter(frames.first().or(script.as_ref())),
             "partialFingerprints": { "leakhound/v1": finding.fingerprint },
         });

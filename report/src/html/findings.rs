@@ -20,6 +20,9 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
         let lines = (at < FRAMES_WITH_SOURCE).then(|| report.sources.lines_around(frame)).flatten();
         context! { text => text::frame(frame), class => frame.class, in_app => frame.in_app, lines }
     };
+    let frames =
+        |all: &[Frame]| all.iter().take(MOST_FRAMES).enumerate().map(frame).collect::<Value>();
+    let explored = text::action_of(finding, &report.whole);
     let is_known =
         |own: &crate::comparison::Comparison| own.known.contains_key(&finding.fingerprint);
     let (action, walk) = if is_grave { walk(report, finding, pictures) } else { None }.unzip();
@@ -30,13 +33,17 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
         rate => text::rate(finding),
         impact => text::impact(finding),
         lasts => finding.exhaustion.as_ref().map(text::time_to),
-        line => finding.allocated_at.first().map(text::place),
+        found_after => text::found_after(finding),
+        line => text::origin(finding).first().map(text::place),
         change => report.comparison.as_ref().map(|own| if is_known(own) { "unchanged" } else { "new" }),
         path => path.map(|(at, text)| context! { text, is_holder => Some(at) == holder }).collect::<Value>(),
-        stack => finding.allocated_at.iter().take(MOST_FRAMES).enumerate().map(frame).collect::<Value>(),
+        stack => frames(&finding.allocated_at),
+        stored => frames(&finding.stored_at),
+        removed => frames(&finding.removed_at),
         chart => charts::growth(finding),
         excuse => report.excuse(finding),
-        action => action.flatten(),
+        action => explored.cloned().or(action.flatten()),
+        explored,
         walk,
         ..Value::from_serialize(finding)
     }
@@ -97,7 +104,7 @@ pub(super) fn as_csv(findings: &[Finding]) -> Option<Value> {
         let row = [
             text::title(finding.verdict).into(),
             cell(&finding.headline),
-            cell(&finding.allocated_at.first().map(text::place).unwrap_or_default()),
+            cell(&text::origin(finding).first().map(text::place).unwrap_or_default()),
             cell(finding.script.as_deref().unwrap_or_default()),
             cell(finding.step.as_deref().unwrap_or_default()),
             number(finding.objects_per_round),

@@ -1,11 +1,11 @@
 //! The report as one page that loads nothing.
 
 mod charts;
+mod coverage;
 mod findings;
 mod graph;
 mod pictures;
-
-use std::collections::BTreeSet;
+mod ranking;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::{Environment, Value, context};
@@ -58,7 +58,7 @@ impl Report {
             style => STYLE,
             script_hashes => scripts.iter().map(hash).collect::<Vec<_>>().join(" "),
             page_scripts => scripts,
-            ranking => self.ranking(),
+            ranking => ranking::view(&self.whole),
             csv => findings::as_csv(&self.whole.findings),
             pictures_left_out => of_steps.left_out + of_states.left_out + of_faults.left_out,
             version => env!("CARGO_PKG_VERSION"),
@@ -123,7 +123,9 @@ impl Report {
             suspects => suspects.map(suspect).collect::<Value>(),
             soonest => soonest.map(|(end, leak)| context! { time => text::time_to(end), text => text::exhaustion(leak) }),
             faults => whole.exploration.faults.values().take(MOST_LISTED).map(fault).collect::<Value>(),
-            scripts => whole.scripts.len(),
+            scripts => whole.listed_scripts().count(),
+            coverage => coverage::view(whole),
+            cost => whole.cost.as_ref().map(text::coverage::cost),
             unjudged => self.scripts_without_a_verdict().collect::<Vec<_>>(),
             explored => whole.exploration.end,
             left_out => whole.exploration.left_out(),
@@ -132,23 +134,6 @@ impl Report {
             runs => self.parts.iter().map(run).collect::<Value>(),
             most_listed => MOST_LISTED,
         }
-    }
-
-    fn ranking(&self) -> Value {
-        let whole = &self.whole;
-        let columns: BTreeSet<&String> =
-            whole.profiles.iter().flat_map(|own| own.features.keys()).collect();
-        let score =
-            |name: &str| whole.ranking.iter().find(|own| own.name == name).map(|own| own.score);
-        let mut scripts: Vec<_> = whole.scripts.iter().map(|own| (score(&own.name), own)).collect();
-        scripts.sort_by(|a, b| b.0.unwrap_or(f64::MIN).total_cmp(&a.0.unwrap_or(f64::MIN)));
-        let row = |(score, script): &(Option<f64>, &run::Tested)| {
-            let profile = whole.profiles.iter().find(|own| own.name == script.name);
-            let features =
-                columns.iter().map(|&name| profile.and_then(|own| own.features.get(name)));
-            context! { score, features => features.collect::<Vec<_>>(), ..Value::from_serialize(script) }
-        };
-        context! { rows => scripts.iter().take(MOST_LISTED).map(row).collect::<Value>(), columns }
     }
 }
 

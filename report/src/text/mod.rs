@@ -1,5 +1,7 @@
 //! Findings and the closing summary, as plain text.
 
+pub(crate) mod coverage;
+
 use bytesize::ByteSize;
 use run::{Exhaustion, Finding, Frame, Kind, Status, Verdict};
 
@@ -9,6 +11,8 @@ const SHOWN_FRAMES: usize = 3;
 /// The end of a path says most.
 const SHOWN_STEPS: usize = 4;
 const SHOWN_HOLDERS: usize = 3;
+const SHOWN_LINES: usize = 8;
+pub(crate) const SKIPPED: &str = "Skipped; --allow NAME uses one all the same:";
 const TIME_UNITS: [(f64, &str, &str); 5] = [
     (31_536_000.0, "year", "years"),
     (86_400.0, "day", "days"),
@@ -17,14 +21,20 @@ const TIME_UNITS: [(f64, &str, &str); 5] = [
     (1.0, "second", "seconds"),
 ];
 
-pub(crate) fn finding(finding: &Finding) -> String {
+pub(crate) fn finding(finding: &Finding, summary: &Summary) -> String {
     let (title, subject) = (title(finding.verdict).to_uppercase(), &finding.headline);
-    let mut lines = vec![format!("{title}  {subject}   {}, {}", rate(finding), finding.reason)];
+    let (rate, reason) = (rate(finding), &finding.reason);
+    let time = found_after(finding).map(|time| format!("   ({time})")).unwrap_or_default();
+    let mut lines = vec![format!("{title}  {subject}   {rate}, {reason}{time}")];
+    let removals: Vec<_> =
+        finding.removed_at.iter().map(|own| format!("at {}", frame(own))).collect();
     let details = [
-        ("when", when(finding)),
+        ("when", when(finding, summary)),
         ("held by", path(&finding.path)),
         ("also by", first_few(&finding.also_held_by)),
         ("made at", stack(&finding.allocated_at)),
+        ("stored at", stack(&finding.stored_at)),
+        ("removed", first_few(&removals)),
         ("impact", impact(finding)),
         ("hint", finding.hint.clone().unwrap_or_default()),
         ("re-test", finding.retest.clone().unwrap_or_default()),
@@ -36,7 +46,7 @@ pub(crate) fn finding(finding: &Finding) -> String {
 
 pub(crate) fn closing(summary: &Summary) -> String {
     let mut lines = Vec::new();
-    lines.extend(summary.with(Verdict::Inconclusive).map(finding));
+    lines.extend(summary.with(Verdict::Inconclusive).map(|own| finding(own, summary)));
     let harmless: Vec<_> =
         summary.findings.iter().filter(|f| f.verdict > Verdict::Inconclusive).collect();
     if !harmless.is_empty() {
@@ -45,16 +55,16 @@ pub(crate) fn closing(summary: &Summary) -> String {
         lines.push(String::new());
     }
     for script in summary
-        .scripts
-        .iter()
+        .listed_scripts()
         .filter(|script| script.error.is_some() || script.status == Status::Untested)
     {
         let reason = script.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
         lines.push(format!("{}  {}{reason}", status(script.status).to_uppercase(), script.name));
     }
     if summary.exploration.has_begun() {
-        lines.extend(summary.exploration.lines());
+        lines.extend(summary.exploration.lines(!summary.coverage.is_kept));
     }
+    lines.extend(coverage::lines(summary));
     let all = [
         Status::Leaks,
         Status::Clean,
@@ -62,9 +72,10 @@ pub(crate) fn closing(summary: &Summary) -> String {
         Status::Inconclusive,
         Status::Failed,
         Status::Untested,
+        Status::Skipped,
     ];
     let tally = all.into_iter().filter_map(|wanted| {
-        let count = summary.scripts.iter().filter(|script| script.status == wanted).count();
+        let count = summary.listed_scripts().filter(|script| script.status == wanted).count();
         (count > 0).then(|| format!("{count} {}", status(wanted)))
     });
     let tally = tally.collect::<Vec<_>>().join(", ");
@@ -121,16 +132,48 @@ pub(crate) fn status(status: Status) -> &'static str {
         Status::Inconclusive => "inconclusive",
         Status::Failed => "failed",
         Status::Profiled => "profiled",
+        Status::Skipped => "skipped",
         _ => "untested",
     }
 }
 
-pub(crate) fn when(finding: &Finding) -> String {
-    let place: Vec<&str> = finding.script.iter().chain(&finding.step).map(String::as_str).collect();
+pub(crate) fn found_after(finding: &Finding) -> Option<String> {
+    finding.found_after_seconds.map(|seconds| format!("after {} s", grouped(seconds)))
+}
+
+/// Where its objects are made; or, where that was not traced, where they are stored.
+pub(crate) fn origin(finding: &Finding) -> &[Frame] {
+    if finding.allocated_at.is_empty() { &finding.stored_at } else { &finding.allocated_at }
+}
+
+/// An explored action in words, since its file's name tells a reader little.
+pub(crate) fn action_of<'a>(finding: &Finding, summary: &'a Summary) -> Option<&'a String> {
+    summary.action_of(finding).map(|own| own.description.as_ref().unwrap_or(&own.name))
+}
+
+pub(crate) fn when(finding: &Finding, summary: &Summary) -> String {
+    let script = action_of(finding, summary).or(finding.script.as_ref());
+    let mut place: Vec<&str> =
+        script.into_iter().chain(&finding.step).map(String::as_str).collect();
+    place.dedup();
     match finding.inputs.as_slice() {
         [] => place.join(" > "),
         inputs => format!("{}   (only with a new {})", place.join(" > "), inputs.join(", ")),
     }
+}
+
+/// Nothing, if it has no entries.
+pub(crate) fn titled_list(title: &str, entries: Vec<String>) -> Vec<String> {
+    if entries.is_empty() {
+        return entries;
+    }
+    std::iter::once(title.into()).chain(first_lines(entries)).chain([String::new()]).collect()
+}
+
+fn first_lines(entries: Vec<String>) -> impl Iterator<Item = String> {
+    let more = entries.len().checked_sub(SHOWN_LINES).filter(|&more| more > 0);
+    let more = more.map(|more| format!("and {more} more, in result.json"));
+    entries.into_iter().take(SHOWN_LINES).chain(more).map(|entry| format!("  {entry}"))
 }
 
 fn first_few(names: &[String]) -> String {
