@@ -1,30 +1,13 @@
 //! `accept`.
 
-use std::path::PathBuf;
-
 use anyhow::Context;
-use clap::Args;
 use report::{Baseline, Outcome, Report};
 use serde_json::json;
 
+use crate::arguments::Accept;
 use crate::files;
 use crate::output::Output;
 use crate::settings::Settings;
-
-#[derive(Args)]
-pub struct Accept {
-    /// A run's folder; leakhound-out stands for its newest run
-    run: PathBuf,
-    /// The leaks, by the end of their headline or by fingerprint [default: all]
-    #[arg(value_name = "LEAK")]
-    leaks: Vec<String>,
-    /// Why they may stay
-    #[arg(long, value_name = "TEXT")]
-    reason: String,
-    /// The file to add them to [default: the setting, or leakhound-baseline.toml]
-    #[arg(long, value_name = "FILE.toml")]
-    baseline: Option<PathBuf>,
-}
 
 pub fn accept(arguments: Accept, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
     let file = arguments

@@ -9,9 +9,8 @@ use clap::Args;
 use traffic::{Access, Proxy};
 use url::Url;
 
-use crate::arguments::address;
 use crate::files;
-use crate::settings::Settings;
+use crate::parsers::address;
 
 const BASIC_PASSWORD: &str = "LEAKHOUND_BASIC_PASSWORD";
 
@@ -19,28 +18,28 @@ const BASIC_PASSWORD: &str = "LEAKHOUND_BASIC_PASSWORD";
 pub struct Connection {
     /// Trust the certificate authorities in this PEM file too
     #[arg(long, value_name = "FILE", help_heading = "Connecting")]
-    ca: Option<PathBuf>,
+    pub ca: Option<PathBuf>,
     /// Send 'Name: value' to the app, where a word $NAME is the environment's; may be repeated
     #[arg(long, value_name = "HEADER", help_heading = "Connecting")]
-    header: Vec<String>,
+    pub header: Vec<String>,
     /// Use HTTP's basic authentication, with the password in LEAKHOUND_BASIC_PASSWORD
     #[arg(long, value_name = "USER", help_heading = "Connecting")]
-    basic_auth: Option<String>,
+    pub basic_auth: Option<String>,
     /// Take Chrome from this Selenium Grid
     #[arg(long, value_name = "URL", value_parser = address, help_heading = "Connecting")]
-    webdriver: Option<Url>,
+    pub webdriver: Option<Url>,
     /// This machine's address as the Grid's nodes reach it; leakhound's proxy listens there
     #[arg(long, value_name = "IP", help_heading = "Connecting")]
-    proxy_address: Option<IpAddr>,
+    pub proxy_address: Option<IpAddr>,
 }
 
 impl Connection {
-    pub fn access(&self, settings: &Settings) -> anyhow::Result<Access> {
+    pub fn access(&self) -> anyhow::Result<Access> {
         let mut access = Access::default();
-        if let Some(file) = self.ca.as_ref().or(settings.ca.as_ref()) {
+        if let Some(file) = &self.ca {
             files::read(file, |pem| access.trust(pem))?;
         }
-        for header in settings.header.iter().chain(&self.header) {
+        for header in &self.header {
             let (name, value) =
                 header.split_once(':').context("a header is written as 'Name: value'")?;
             let words = value
@@ -50,14 +49,14 @@ impl Connection {
             let value = words.collect::<anyhow::Result<Vec<String>>>()?.join(" ");
             access.add_header(name.trim(), &value).with_context(|| format!("the header {name}"))?;
         }
-        if let Some(user) = self.basic_auth.as_ref().or(settings.basic_auth.as_ref()) {
+        if let Some(user) = &self.basic_auth {
             ensure!(
                 !user.contains(':'),
                 "--basic-auth takes only the user; put the password into {BASIC_PASSWORD}"
             );
             access.add_basic_login(user, &variable(BASIC_PASSWORD)?)?;
         }
-        if let Some(own) = self.proxy_address.or(settings.proxy_address) {
+        if let Some(own) = self.proxy_address {
             ensure!(
                 !own.is_unspecified(),
                 "--proxy-address takes one of this machine's own addresses"
@@ -67,18 +66,9 @@ impl Connection {
         Ok(access)
     }
 
-    pub fn webdriver(&self, settings: &Settings) -> anyhow::Result<Option<Url>> {
-        self.webdriver.clone().map(Ok).or_else(|| settings.webdriver()).transpose()
-    }
-
     /// For a browser that has no proxy otherwise. The one that it gets must outlive it.
-    pub fn let_in(
-        &self,
-        app: &Url,
-        programs: &mut Programs,
-        settings: &Settings,
-    ) -> anyhow::Result<Option<Proxy>> {
-        let access = self.access(settings)?;
+    pub fn let_in(&self, app: &Url, programs: &mut Programs) -> anyhow::Result<Option<Proxy>> {
+        let access = self.access()?;
         let proxy = (!access.is_plain()).then(|| Proxy::start_open(app, &access)).transpose()?;
         programs.proxy = proxy.as_ref().map(Proxy::address);
         programs.proxy_key = proxy.as_ref().and_then(|_| traffic::proxy_key());

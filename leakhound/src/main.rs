@@ -8,6 +8,7 @@ mod doctor;
 mod files;
 mod help;
 mod output;
+mod parsers;
 mod ranking;
 mod recombining;
 mod recording;

@@ -2,47 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
 use report::{Baseline, Outcome, Report, Sources};
 
+use crate::arguments::{Render, Reporting};
 use crate::files;
 use crate::output::Output;
 use crate::settings::Settings;
 
 const PAGE: &str = "report.html";
 const RESULT: &str = "result.json";
-
-#[derive(Args)]
-pub struct Render {
-    /// Run folders, which are merged; leakhound-out stands for its newest run
-    #[arg(value_name = "RUN", required = true)]
-    runs: Vec<PathBuf>,
-    /// The page to write [default: report.html in the run's folder; merged.html for several]
-    #[arg(short, long, value_name = "FILE.html")]
-    output: Option<PathBuf>,
-    #[command(flatten)]
-    reporting: Reporting,
-}
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "Reporting")]
-pub struct Reporting {
-    /// The app's sources, for the lines in the report; may be repeated
-    #[arg(long, value_name = "DIR")]
-    source: Vec<PathBuf>,
-    /// An earlier run, or a file from `accept`; only other leaks fail this run
-    #[arg(long, value_name = "RUN|FILE.toml")]
-    baseline: Option<PathBuf>,
-    /// Also write the page, the result, JUnit XML, SARIF and Markdown into this folder
-    #[arg(long, value_name = "DIR")]
-    reports: Option<PathBuf>,
-}
-
-impl Reporting {
-    pub fn into_folder(reports: Option<PathBuf>) -> Self {
-        Self { reports, ..Self::default() }
-    }
-}
 
 /// What a report needs beside its run. It is read first, so that a mistake costs no run.
 pub struct Reporter {

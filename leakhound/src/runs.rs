@@ -10,10 +10,10 @@ use report::{Outcome, Report, Terminal};
 use run::Run;
 use supervise::Cancel;
 
-use crate::arguments::{Explore, Heap, Hunt, Profile, Soak, StrategyName};
+use crate::arguments::{Explore, Heap, Hunt, Profile, Reporting, Soak, StrategyName};
 use crate::files;
 use crate::output::Output;
-use crate::reporting::{Reporter, Reporting};
+use crate::reporting::Reporter;
 use crate::settings::Settings;
 
 const TIME_TO_EXPLORE: Duration = Duration::from_secs(60);

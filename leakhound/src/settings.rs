@@ -10,8 +10,10 @@ use serde::Deserialize;
 use traffic::Proxy;
 use url::Url;
 
-use crate::arguments::{Access, Exploring, Programs, Rig, address, duration, heap_size, rate};
+use crate::arguments::{Access, Exploring, Programs, Rig};
+use crate::connection::Connection;
 use crate::files;
+use crate::parsers::{address, duration, heap_size, rate};
 
 const DEFAULT_FILE: &str = "leakhound.toml";
 const PASSWORD_VARIABLE: &str = "LEAKHOUND_PASSWORD";
@@ -58,13 +60,13 @@ pub struct Settings {
     pub baseline: Option<PathBuf>,
     pub reports: Option<PathBuf>,
     ignore: Vec<String>,
-    pub ca: Option<PathBuf>,
-    pub header: Vec<String>,
+    ca: Option<PathBuf>,
+    header: Vec<String>,
     #[serde(alias = "basic-auth")]
-    pub basic_auth: Option<String>,
+    basic_auth: Option<String>,
     webdriver: Option<String>,
     #[serde(alias = "proxy-address")]
-    pub proxy_address: Option<IpAddr>,
+    proxy_address: Option<IpAddr>,
     #[serde(alias = "dump-url")]
     dump_url: Option<String>,
     #[serde(alias = "dump-command")]
@@ -165,8 +167,18 @@ impl Settings {
         self.password_env.as_deref().unwrap_or(PASSWORD_VARIABLE)
     }
 
-    pub fn webdriver(&self) -> Option<anyhow::Result<Url>> {
-        self.webdriver.as_ref().map(|text| setting("webdriver", text, address))
+    pub fn webdriver(&self, flag: Option<&Url>) -> anyhow::Result<Option<Url>> {
+        let own = || self.webdriver.as_ref().map(|text| setting("webdriver", text, address));
+        flag.cloned().map(Ok).or_else(own).transpose()
+    }
+
+    pub fn connection(&self, flags: &Connection) -> Connection {
+        let mut all = flags.clone();
+        all.ca = all.ca.or(self.ca.clone());
+        all.header = [&self.header[..], &flags.header].concat();
+        all.basic_auth = all.basic_auth.or(self.basic_auth.clone());
+        all.proxy_address = all.proxy_address.or(self.proxy_address);
+        all
     }
 
     /// Chromium for one app, with the proxy that lets it in if it needs one.
@@ -175,12 +187,12 @@ impl Settings {
         app: &Url,
         flags: Programs,
     ) -> anyhow::Result<(browser::Programs, Option<Proxy>)> {
-        let connection = flags.connection.clone();
+        let connection = self.connection(&flags.connection);
         let (chromium, chromedriver) = self.programs(flags);
         let local = || browser::Programs::find(chromium.as_deref(), chromedriver.as_deref());
-        let mut programs =
-            connection.webdriver(self)?.map(browser::Programs::remote).map_or_else(local, Ok)?;
-        let proxy = connection.let_in(app, &mut programs, self)?;
+        let grid = self.webdriver(connection.webdriver.as_ref())?;
+        let mut programs = grid.map(browser::Programs::remote).map_or_else(local, Ok)?;
+        let proxy = connection.let_in(app, &mut programs)?;
         Ok((programs, proxy))
     }
 
@@ -206,9 +218,9 @@ impl Settings {
         for origin in &self.allow_origin {
             options.allowed_origins.push(setting("allow_origin", origin, address)?);
         }
-        let connection = &flags.programs.connection;
+        let connection = self.connection(&flags.programs.connection);
         (options.access, options.webdriver) =
-            (connection.access(self)?, connection.webdriver(self)?);
+            (connection.access()?, self.webdriver(connection.webdriver.as_ref())?);
         (options.chromium, options.chromedriver) = self.programs(flags.programs);
         let pool = flags.pool.as_ref().or(self.pool.as_ref());
         options.pool = pool.map(|pool| files::read_pool(pool)).transpose()?;

@@ -10,8 +10,9 @@ use traffic::Proxy;
 use uaes::{Element, Options, Page, Scanner};
 use url::Url;
 
-use crate::arguments::{BrowserName, Discover, address};
+use crate::arguments::{BrowserName, Discover};
 use crate::files;
+use crate::parsers::address;
 use crate::runs::cancel_on_signals;
 use crate::settings::Settings;
 
@@ -112,9 +113,9 @@ impl<'a> Reader<'a> {
                 Window::chromium(&programs, cancel)?
             }
             BrowserName::Firefox => {
-                let connection = &flags.programs.connection;
-                let is_direct = connection.access(settings)?.is_plain()
-                    && connection.webdriver(settings)?.is_none();
+                let connection = settings.connection(&flags.programs.connection);
+                let is_direct = connection.access()?.is_plain()
+                    && settings.webdriver(connection.webdriver.as_ref())?.is_none();
                 ensure!(
                     is_direct,
                     "--ca, --header, --basic-auth, --webdriver and --proxy-address work only with Chromium"

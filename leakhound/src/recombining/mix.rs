@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use recombine::Script;
 use serde::Deserialize;
 
-use super::arguments::Mix;
+use crate::arguments::Mix;
 use crate::output::Output;
 use crate::settings::Settings;
 use crate::{files, ranking};

@@ -1,6 +1,5 @@
 //! `recombine`.
 
-mod arguments;
 mod explanation;
 mod mix;
 
@@ -11,11 +10,10 @@ use recombine::{Language, Length, OnFailure, Options, Script};
 use report::Outcome;
 use serde_json::json;
 
+use crate::arguments::{Policy, Recombine};
 use crate::files;
 use crate::output::Output;
 use crate::settings::Settings;
-use arguments::Policy;
-pub use arguments::Recombine;
 
 pub fn recombine(
     arguments: &Recombine,
@@ -90,8 +88,7 @@ fn options(arguments: &Recombine, settings: &Settings) -> anyhow::Result<Options
         Policy::Continue => OnFailure::Continue,
     };
     (options.base_url, options.seed) = (arguments.base_url.clone(), arguments.seed);
-    options.webdriver =
-        arguments.webdriver.clone().map(Ok).or_else(|| settings.webdriver()).transpose()?;
+    options.webdriver = settings.webdriver(arguments.webdriver.as_ref())?;
     options.signs_in_once = !arguments.login_each_round;
     options.class_path = settings.class_path(arguments.class_path.as_deref());
     Ok(options)

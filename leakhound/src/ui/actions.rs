@@ -85,7 +85,7 @@ impl Form {
             match field {
                 Url => {
                     let url = value("url").context("the app's address is not given")?;
-                    crate::arguments::address(url).map_err(|why| anyhow!(why))?;
+                    crate::parsers::address(url).map_err(|why| anyhow!(why))?;
                     arguments.push(url.trim_start_matches('-').into());
                 }
                 Files => {

@@ -13,24 +13,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use clap::Args;
 use report::Outcome;
 use serde_json::json;
 use tokio::net::TcpListener;
 
+use crate::arguments::Ui;
 use crate::output::Output;
 use crate::runs::cancel_on_signals;
 use crate::settings::Settings;
 use guard::Guard;
 use routes::Workbench;
 use workspace::Workspace;
-
-#[derive(Args)]
-pub struct Ui {
-    /// The loopback port to listen on [default: a free one]
-    #[arg(long, value_name = "PORT")]
-    port: Option<u16>,
-}
 
 /// `global_flags` are passed on to each command.
 pub fn serve(

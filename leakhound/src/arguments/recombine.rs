@@ -5,7 +5,8 @@ use std::time::Duration;
 use clap::{Args, ValueEnum, value_parser};
 use url::Url;
 
-use crate::arguments::{Length, address, duration};
+use super::groups::Length;
+use crate::parsers::{address, duration};
 
 #[derive(Args)]
 pub struct Recombine {

@@ -1,16 +1,17 @@
 //! The command line. Its spellings are a contract with users' scripts.
 
+mod groups;
+mod recombine;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
-use crate::accepting::Accept;
-use crate::connection::Connection;
-use crate::recombining::Recombine;
-use crate::reporting::{Render, Reporting};
-use crate::ui::Ui;
+use crate::parsers::{address, duration, shard, viewport};
+pub use groups::{Access, Exploring, Length, Programs, Reporting, Rig};
+pub use recombine::{Mix, Policy, Recombine};
 
 const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak, a fault or a failed replay; \
                            3 something inconclusive, failed or untested; otherwise 0.";
@@ -136,29 +137,6 @@ pub enum StrategyName {
     Sarsa,
     Dfs,
     Random,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Exploring")]
-pub struct Exploring {
-    /// Sign in by playing this scenario
-    #[arg(long, value_name = "SCENARIO", conflicts_with = "user")]
-    pub login: Option<PathBuf>,
-    /// Sign in as this user, with the password in LEAKHOUND_PASSWORD
-    #[arg(long, value_name = "NAME")]
-    pub user: Option<String>,
-    /// Skip controls whose name or address has this, where * is any text; may be repeated
-    #[arg(long, value_name = "PATTERN")]
-    pub avoid: Vec<String>,
-    /// Use controls that match this, although they look dangerous; may be repeated
-    #[arg(long, value_name = "PATTERN")]
-    pub allow: Vec<String>,
-    /// Explore with this many browsers at once
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=32))]
-    pub browsers: u32,
-    /// The same seed on the same app gives the same actions [default: random]
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
 }
 
 #[derive(Args)]
@@ -381,147 +359,35 @@ pub struct Doctor {
 }
 
 #[derive(Args)]
-#[group(multiple = false)]
-pub struct Length {
-    /// Loop this many rounds
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
-    pub rounds: Option<u64>,
-    /// Loop for this long, such as 30m or 8h
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    pub duration: Option<Duration>,
+pub struct Render {
+    /// Run folders, which are merged; leakhound-out stands for its newest run
+    #[arg(value_name = "RUN", required = true)]
+    pub runs: Vec<PathBuf>,
+    /// The page to write [default: report.html in the run's folder; merged.html for several]
+    #[arg(short, long, value_name = "FILE.html")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub reporting: Reporting,
 }
 
-/// How to reach the JVM, and what to drive the app with.
 #[derive(Args)]
-pub struct Rig {
-    /// The app's JVM [default: the process that listens on the address's port]
-    #[arg(long, conflicts_with = "launch", value_parser = value_parser!(u32).range(1..))]
-    pub pid: Option<u32>,
-    /// Start the app with this shell command, and stop it at the end
-    #[arg(long, value_name = "CMD")]
-    pub launch: Option<String>,
-    /// For a JVM elsewhere: an address that answers with a dump, such as Actuator's heapdump
-    #[arg(long, value_name = "URL", value_parser = address, conflicts_with_all = ["pid", "dump_command"])]
-    pub dump_url: Option<Url>,
-    /// Or a shell command that prints a dump
-    #[arg(long, value_name = "CMD", conflicts_with = "pid")]
-    pub dump_command: Option<String>,
-    /// That JVM's -Xmx, such as 2g, so that the rounds do not fill it
-    #[arg(long, value_name = "SIZE", value_parser = heap_size)]
-    pub max_heap: Option<u64>,
-    /// Pass over growth in the classes or fields whose full name starts so; may be repeated
-    #[arg(long, value_name = "PREFIX", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub ignore: Vec<String>,
-    /// The time to spend, such as 90s or 1h [default: 10m]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    pub budget: Option<Duration>,
-    /// Run every round in the browser; do not repeat its requests without it
-    #[arg(long)]
-    pub no_amplify: bool,
-    /// Send only the ids and query values that the browser sent
-    #[arg(long)]
-    pub no_vary_addresses: bool,
-    /// Send only the browser's own headers
-    #[arg(long)]
-    pub no_vary_headers: bool,
-    /// The rounds in production, for the time to exhaustion: 5/s, 20/m, 300/h or 1000/d [default: 1/s]
-    #[arg(long, value_parser = rate)]
-    pub rate: Option<f64>,
-    #[command(flatten)]
-    pub access: Access,
-    /// A Java package of the app's own code; may be repeated [default: recognised]
-    #[arg(long, value_name = "NAME")]
-    pub package: Vec<String>,
-    /// The Python that has selenium or playwright [default: the active environment's]
-    #[arg(long, value_name = "PROGRAM")]
-    pub python: Option<PathBuf>,
-    /// The libraries of Java scripts, as `java` takes them [default: what Maven finds]
-    #[arg(long, value_name = "PATH")]
-    pub class_path: Option<String>,
-    /// The time after which a round counts as hung [default: 5m]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    pub round_timeout: Option<Duration>,
-    /// Keep the heap dumps in the run's folder; they hold the app's secrets
-    #[arg(long)]
-    pub keep_dumps: bool,
+pub struct Accept {
+    /// A run's folder; leakhound-out stands for its newest run
+    pub run: PathBuf,
+    /// The leaks, by the end of their headline or by fingerprint [default: all]
+    #[arg(value_name = "LEAK")]
+    pub leaks: Vec<String>,
+    /// Why they may stay
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+    /// The file to add them to [default: the setting, or leakhound-baseline.toml]
+    #[arg(long, value_name = "FILE.toml")]
+    pub baseline: Option<PathBuf>,
 }
 
-/// Where the browser may go, and what it types.
 #[derive(Args)]
-pub struct Access {
-    /// Test an address that is not on loopback
-    #[arg(long)]
-    pub allow_remote: bool,
-    /// Let the browser reach this origin too; may be repeated
-    #[arg(long, value_name = "URL", value_parser = address)]
-    pub allow_origin: Vec<Url>,
-    /// Values to type: CSV or JSON, with columns named after the fields
-    #[arg(long, value_name = "FILE")]
-    pub pool: Option<PathBuf>,
-    #[command(flatten)]
-    pub programs: Programs,
-}
-
-#[derive(Args, Clone)]
-pub struct Programs {
-    /// The browser [default: found on PATH]
-    #[arg(long, value_name = "PROGRAM")]
-    pub chromium: Option<PathBuf>,
-    /// Its driver [default: found on PATH]
-    #[arg(long, value_name = "PROGRAM")]
-    pub chromedriver: Option<PathBuf>,
-    #[command(flatten)]
-    pub connection: Connection,
-}
-
-fn viewport(text: &str) -> Result<(u32, u32), String> {
-    let side = |text: &str| text.trim().parse().ok().filter(|side| (100..=10_000).contains(side));
-    let size = text
-        .split_once(['x', 'X', '×', ','])
-        .and_then(|(width, height)| side(width).zip(side(height)));
-    size.ok_or("expected a size such as 390x844, with sides from 100 to 10000".into())
-}
-
-fn shard(text: &str) -> Result<(usize, usize), String> {
-    let number = |text: &str| text.trim().parse().ok();
-    let parts = text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
-    parts
-        .filter(|&(index, count)| (1..=count).contains(&index))
-        .ok_or("expected a part such as 2/4, counted from 1".into())
-}
-
-pub fn heap_size(text: &str) -> Result<u64, String> {
-    let size = text.trim().parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64());
-    size.filter(|&bytes| bytes >= 1_000_000)
-        .ok_or("expected a size with its unit, such as 512m or 2g".into())
-}
-
-/// A web address. People leave out `http://` before a host with a port.
-pub fn address(text: &str) -> Result<Url, String> {
-    let text = text.trim();
-    let has_port = |url: &Url| url.port().is_some();
-    let url = match text.contains("://") {
-        true => Url::parse(text).ok(),
-        false => Url::parse(&format!("http://{text}")).ok().filter(has_port),
-    };
-    url.filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or("expected an address such as http://localhost:8080".into())
-}
-
-pub fn duration(text: &str) -> Result<Duration, String> {
-    // humantime reads a capital M as months.
-    let parsed = humantime::parse_duration(&text.trim().to_lowercase()).ok();
-    parsed
-        .filter(|time| !time.is_zero())
-        .ok_or("expected a time with its unit, such as 90s, 10m or 8h".into())
-}
-
-/// Rounds a second.
-pub fn rate(text: &str) -> Result<f64, String> {
-    let rate = text.split_once('/').and_then(|(rounds, unit)| {
-        let period = duration(&format!("1{}", unit.trim())).ok()?;
-        Some(rounds.trim().parse::<f64>().ok()? / period.as_secs_f64())
-    });
-    rate.filter(|rate| rate.is_normal() && *rate > 0.0)
-        .ok_or("expected a rate such as 5/s or 300/h".into())
+pub struct Ui {
+    /// The loopback port to listen on [default: a free one]
+    #[arg(long, value_name = "PORT")]
+    pub port: Option<u16>,
 }
