@@ -120,11 +120,12 @@ impl Exploration {
         )
     }
 
-    /// The faults, and what was and was not covered.
-    pub(crate) fn lines(&self, with_skipped: bool) -> Vec<String> {
+    /// The faults, and what was and was not covered. Where a run has coverage, that tells
+    /// what was skipped and how many actions there are.
+    pub(crate) fn lines(&self, has_coverage: bool) -> Vec<String> {
         let mut lines: Vec<String> = self.faults.values().map(fault).collect();
         let skipped: Vec<_> = self.end.iter().flat_map(|end| &end.skipped).collect();
-        if with_skipped {
+        if !has_coverage {
             lines.extend(list(SKIPPED, &skipped));
         }
         lines.extend(list("Not covered:", &self.left_out()));
@@ -134,7 +135,7 @@ impl Exploration {
                 .flat_map(|end| &end.error)
                 .map(|why| format!("The exploration is incomplete: {why}")),
         );
-        lines.push(self.reach());
+        lines.extend((!has_coverage).then(|| self.reach()));
         lines
     }
 }

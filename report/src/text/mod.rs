@@ -62,7 +62,7 @@ pub(crate) fn closing(summary: &Summary) -> String {
         lines.push(format!("{}  {}{reason}", status(script.status).to_uppercase(), script.name));
     }
     if summary.exploration.has_begun() {
-        lines.extend(summary.exploration.lines(!summary.coverage.is_kept));
+        lines.extend(summary.exploration.lines(summary.coverage.is_kept));
     }
     lines.extend(coverage::lines(summary));
     let all = [
