@@ -7,6 +7,8 @@ use std::process::{Command, ExitCode};
 use sha2::{Digest, Sha256};
 
 const JAVA_SOURCES: [&str; 2] = ["agent/pom.xml", "agent/src"];
+const SAMPLER_SOURCES: [&str; 3] =
+    ["sampler/src", "../heap/src/graph/names.rs", "../heap/src/platform/rules.rs"];
 
 fn main() -> ExitCode {
     let output = PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
@@ -42,7 +44,9 @@ fn build_counting_agent(output: &Path) -> Result<(), Box<dyn Error>> {
 }
 
 fn build_sampler(output: &Path) -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=sampler/src");
+    for source in SAMPLER_SOURCES {
+        println!("cargo::rerun-if-changed={source}");
+    }
     let library = output.join("sampler.so");
     println!("cargo::rustc-env=SAMPLER_LIBRARY={}", library.display());
     if std::env::var("CARGO_CFG_TARGET_OS")? != "linux" {

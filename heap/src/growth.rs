@@ -1,8 +1,9 @@
 //! Compares censuses, and makes one result of the holders that have one cause.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use crate::census::{Gauge, GaugeKey};
+use crate::census::{Gauge, GaugeKey, Spread};
 use crate::platform::{Cap, database_of, is_jdk, is_runtime_bookkeeping, nature_of};
 use crate::trend::{Reading, own_sizes, rate};
 use crate::{Census, Nature, Trend, Unit};
@@ -50,9 +51,50 @@ pub struct Growth {
     pub bytes_per_round: f64,
     /// What is measured, and then what else adds bytes to the same cause.
     keys: Vec<GaugeKey>,
+    is_keyed: bool,
+    owns_its_objects: bool,
+    /// The holders that own most of the objects that this one gained.
+    gains_objects_of: Vec<Arc<str>>,
 }
 
 impl Growth {
+    /// Tells what is measured from all else that is, and is the same in every dump of a JVM.
+    pub fn key(&self) -> String {
+        // The sampler of `jvm-probe` reads this.
+        let GaugeKey { holder, depth, unit, cap, per_thread } = &self.keys[0];
+        format!("{holder};{depth};{unit:?};{cap:?};{per_thread}")
+    }
+
+    /// How many collections lie between the holder and what is counted.
+    pub fn depth(&self) -> u8 {
+        self.keys[0].depth
+    }
+
+    /// Whether it is a map or a set, and not a list, a queue, a chain or a buffer.
+    pub fn is_keyed(&self) -> bool {
+        self.is_keyed
+    }
+
+    /// The size of all its instances together. For [`Unit::Length`] that is the longest.
+    pub fn total_in(&self, census: &Census) -> u64 {
+        self.reading(census).total
+    }
+
+    /// Whether the two have one holder, gain the same objects, or are one database's storage.
+    pub fn shares_cause_with(&self, other: &Self) -> bool {
+        if self.naming_order() <= other.naming_order() {
+            self.explains(other)
+        } else {
+            other.explains(self)
+        }
+    }
+
+    /// Among holders with one cause, the first in this order gives its name.
+    pub fn naming_order(&self) -> impl Ord + use<> {
+        let key = self.keys[0].clone();
+        (self.trend, key.unit, self.in_jdk, key.depth, !self.owns_its_objects, key)
+    }
+
     /// Whether each thread has a collection of its own, through a `ThreadLocal`.
     pub fn is_per_thread(&self) -> bool {
         self.keys[0].per_thread
@@ -80,6 +122,47 @@ impl Growth {
         self.keys.iter().filter_map(|key| census.gauges.get(key)).map(|gauge| gauge.bytes).sum()
     }
 
+    /// Leaves the sizes and the rates to the caller.
+    fn new(key: &GaugeKey, first: Option<&Gauge>, last: &Gauge, trend: Trend) -> Self {
+        let is_main_source = |&(holder, count): &(&Arc<str>, &u64)| {
+            let earlier = first.and_then(|first| first.shared.get(holder));
+            let gained = count.saturating_sub(earlier.copied().unwrap_or(0));
+            gained > 0 && gained * 2 >= total_gain(first, last)
+        };
+        let sources = last.shared.iter().filter(is_main_source);
+        let aliases = last.aliases.iter().filter(|&alias| *alias != key.holder);
+        let aliases: BTreeSet<String> = aliases.map(ToString::to_string).collect();
+        Self {
+            holder: key.holder.to_string(),
+            in_jdk: is_jdk(&key.holder),
+            also_held_by: aliases.into_iter().collect(),
+            path: last.path.iter().map(ToString::to_string).collect(),
+            unit: key.unit,
+            sizes: Vec::new(),
+            trend,
+            nature: nature(key, first, last),
+            per_round: 0.0,
+            bytes_per_round: 0.0,
+            keys: vec![key.clone()],
+            is_keyed: last.is_keyed,
+            owns_its_objects: last.shared.is_empty() || key.unit == Unit::Links,
+            gains_objects_of: sources.map(|(holder, _)| Arc::clone(holder)).collect(),
+        }
+    }
+
+    fn explains(&self, other: &Self) -> bool {
+        if self.nature == Nature::Database && other.nature == Nature::Database {
+            return database_of(&self.holder) == database_of(&other.holder);
+        }
+        let comparable = self.nature == other.nature || other.unit == Unit::Links;
+        if self.holder == other.holder {
+            // What an entry holds is part of that entry, whatever limit it has of its own.
+            return comparable || other.depth() > self.depth() || other.unit == Unit::Length;
+        }
+        let follows = |a: &Self, b: &Self| a.gains_objects_of.contains(&b.keys[0].holder);
+        comparable && (follows(self, other) || follows(other, self))
+    }
+
     fn reading(&self, census: &Census) -> Reading {
         let gauge = census.gauges.get(&self.keys[0]);
         gauge.map_or_else(Reading::default, |&Gauge { owners, total, largest, .. }| Reading {
@@ -95,10 +178,10 @@ impl Growth {
 /// JVM, in the order of their rounds.
 pub fn growth(history: &[Checkpoint]) -> Vec<Growth> {
     let Some(last) = history.last() else { return Vec::new() };
-    let mut candidates: Vec<Candidate> =
-        last.census.gauges.keys().filter_map(|key| Candidate::new(key, history)).collect();
-    candidates.sort_by_key(Candidate::precedence);
-    let mut causes: Vec<Vec<Candidate>> = Vec::new();
+    let mut candidates: Vec<Growth> =
+        last.census.gauges.keys().filter_map(|key| growth_of(key, history)).collect();
+    candidates.sort_by_cached_key(Growth::naming_order);
+    let mut causes: Vec<Vec<Growth>> = Vec::new();
     for candidate in candidates {
         match causes.iter_mut().find(|cause| cause.iter().any(|c| c.explains(&candidate))) {
             Some(cause) => cause.push(candidate),
@@ -110,74 +193,48 @@ pub fn growth(history: &[Checkpoint]) -> Vec<Growth> {
     found
 }
 
-struct Candidate<'a> {
-    key: &'a GaugeKey,
-    first: Option<&'a Gauge>,
-    last: &'a Gauge,
-    growth: Growth,
+/// Each size whose own gain between two censuses of one JVM is `least` or more, in naming order.
+///
+/// What merely comes with new instances of a holder is no gain. Sizes with one cause are not
+/// merged. The censuses count as rounds 0 and 1, and `sizes` has the totals.
+pub fn gains(before: &Census, after: &Census, least: u64) -> Vec<Growth> {
+    let no_instances = Spread::default();
+    let gain_of = |(key, last): (&GaugeKey, &Gauge)| {
+        let first = before.gauges.get(key);
+        let gain = match after.spreads.get(key).filter(|_| !key.per_thread) {
+            Some(spread) => spread.gain_since(before.spreads.get(key).unwrap_or(&no_instances)),
+            None => total_gain(first, last),
+        };
+        (gain >= least.max(1) && !is_runtime_bookkeeping(&key.holder)).then(|| Growth {
+            sizes: vec![(0, first.map_or(0, |first| first.total)), (1, last.total)],
+            per_round: gain as f64,
+            bytes_per_round: last.bytes.saturating_sub(first.map_or(0, |g| g.bytes)) as f64,
+            ..Growth::new(key, first, last, Trend::Steady)
+        })
+    };
+    let mut found: Vec<Growth> = after.gauges.iter().filter_map(gain_of).collect();
+    found.sort_by_cached_key(Growth::naming_order);
+    found
 }
 
-impl<'a> Candidate<'a> {
-    fn new(key: &'a GaugeKey, history: &'a [Checkpoint]) -> Option<Self> {
-        let gauges: Vec<(u64, Option<&Gauge>)> =
-            history.iter().map(|point| (point.round, point.census.gauges.get(key))).collect();
-        let (first, last) = (gauges.first()?.1, gauges.last()?.1?);
-        let reading = |&(round, gauge): &(u64, Option<&Gauge>)| match gauge {
-            Some(&Gauge { owners, total, largest, .. }) => {
-                Reading { round, owners, total, largest }
-            }
-            None => Reading { round, owners: last.owners.min(1), ..Reading::default() },
-        };
-        let readings: Vec<Reading> = gauges.iter().map(reading).collect();
-        let trend = Trend::of_readings(&readings, key.per_thread)?;
-        if is_runtime_bookkeeping(&key.holder) {
-            return None;
-        }
-        let sizes = own_sizes(&readings, key.per_thread);
-        let bytes: Vec<_> = gauges.iter().map(|&(r, g)| (r, g.map_or(0, |g| g.bytes))).collect();
-        let growth = Growth {
-            holder: key.holder.to_string(),
-            in_jdk: is_jdk(&key.holder),
-            also_held_by: Vec::new(),
-            path: last.path.iter().map(ToString::to_string).collect(),
-            unit: key.unit,
-            trend,
-            nature: nature(key, first, last),
-            per_round: rate(&sizes),
-            bytes_per_round: rate(&bytes),
-            sizes,
-            keys: vec![key.clone()],
-        };
-        Some(Self { key, first, last, growth })
-    }
-
-    /// Among holders with one cause, the first in this order gives its name.
-    fn precedence(&self) -> impl Ord + use<'a> {
-        let owns_its_objects = self.last.shared.is_empty() || self.key.unit == Unit::Links;
-        let Growth { trend, in_jdk, .. } = self.growth;
-        (trend, self.key.unit, in_jdk, self.key.depth, !owns_its_objects, self.key)
-    }
-
-    fn explains(&self, other: &Self) -> bool {
-        let (mine, theirs) = (&self.growth, &other.growth);
-        if mine.nature == Nature::Database && theirs.nature == Nature::Database {
-            return database_of(&mine.holder) == database_of(&theirs.holder);
-        }
-        let comparable = mine.nature == theirs.nature || other.key.unit == Unit::Links;
-        if mine.holder == theirs.holder {
-            // What an entry holds is part of that entry, whatever limit it has of its own.
-            return comparable
-                || other.key.depth > self.key.depth
-                || other.key.unit == Unit::Length;
-        }
-        comparable && (self.gains_objects_of(other) || other.gains_objects_of(self))
-    }
-
-    fn gains_objects_of(&self, other: &Self) -> bool {
-        let shared = |gauge: &Gauge| gauge.shared.get(&other.key.holder).copied().unwrap_or(0);
-        let gained = shared(self.last).saturating_sub(self.first.map_or(0, shared));
-        gained > 0 && gained * 2 >= total_gain(self.first, self.last)
-    }
+fn growth_of(key: &GaugeKey, history: &[Checkpoint]) -> Option<Growth> {
+    let gauges: Vec<(u64, Option<&Gauge>)> =
+        history.iter().map(|point| (point.round, point.census.gauges.get(key))).collect();
+    let (first, last) = (gauges.first()?.1, gauges.last()?.1?);
+    let reading = |&(round, gauge): &(u64, Option<&Gauge>)| match gauge {
+        Some(&Gauge { owners, total, largest, .. }) => Reading { round, owners, total, largest },
+        None => Reading { round, owners: last.owners.min(1), ..Reading::default() },
+    };
+    let readings: Vec<Reading> = gauges.iter().map(reading).collect();
+    let trend = Trend::of_readings(&readings, key.per_thread)?;
+    let sizes = own_sizes(&readings, key.per_thread);
+    let bytes: Vec<_> = gauges.iter().map(|&(r, g)| (r, g.map_or(0, |g| g.bytes))).collect();
+    (!is_runtime_bookkeeping(&key.holder)).then(|| Growth {
+        per_round: rate(&sizes),
+        bytes_per_round: rate(&bytes),
+        sizes,
+        ..Growth::new(key, first, last, trend)
+    })
 }
 
 fn total_gain(first: Option<&Gauge>, last: &Gauge) -> u64 {
@@ -203,19 +260,18 @@ fn nature(key: &GaugeKey, first: Option<&Gauge>, last: &Gauge) -> Nature {
     }
 }
 
-fn merge(cause: &[Candidate]) -> Growth {
-    let mut growth = cause[0].growth.clone();
-    let mut holders = BTreeSet::from([growth.holder.as_str()]);
-    let mut others: BTreeSet<&str> = cause[0].last.aliases.iter().map(|alias| &**alias).collect();
+fn merge(cause: &[Growth]) -> Growth {
+    let mut growth = cause[0].clone();
+    let mut holders = BTreeSet::from([&cause[0].holder]);
+    let mut others: BTreeSet<&String> = cause[0].also_held_by.iter().collect();
     // A chain that runs through a growing collection adds neither a name nor bytes.
-    for other in cause.iter().filter(|other| other.key.unit != Unit::Links) {
-        if holders.insert(&other.growth.holder) && growth.nature != Nature::Database {
-            others.insert(&other.growth.holder);
-            growth.keys.push(other.key.clone());
-            growth.bytes_per_round += other.growth.bytes_per_round;
+    for other in cause.iter().filter(|other| other.unit != Unit::Links) {
+        if holders.insert(&other.holder) && growth.nature != Nature::Database {
+            others.insert(&other.holder);
+            growth.keys.push(other.keys[0].clone());
+            growth.bytes_per_round += other.bytes_per_round;
         }
     }
-    others.remove(growth.holder.as_str());
-    growth.also_held_by = others.into_iter().map(String::from).collect();
+    growth.also_held_by = others.into_iter().cloned().collect();
     growth
 }

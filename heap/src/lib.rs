@@ -2,7 +2,7 @@
 //!
 //! A [`Census`] measures every field that holds a collection, a chain or a buffer in one dump.
 //! [`growth`] compares the censuses of one JVM and names the fields that grow by themselves, as
-//! opposed to those that only belong to new objects.
+//! opposed to those that only belong to new objects. [`gains`] does so for just two.
 //!
 //! ```no_run
 //! use heap::{Census, Checkpoint, SessionIds};
@@ -29,6 +29,6 @@ mod trend;
 
 pub use census::{Allocation, Census, Keeper, Nearness, SessionIds, Unit};
 pub use error::Error;
-pub use growth::{Checkpoint, Growth, growth};
+pub use growth::{Checkpoint, Growth, gains, growth};
 pub use platform::Nature;
 pub use trend::Trend;

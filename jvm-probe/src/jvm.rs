@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use supervise::Cancel;
 
 use crate::folder::PrivateFolder;
-use crate::system::{self, AttachSocket};
+use crate::system::{self, AttachSocket, OldGeneration};
 use crate::{AppClasses, Counters, Error, Figures, Limits, Pid, Sampler};
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
@@ -15,6 +16,7 @@ const DUMP_NAME: &str = "heap.hprof";
 pub struct Jvm {
     socket: AttachSocket,
     java_version: String,
+    old_generation: OnceLock<Option<OldGeneration>>,
 }
 
 /// A heap dump in a private folder. Dumps hold secrets, so dropping this deletes it.
@@ -41,7 +43,8 @@ impl Jvm {
         let socket = AttachSocket::open(pid, cancel)?;
         let properties = socket.send("properties", [""; 3], TIME_TO_ANSWER)?.text;
         let version = properties.lines().find_map(|line| line.strip_prefix("java.version="));
-        Ok(Self { socket, java_version: version.unwrap_or("unknown").into() })
+        let java_version = version.unwrap_or("unknown").into();
+        Ok(Self { socket, java_version, old_generation: OnceLock::new() })
     }
 
     /// The JVM's process.
@@ -61,8 +64,17 @@ impl Jvm {
 
     /// Collects garbage and dumps the live objects. The app pauses meanwhile.
     pub fn dump_heap(&self) -> Result<Dump, Error> {
+        self.dump("-live")
+    }
+
+    /// For use right after a collection, when another would find next to nothing.
+    pub(crate) fn dump_without_collecting(&self) -> Result<Dump, Error> {
+        self.dump("-all")
+    }
+
+    fn dump(&self, objects: &str) -> Result<Dump, Error> {
         let folder = self.private_folder()?;
-        let arguments = [&folder.there(DUMP_NAME), "-live", ""];
+        let arguments = [&folder.there(DUMP_NAME), objects, ""];
         let reply = self.socket.send("dumpheap", arguments, TIME_TO_DUMP)?;
         if reply.succeeded && reply.text.contains("Heap dump file created") {
             Ok(Dump::to_be_in(folder))
@@ -82,7 +94,7 @@ impl Jvm {
         AppClasses::connect(&self.socket, self.private_folder()?, packages)
     }
 
-    /// Loads the library that traces allocations.
+    /// Loads the library that traces allocations and reads live sizes.
     pub fn sampler(&self) -> Result<Sampler<'_>, Error> {
         Sampler::new(self, self.private_folder()?)
     }
@@ -99,6 +111,12 @@ impl Jvm {
     /// The process's figures at this moment.
     pub fn figures(&self) -> Result<Figures, Error> {
         system::figures_of(self.pid()).filter(|_| self.is_alive()).ok_or(Error::Ended(self.pid()))
+    }
+
+    /// The bytes in use in the old generation, garbage included, at the cost of one small read.
+    /// There are none with a collector of one generation, or if the JVM publishes no counters.
+    pub fn long_lived_bytes(&self) -> Option<u64> {
+        self.old_generation.get_or_init(|| OldGeneration::of(self.pid())).as_ref()?.used_bytes()
     }
 
     pub(crate) fn socket(&self) -> &AttachSocket {

@@ -37,4 +37,4 @@ pub use jvm::{Dump, Jvm};
 pub use local::{LocalJvm, sample};
 pub use pid::Pid;
 pub use probe::{Probe, RemoteJvm};
-pub use sampler::{Sampler, Sampling, Survivors};
+pub use sampler::{Reading, Sampler, Sampling, Survivors};

@@ -41,6 +41,18 @@ impl AttachSocket {
     }
 }
 
+pub(crate) enum OldGeneration {}
+
+impl OldGeneration {
+    pub(crate) fn of(_: Pid) -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn used_bytes(&self) -> Option<u64> {
+        match *self {}
+    }
+}
+
 pub(crate) fn listener_on(_: u16) -> Result<Pid, Error> {
     Err(Error::NotLinux)
 }

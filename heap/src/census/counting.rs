@@ -5,23 +5,23 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::paths::path_to;
-use super::scopes::{ScopeId, Scopes, SiteId};
+use super::paths::{path_to, type_of};
+use super::scopes::{ScopeId, Scopes, Site, SiteId};
 use super::sizes::{Sizes, buffer_length};
-use super::{Gauge, GaugeKey, Heap, SessionIds, Unit};
+use super::{Gauge, GaugeKey, Heap, SessionIds, Spread, Unit};
 use crate::graph::ObjectId;
 use crate::ownership::Via;
-use crate::platform::{Role, Shape};
+use crate::platform::{PIN_REACH, Role, Shape, is_real_queue};
 
-/// How far below a weak entry its own key is looked for.
-const PIN_REACH: usize = 8;
+type ByKey<T> = FxHashMap<GaugeKey, T>;
 
+/// A holder whose instances are all empty has a spread, but no gauge.
 pub(super) fn gauges(
     heap: Heap,
     scopes: &Scopes,
     sizes: &Sizes,
     session_ids: &SessionIds,
-) -> FxHashMap<GaugeKey, Gauge> {
+) -> (ByKey<Gauge>, ByKey<Spread>) {
     let session_ids = &*session_ids.completed(heap);
     let counter = |scope_count, object_count| Counter {
         heap,
@@ -29,6 +29,7 @@ pub(super) fn gauges(
         session_ids,
         contents: vec![Contents::default(); scope_count],
         sums: FxHashMap::default(),
+        keyed_sites: vec![false; scopes.sites.len()],
         seen_as_shared: vec![false; object_count],
     };
     let (mut lengths, mut counter) =
@@ -57,6 +58,7 @@ struct Sum {
     /// The largest instance, and something that it holds.
     example: Option<(ObjectId, Option<ObjectId>)>,
     shared: FxHashMap<SiteId, u64>,
+    spread: Spread,
 }
 
 impl Sum {
@@ -76,6 +78,7 @@ struct Counter<'a> {
     session_ids: &'a SessionIds,
     contents: Vec<Contents>,
     sums: FxHashMap<(SiteId, Unit), Sum>,
+    keyed_sites: Vec<bool>,
     seen_as_shared: Vec<bool>,
 }
 
@@ -159,6 +162,7 @@ impl Counter<'_> {
         let value = graph.follow(node, "value").or_else(|| graph.follow(node, "val"));
         let value = value.filter(|&value| graph.class_name(value) != "java.lang.Object");
         let key = graph.follow(node, "key");
+        self.keyed_sites[self.scopes.all[scope as usize].site as usize] |= key.is_some();
         self.add_entry(scope, value.or(key).or(element));
         if key.is_some_and(|key| self.session_ids.contains(self.heap, key)) {
             self.entries_at(scope).gauge.keyed_by_session += 1;
@@ -176,7 +180,7 @@ impl Counter<'_> {
     /// Whether this is a soft or weak reference whose owner is told to drop it.
     fn clears_itself(&self, object: ObjectId, entry: ObjectId) -> bool {
         let Heap { graph, shapes, .. } = self.heap;
-        let is_real = |queue| !graph.class_name(queue).ends_with("ReferenceQueue$Null");
+        let is_real = |queue| is_real_queue(graph.class_name(queue));
         shapes.of(object) == Shape::Reference
             && graph.follow(object, "queue").is_some_and(is_real)
             && !self.pins_referent(object, entry)
@@ -217,18 +221,28 @@ impl Counter<'_> {
             let unit = if shapes.of(top) == Shape::Plain { Unit::Links } else { Unit::Entries };
             let sum = self.sums.entry((scope.site, unit)).or_default();
             sum.add(contents.count.into(), bytes, top, contents.element);
+            sum.spread.add(contents.count);
             if tree.edge(top).is_some_and(|edge| matches!(edge.via, Via::Field(_) | Via::Root(_))) {
                 sum.gauge.slots += graph.array_length(top).unwrap_or(0) as u64;
             }
             if contents.characters > 0 {
                 let sum = self.sums.entry((scope.site, Unit::Characters)).or_default();
                 sum.add(contents.characters.into(), bytes, top, None);
+                sum.spread.add(contents.characters);
             }
         }
     }
 
-    fn finish(self) -> FxHashMap<GaugeKey, Gauge> {
+    fn finish(mut self) -> (ByKey<Gauge>, ByKey<Spread>) {
         let scopes = self.scopes;
+        let key = |site, unit| {
+            let Site { depth, cap, per_thread, .. } = scopes.sites[site as usize];
+            GaugeKey { holder: Arc::clone(scopes.holder(site)), depth, unit, cap, per_thread }
+        };
+        let spreads = self.sums.iter_mut().filter(|((_, unit), _)| *unit != Unit::Length);
+        let spreads = spreads
+            .map(|(&(site, unit), sum)| (key(site, unit), std::mem::take(&mut sum.spread)))
+            .collect();
         let mut aliases: FxHashMap<ObjectId, Vec<_>> = FxHashMap::default();
         for &(collection, field) in &self.heap.tree.aliases {
             aliases.entry(collection).or_default().push(field);
@@ -252,12 +266,14 @@ impl Counter<'_> {
             for (other, count) in sum.shared {
                 *gauge.shared.entry(Arc::clone(scopes.holder(other))).or_default() += count;
             }
-            let holder = Arc::clone(scopes.holder(site));
-            let site = scopes.sites[site as usize];
-            let (depth, cap, per_thread) = (site.depth, site.cap, site.per_thread);
-            Some((GaugeKey { holder, depth, unit, cap, per_thread }, gauge))
+            // Maps with open addressing, and weak ones, have no nodes with keys.
+            let class = type_of(self.heap, top);
+            let is_named_so = class.ends_with("Map") || class.ends_with("Set");
+            gauge.is_keyed =
+                unit == Unit::Entries && (self.keyed_sites[site as usize] || is_named_so);
+            Some((key(site, unit), gauge))
         });
-        gauges.collect()
+        (gauges.collect(), spreads)
     }
 }
 

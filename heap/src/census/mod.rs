@@ -6,6 +6,7 @@ mod paths;
 mod scopes;
 mod sessions;
 mod sizes;
+mod spread;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use crate::ownership::Ownership;
 use crate::platform::{Cap, Shapes};
 pub use allocations::{Allocation, Keeper, Nearness};
 pub use sessions::SessionIds;
+pub(crate) use spread::Spread;
 
 /// What a size is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,6 +57,7 @@ pub(crate) struct Gauge {
     pub(crate) bytes: u64,
     /// The slots, where the holder is a bare array.
     pub(crate) slots: u64,
+    pub(crate) is_keyed: bool,
     pub(crate) keyed_by_session: u64,
     pub(crate) path: Vec<Arc<str>>,
     /// Other fields that refer to the largest collection, or into the longest chain.
@@ -67,6 +70,7 @@ pub(crate) struct Gauge {
 #[derive(Clone, Debug)]
 pub struct Census {
     pub(crate) gauges: Arc<FxHashMap<GaugeKey, Gauge>>,
+    pub(crate) spreads: Arc<FxHashMap<GaugeKey, Spread>>,
     instances: Arc<FxHashMap<String, u64>>,
     allocations: Arc<FxHashMap<Keeper, Vec<Allocation>>>,
     live_bytes: u64,
@@ -92,8 +96,10 @@ impl Census {
             || (sizes::Sizes::new(heap), instances(&graph, &tree)),
         );
         let threads = graph.roots.iter().filter(|(origin, _)| *origin == Origin::Thread);
+        let (gauges, spreads) = counting::gauges(heap, &scopes, &sizes, session_ids);
         Ok(Self {
-            gauges: Arc::new(counting::gauges(heap, &scopes, &sizes, session_ids)),
+            gauges: Arc::new(gauges),
+            spreads: Arc::new(spreads),
             instances: Arc::new(instances),
             allocations: Arc::new(allocations::by_keeper(heap, &scopes)),
             live_bytes: sizes.total,

@@ -57,7 +57,7 @@ fn describe(heap: Heap, scopes: &Scopes, object: ObjectId, edge: Edge) -> Option
     Some(format!("{step}: {}", type_of(heap, object)))
 }
 
-fn type_of<'a>(heap: Heap<'a>, object: ObjectId) -> &'a str {
+pub(super) fn type_of<'a>(heap: Heap<'a>, object: ObjectId) -> &'a str {
     let name = heap.graph.class_name(object);
     name.rsplit_once('.').map_or(name, |(_, simple)| simple)
 }

@@ -7,12 +7,8 @@ use rustc_hash::FxHashMap;
 use super::Heap;
 use crate::graph::{FieldId, ObjectId, Origin};
 use crate::ownership::{Edge, Via};
-use crate::platform::{Cap, Limits, Role, Shape};
+use crate::platform::{Cap, LINK_REACH, Limits, MAX_DEPTH, Role, Shape};
 
-/// Deeper nesting is counted together.
-const MAX_DEPTH: u8 = 3;
-/// Far enough for a link that goes through a map, its table and its node.
-const LINK_REACH: usize = 4;
 const NO_SCOPE: u32 = u32::MAX;
 
 pub(super) type SiteId = u32;

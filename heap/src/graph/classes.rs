@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::names::binary_name;
 use crate::Error;
 use crate::hprof::{ClassRecord, Records, ValueType};
 
@@ -93,6 +94,10 @@ impl Classes {
         std::iter::successors(Some(class), |&class| self.get(class).superclass)
     }
 
+    pub(crate) fn lineage_names(&self, class: ClassId) -> Vec<&str> {
+        self.lineage(class).map(|class| self.get(class).name.as_str()).collect()
+    }
+
     pub(crate) fn slot(&self, class: ClassId, name: &str) -> Option<Slot> {
         self.get(class).layout.iter().copied().find(|slot| self.field(slot.field).name == name)
     }
@@ -119,33 +124,5 @@ impl Classes {
         let class = &mut self.all[class as usize];
         (class.layout, class.instance_bytes) = (layout, bytes.next_multiple_of(8));
         Ok(class.layout.len())
-    }
-}
-
-/// The name as Java writes it, less the parts of a lambda's name that differ between runs.
-pub(super) fn binary_name(internal: &str) -> String {
-    let element = internal.trim_start_matches('[');
-    let dimensions = internal.len() - element.len();
-    let element = match element.strip_suffix(';') {
-        Some(descriptor) if dimensions > 0 => descriptor.strip_prefix('L').unwrap_or(descriptor),
-        _ => element,
-    };
-    let stable = match element.split_once("$$Lambda") {
-        Some((host, _)) => &element[..host.len() + "$$Lambda".len()],
-        None => element,
-    };
-    stable.replace('/', ".") + &"[]".repeat(dimensions)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::binary_name;
-
-    #[test]
-    fn names_read_as_in_java_and_do_not_change_between_runs() {
-        assert_eq!(binary_name("java/util/HashMap$Node"), "java.util.HashMap$Node");
-        assert_eq!(binary_name("[[Ljava/lang/String;"), "java.lang.String[][]");
-        assert_eq!(binary_name("a/B$$Lambda$41+0x0000000800c0"), "a.B$$Lambda");
-        assert_eq!(binary_name("a/B$$Lambda/0x00007f"), "a.B$$Lambda");
     }
 }

@@ -2,14 +2,16 @@
 
 mod classes;
 mod index;
+mod names;
 
 use rayon::prelude::*;
 
 use crate::Error;
 use crate::hprof::{Cursor, INSTANCE, OBJECT_ARRAY, Records, RootKind, RootRecord, ValueType};
 pub(crate) use classes::{ClassId, Classes, FieldId};
-use classes::{REFERENCE_BYTES, Slot, binary_name};
+use classes::{REFERENCE_BYTES, Slot};
 use index::Index;
+use names::binary_name;
 
 const ARRAY_HEADER_BYTES: usize = 16;
 

@@ -40,7 +40,6 @@ const KNOWN: &[(&str, Nature)] = &[
     ("org.springframework.security.core.session.SessionRegistryImpl.", Nature::Sessions),
     ("org.springframework.web.server.session.InMemoryWebSessionStore.sessions", Nature::Sessions),
     ("org.apache.shiro.session.mgt.eis.MemorySessionDAO.sessions", Nature::Sessions),
-    ("org.h2.server.web.WebServer.sessions", Nature::Sessions),
     (
         "org.apache.catalina.session.ManagerBase.sessionCreationTiming",
         capped(100, "Tomcat keeps the times of the last sessions"),
@@ -82,7 +81,6 @@ const KNOWN: &[(&str, Nature)] = &[
     ),
     ("com.zaxxer.hikari.util.ConcurrentBag.", evicts("it follows the connection pool's size")),
     ("ch.qos.logback.core.BasicStatusManager.", evicts("Logback keeps few status messages")),
-    ("org.h2.server.web.WebSession.commandHistory", capped(1001, "H2 keeps the last commands")),
     ("org.h2.value.", evicts("H2's caches of values have a fixed size")),
     ("org.h2.mvstore.cache.CacheLongKeyLIRS", evicts("H2's page cache has a limit in bytes")),
 ];

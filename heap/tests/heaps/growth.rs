@@ -126,3 +126,27 @@ fn a_chain_of_a_million_links_overflows_no_stack() {
     });
     assert_eq!(found[0].sizes.last(), Some(&(16, 999_999)));
 }
+
+#[test]
+fn two_censuses_give_each_gain_apart_and_tell_which_have_one_cause() {
+    let census = |count| {
+        let mut heap = Heap::default();
+        let orders = orders(&mut heap, count);
+        let entries: Vec<_> = orders.iter().map(|&order| (heap.string("id"), order)).collect();
+        let (all, by_id) = (heap.list(&orders), heap.map(&entries));
+        let same = heap.string("EUR");
+        let rates = heap.list(&vec![same; count as usize]);
+        for (field, value) in [("all", all), ("byId", by_id), ("rates", rates)] {
+            heap.set_static("app/Shop", field, value);
+        }
+        Census::of_bytes(&heap.finish(), &Default::default()).unwrap()
+    };
+    let (before, after) = (census(2), census(12));
+    let mut gains = heap::gains(&before, &after, 10);
+    gains.sort_by_key(Growth::key);
+    let [all, by_id, rates] = &gains[..] else { panic!("{gains:#?}") };
+    assert_eq!((all.per_round, all.total_in(&after), all.is_keyed()), (10.0, 12, false));
+    assert!(by_id.is_keyed() && by_id.shares_cause_with(all) && all.shares_cause_with(by_id));
+    assert!(!rates.shares_cause_with(all));
+    assert!(heap::gains(&before, &after, 11).is_empty());
+}

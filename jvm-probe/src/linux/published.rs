@@ -1,6 +1,8 @@
 //! The counters that a JVM publishes in a file.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::FileExt;
 
 use procfs::process::{MMapPath, Process};
 
@@ -30,14 +32,43 @@ pub(crate) fn heap_used_by(pid: Pid) -> Option<u64> {
     used.reduce(u64::saturating_add)
 }
 
-/// The file that `jstat` reads.
+/// Where a JVM publishes the use of its old generation.
+pub(crate) struct OldGeneration {
+    file: File,
+    offset: u64,
+}
+
+impl OldGeneration {
+    pub(crate) fn of(pid: Pid) -> Option<Self> {
+        let (file, data) = performance_file(pid)?;
+        let value = |wanted: &[u8]| Some(counters(&data).find(|(name, _)| *name == wanted)?.1);
+        // A collector of one generation calls it the old one, beside no young one or an empty one.
+        let young = value(b"sun.gc.generation.0.maxCapacity")?.first_chunk::<8>()?;
+        let used = value(b"sun.gc.generation.1.space.0.used").filter(|_| *young != [0; 8])?;
+        Some(Self { file, offset: (used.as_ptr().addr() - data.as_ptr().addr()) as u64 })
+    }
+
+    pub(crate) fn used_bytes(&self) -> Option<u64> {
+        let mut bytes = [0; 8];
+        self.file.read_exact_at(&mut bytes, self.offset).ok()?;
+        Some(u64::from_ne_bytes(bytes))
+    }
+}
+
 fn performance_data(pid: Pid) -> Option<Vec<u8>> {
+    performance_file(pid).map(|(_, data)| data)
+}
+
+/// The file that `jstat` reads, and its content.
+fn performance_file(pid: Pid) -> Option<(File, Vec<u8>)> {
     let maps = Process::new(pid.raw()).ok()?.maps().ok()?;
     let path = maps.iter().find_map(|map| match &map.pathname {
         MMapPath::Path(path) => path.to_str().filter(|path| path.contains("/hsperfdata_")),
         _ => None,
     })?;
-    fs::read(format!("/proc/{pid}/root{path}")).ok().filter(|data| data.starts_with(&MAGIC))
+    let (mut file, mut data) = (File::open(format!("/proc/{pid}/root{path}")).ok()?, Vec::new());
+    file.read_to_end(&mut data).ok()?;
+    data.starts_with(&MAGIC).then_some((file, data))
 }
 
 /// Names and values, as `PerfDataPrologue` and `PerfDataEntry` of `perfMemory.hpp` lay them out.
