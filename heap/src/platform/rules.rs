@@ -243,22 +243,26 @@ impl ClassLimits {
 
     /// The limit that an object sets on the named field, or with `None` on all that it holds.
     /// `number` reads a field of the object: its value, or the length of its array.
-    pub(crate) fn cap(&self, field: Option<&str>, number: impl Fn(&str) -> Option<i64>) -> Cap {
+    pub(crate) fn cap(
+        &self,
+        field: Option<&str>,
+        mut number: impl FnMut(&str) -> Option<i64>,
+    ) -> Cap {
         let mut rules = self.rules.iter().filter(|rule| rule.only_field == field);
-        let known = rules.find_map(|rule| rule.read(&number));
+        let known = rules.find_map(|rule| rule.read(&mut number));
         let is_suspected = field.is_none() && self.is_suspected;
         known.unwrap_or(if is_suspected { Cap::Suspected } else { Cap::None })
     }
 }
 
 impl Rule {
-    fn read(&self, number: impl Fn(&str) -> Option<i64>) -> Option<Cap> {
+    fn read(&self, mut number: impl FnMut(&str) -> Option<i64>) -> Option<Cap> {
         // "No limit" is spelled as -1 or as the largest int.
         let is_set = |limit: &i64| (1..i64::from(i32::MAX)).contains(limit);
-        let expires = |field: &&str| number(field).is_some_and(|nanos| nanos > 0);
-        match number(self.limit_field).filter(is_set) {
-            Some(limit) => Some(Cap::Entries(limit as u64)),
-            None => self.expiry_fields.iter().any(expires).then_some(Cap::Expires),
+        if let Some(limit) = number(self.limit_field).filter(is_set) {
+            return Some(Cap::Entries(limit as u64));
         }
+        let expires = |field: &&str| number(field).is_some_and(|nanos| nanos > 0);
+        self.expiry_fields.iter().any(expires).then_some(Cap::Expires)
     }
 }

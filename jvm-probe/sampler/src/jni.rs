@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 
 const JNI_VERSION_1_8: i32 = 0x0001_0008;
+const MAX_LOCAL_CAPACITY: i32 = 65_536;
 
 /// What the JVM hands out for an interface: a pointer to a pointer to its functions.
 pub type Interface = *const *const *const c_void;
@@ -31,12 +32,41 @@ impl Object {
     pub const NULL: Self = Self(null_mut());
 }
 
+/// A local reference that is deleted when dropped.
+pub struct Local {
+    jni: Jni,
+    pub object: Object,
+}
+
+impl Drop for Local {
+    fn drop(&mut self) {
+        self.jni.delete_local(self.object);
+    }
+}
+
+/// A `jfieldID`. It may be used only while its class is loaded.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct FieldId(usize);
+
 /// The `JavaVM`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Vm(Interface);
 
+// SAFETY: every thread may use the `JavaVM`.
+unsafe impl Send for Vm {}
+
 impl Vm {
+    /// Makes the calling thread a Java thread for the time of `work`.
+    pub fn attached(self, work: impl FnOnce(Jni)) {
+        let mut jni = null();
+        if call!(self.0, 7, fn(*mut Interface, *const c_void) -> i32, &raw mut jni, null()) == 0 {
+            work(Jni(jni));
+            call!(self.0, 5, fn() -> i32);
+        }
+    }
+
     pub fn interface(self, version: i32) -> Result<Interface, i32> {
         let mut interface = null();
         match call!(self.0, 6, fn(*mut Interface, i32) -> i32, &raw mut interface, version) {
@@ -81,11 +111,66 @@ impl Jni {
     }
 
     pub fn is_gone(self, weak: Object) -> bool {
-        call!(self.0, 24, fn(Object, Object) -> u8, weak, Object::NULL) != 0
+        self.is_same(weak, Object::NULL)
     }
 
     pub fn is_instance(self, object: Object, class: Object) -> bool {
         call!(self.0, 32, fn(Object, Object) -> u8, object, class) != 0
+    }
+
+    /// Takes over a local reference, unless it is null.
+    pub fn own(self, object: Object) -> Option<Local> {
+        (object != Object::NULL).then(|| Local { jni: self, object })
+    }
+
+    /// HotSpot makes room as it is needed, but with `-Xcheck:jni` warns unless it was told.
+    pub fn expect_many_locals(self) {
+        if call!(self.0, 26, fn(i32) -> i32, MAX_LOCAL_CAPACITY) != 0 {
+            self.clear_exception();
+        }
+    }
+
+    /// The object of a weak reference, unless it has been collected.
+    pub fn upgrade(self, weak: Object) -> Option<Local> {
+        self.own(call!(self.0, 25, fn(Object) -> Object, weak))
+    }
+
+    pub fn is_same(self, one: Object, other: Object) -> bool {
+        call!(self.0, 24, fn(Object, Object) -> u8, one, other) != 0
+    }
+
+    pub fn class_of(self, object: &Local) -> Option<Local> {
+        self.own(call!(self.0, 31, fn(Object) -> Object, object.object))
+    }
+
+    pub fn superclass(self, class: &Local) -> Option<Local> {
+        self.own(call!(self.0, 10, fn(Object) -> Object, class.object))
+    }
+
+    pub fn object_field(self, owner: &Local, field: FieldId) -> Option<Local> {
+        self.own(call!(self.0, 95, fn(Object, FieldId) -> Object, owner.object, field))
+    }
+
+    pub fn int_field(self, owner: &Local, field: FieldId) -> i32 {
+        call!(self.0, 100, fn(Object, FieldId) -> i32, owner.object, field)
+    }
+
+    pub fn long_field(self, owner: &Local, field: FieldId) -> i64 {
+        call!(self.0, 101, fn(Object, FieldId) -> i64, owner.object, field)
+    }
+
+    /// Unlike looking a field up through JNI, this does not initialize the class.
+    pub fn static_field(self, class: &Local, field: FieldId) -> Option<Local> {
+        self.own(call!(self.0, 145, fn(Object, FieldId) -> Object, class.object, field))
+    }
+
+    pub fn array_length(self, array: &Local) -> i32 {
+        call!(self.0, 171, fn(Object) -> i32, array.object)
+    }
+
+    /// The index must be within the array.
+    pub fn element(self, array: &Local, index: i32) -> Option<Local> {
+        self.own(call!(self.0, 173, fn(Object, i32) -> Object, array.object, index))
     }
 
     pub fn long_array(self, numbers: &[i64]) -> Option<Object> {
@@ -108,10 +193,14 @@ impl Jni {
         Some(array)
     }
 
+    fn clear_exception(self) {
+        call!(self.0, 17, fn());
+    }
+
     /// A null comes with an exception, which must not reach the app.
     fn checked(self, object: Object) -> Option<Object> {
         if object == Object::NULL {
-            call!(self.0, 17, fn());
+            self.clear_exception();
         }
         Some(object).filter(|&object| object != Object::NULL)
     }

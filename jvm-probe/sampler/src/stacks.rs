@@ -7,7 +7,9 @@ use crate::jvmti::{Call, Jvmti, Line};
 
 #[derive(Default)]
 pub struct Stacks {
-    ids: HashMap<Vec<Call>, u32>,
+    numbers: HashMap<Box<[Call]>, usize>,
+    /// By the number of a stack, and a tag.
+    ids: HashMap<(usize, u32), u32>,
     methods: HashMap<usize, Method>,
 }
 
@@ -19,14 +21,14 @@ struct Method {
 }
 
 impl Stacks {
-    pub fn id_of(&mut self, calls: Vec<Call>, jvmti: Jvmti, jni: Jni) -> u32 {
-        if let Some(&id) = self.ids.get(&calls) {
-            return id;
+    pub fn id_of(&mut self, calls: &[Call], tag: u32, jvmti: Jvmti, jni: Jni) -> u32 {
+        if let Some(&number) = self.numbers.get(calls) {
+            let next = self.ids.len() as u32;
+            return *self.ids.entry((number, tag)).or_insert(next);
         }
         calls.iter().for_each(|call| self.learn(call.method, jvmti, jni));
-        let id = self.ids.len() as u32;
-        self.ids.insert(calls, id);
-        id
+        self.numbers.insert(calls.into(), self.numbers.len());
+        self.id_of(calls, tag, jvmti, jni)
     }
 
     fn learn(&mut self, id: usize, jvmti: Jvmti, jni: Jni) {
@@ -44,7 +46,7 @@ impl Stacks {
         }
     }
 
-    /// Lines of tab-separated cells: `stack ID`, and then its `call CLASS METHOD FILE LINE`.
+    /// Lines of tab-separated cells: `stack ID TAG`, and then its `call CLASS METHOD FILE LINE`.
     pub fn describe(&self, wanted: impl Iterator<Item = u32>) -> String {
         let wanted: BTreeSet<u32> = wanted.collect();
         let mut text = String::new();
@@ -52,9 +54,10 @@ impl Stacks {
             let cells: Vec<_> = cells.iter().map(|cell| cell.replace(['\t', '\n'], " ")).collect();
             text += &(cells.join("\t") + "\n");
         };
-        for (calls, id) in self.ids.iter().filter(|(_, id)| wanted.contains(id)) {
-            write(&["stack", &id.to_string()]);
-            for call in calls {
+        let stacks: HashMap<_, _> = self.numbers.iter().map(|(calls, n)| (n, calls)).collect();
+        for ((number, tag), id) in self.ids.iter().filter(|(_, id)| wanted.contains(id)) {
+            write(&["stack", &id.to_string(), &tag.to_string()]);
+            for call in stacks[number] {
                 let Some(method) = self.methods.get(&call.method) else { continue };
                 let begun = method.lines.iter().filter(|line| line.start <= call.location);
                 let line = begun.max_by_key(|line| line.start).map(|line| line.number.to_string());
