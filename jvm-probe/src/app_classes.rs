@@ -8,7 +8,7 @@ use crate::counters::request;
 use crate::folder::PrivateFolder;
 use crate::source_map::SourceMap;
 use crate::system::AttachSocket;
-use crate::{Counters, Error};
+use crate::{Counters, Error, Structure};
 
 /// Tells the app's own classes from its libraries', as [`Counters`] does. It changes none.
 pub struct AppClasses<'a> {
@@ -31,6 +31,18 @@ impl<'a> AppClasses<'a> {
     /// The binary names of those that are loaded now.
     pub fn loaded(&self) -> Result<HashSet<String>, Error> {
         Ok(values(&self.agent.answer_to(&self.list)?).map(Into::into).collect())
+    }
+
+    /// Reads the code that uses `holder`, a field named as `binary.Class.field`, of the app or of a
+    /// library. At `depth` 0 the field's own collection, chain, buffer or array grows; from 1 on,
+    /// collections nested in it or a `ThreadLocal`'s value do.
+    ///
+    /// A field that cannot be found or read is [`Bound::Unknown`](crate::Bound::Unknown).
+    pub fn structure(&self, holder: &str, depth: u8) -> Result<Structure, Error> {
+        if holder.contains(char::is_whitespace) {
+            return Ok(Structure::default());
+        }
+        Ok(Structure::read(&self.agent.answer_to(&format!("structure {holder} {depth}"))?))
     }
 
     /// Gives a frame in generated code, such as a JSP's, the file and line that it was made from.

@@ -1,10 +1,11 @@
 //! Loads the counting agent and talks to it; `Agent.java` describes the lines.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::time::Duration;
 
+use run::Frame;
 use rustix::fs::{CWD, Mode, OFlags};
 use supervise::Cancel;
 
@@ -73,6 +74,19 @@ impl<'a> Counters<'a> {
         self.counts("read")
     }
 
+    /// The places in the app's classes that any thread has run since the last call, or since the
+    /// start. A place is a method's start or one way on from a branch, outside static initialisers.
+    pub fn take_code_run(&mut self) -> Result<HashSet<u32>, Error> {
+        let answer = self.answer_to("ran")?;
+        Ok(answer.split_whitespace().filter_map(|id| id.parse().ok()).collect())
+    }
+
+    /// Where a place of [`Self::take_code_run`] is, if there is one with this id.
+    pub fn describe_code(&mut self, id: u32) -> Result<Option<Frame>, Error> {
+        let answer = self.answer_to(&format!("place {id}"))?;
+        Ok(answer.lines().find_map(|line| read_frame(line.strip_prefix("place\t")?)))
+    }
+
     fn counts(&mut self, request: &str) -> Result<Counts, Error> {
         let answer = self.answer_to(request)?;
         let mut counts = Counts::default();
@@ -123,6 +137,18 @@ impl Drop for Counters<'_> {
 pub(crate) fn request(verb: &str, packages: &[String]) -> String {
     let words = packages.iter().flat_map(|package| package.split_whitespace());
     std::iter::once(verb).chain(words).collect::<Vec<_>>().join(" ")
+}
+
+/// Reads the class, method, file, line and `app` or `library`, with tabs between them.
+pub(crate) fn read_frame(text: &str) -> Option<Frame> {
+    let [class, method, file, line, owner] = text.split('\t').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let mut frame = Frame::default();
+    (frame.class, frame.method, frame.in_app) = (class.into(), method.into(), owner == "app");
+    frame.file = (!file.is_empty()).then(|| file.into());
+    frame.line = line.parse().ok().filter(|&line| line > 0);
+    Some(frame)
 }
 
 fn open_pipe(folder: &PrivateFolder, name: &str) -> io::Result<File> {
