@@ -25,6 +25,7 @@ mod pid;
 mod probe;
 mod sampler;
 mod source_map;
+mod structure;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod system;
@@ -38,3 +39,4 @@ pub use local::{LocalJvm, sample};
 pub use pid::Pid;
 pub use probe::{Probe, RemoteJvm};
 pub use sampler::{Reading, Sampler, Sampling, Survivors};
+pub use structure::{Bound, Structure};
