@@ -11,14 +11,16 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 
 /**
  * Answers leakhound over two named pipes, a line for each request.
  *
- * <p>The requests are {@code start PACKAGE...}, then {@code read} and {@code stop}; or {@code list
- * PACKAGE...}, then that again and {@code map CLASS}. An answer is lines of a key and a value, with
- * a tab between them, and then an empty line. The classes are restored when the pipe closes, so
- * also when leakhound is killed.
+ * <p>The requests are {@code start PACKAGE...}, then {@code read}, {@code ran}, {@code place ID}
+ * and {@code stop}; or {@code list PACKAGE...}, then that again, {@code map CLASS} and {@code
+ * structure CLASS.FIELD DEPTH}. An answer is lines of a key and a value, with a tab between them,
+ * and then an empty line. The classes are restored when the pipe closes, so also when leakhound is
+ * killed.
  */
 public final class Agent {
   private static final AtomicBoolean IN_USE = new AtomicBoolean();
@@ -43,7 +45,11 @@ public final class Agent {
       AppClasses app = new AppClasses(words.subList(1, words.size()));
       Instrumenter instrumenter = new Instrumenter(instrumentation, app);
       if ("list".equals(words.get(0))) {
-        list(instrumenter, requests, answers);
+        list(
+            instrumenter,
+            (holder, depth) -> Structure.of(holder, depth, instrumentation, app),
+            requests,
+            answers);
         return;
       } else if (IN_USE.compareAndSet(false, true)) {
         count(instrumenter, requests, answers);
@@ -57,9 +63,19 @@ public final class Agent {
     }
   }
 
-  private static void list(Instrumenter instrumenter, BufferedReader requests, PrintWriter answers)
+  private static void list(
+      Instrumenter instrumenter,
+      BiFunction<String, Integer, String> structure,
+      BufferedReader requests,
+      PrintWriter answers)
       throws IOException {
     for (String request = "list"; request != null; request = requests.readLine()) {
+      if (request.startsWith("structure ")) {
+        String[] words = request.split(" ");
+        answers.print(structure.apply(words[1], Integer.valueOf(words[2])));
+        finish(answers);
+        continue;
+      }
       boolean isList = request.startsWith("list");
       for (Class<?> type : instrumenter.loadedAppClasses()) {
         if (isList) {
@@ -76,11 +92,20 @@ public final class Agent {
       throws IOException {
     try {
       instrumenter.start();
-      do {
-        instrumenter.report(answers);
-        Counters.report(answers);
+      // An earlier leakhound may have left marks.
+      Marks.take();
+      String request = "read";
+      for (; request != null && !"stop".equals(request); request = requests.readLine()) {
+        if ("ran".equals(request)) {
+          answers.print(Marks.take());
+        } else if (request.startsWith("place ")) {
+          answers.print(Marks.describe(Long.parseLong(request.split(" ")[1])));
+        } else {
+          instrumenter.report(answers);
+          Counters.report(answers);
+        }
         finish(answers);
-      } while ("read".equals(requests.readLine()));
+      }
     } finally {
       instrumenter.restore();
       IN_USE.set(false);

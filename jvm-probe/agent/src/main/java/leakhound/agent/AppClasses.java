@@ -5,8 +5,10 @@ import java.security.CodeSource;
 import java.security.ProtectionDomain;
 import java.util.Arrays;
 import java.util.List;
+import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Tells the app's own classes from those of its libraries and its server. */
@@ -14,8 +16,21 @@ final class AppClasses {
   /** Main classes that start somebody else's code. */
   private static final List<String> LAUNCHERS =
       Arrays.asList(
-          "org.apache.", "org.springframework.", "org.eclipse.", "org.jboss.", "org.codehaus.",
-          "org.gradle.", "io.quarkus.", "com.sun.", "jdk.");
+          "org.apache.",
+          "org.springframework.boot.",
+          "org.eclipse.",
+          "org.jboss.",
+          "org.codehaus.",
+          "org.gradle.",
+          "io.quarkus.",
+          "com.sun.",
+          "jdk.");
+
+  /** A project's packages share two parts, or three where two name a host of many projects. */
+  private static final Pattern FAMILY =
+      Pattern.compile(
+          "(org\\.(apache|eclipse|springframework)|com\\.google|(com|io)\\.git(hub|lab))\\.[^.]+\\."
+              + "|([^.]+\\.){0,2}");
 
   /** Where Maven, Gradle and IDEs put tests, which may run in the app's own JVM. */
   private static final Pattern TEST_FOLDERS =
@@ -49,10 +64,20 @@ final class AppClasses {
     }
     return location.startsWith("file:") && location.endsWith("/")
         || location.contains("-INF/classes")
-        || mainPackage != null && name.startsWith(mainPackage);
+        || mainPackage != null && isIn(mainPackage, name);
   }
 
-  /** The first two parts of the main class's package, which an app in one jar shares. */
+  /** The start of the package that a class shares with the rest of its project. */
+  static String family(String className) {
+    Matcher start = FAMILY.matcher(className);
+    return start.lookingAt() ? start.group() : "";
+  }
+
+  static boolean isIn(String family, String className) {
+    return family.isEmpty() ? !className.contains(".") : className.startsWith(family);
+  }
+
+  /** The family of the main class, which an app in jars shares. */
   private static String mainPackage() {
     String main = mainClass(System.getProperty("sun.java.command", ""));
     for (String launcher : LAUNCHERS) {
@@ -60,9 +85,7 @@ final class AppClasses {
         return null;
       }
     }
-    int first = main.indexOf('.');
-    int end = Math.max(first, main.indexOf('.', first + 1));
-    return main.isEmpty() ? null : end < 0 ? main : main.substring(0, end + 1);
+    return main.isEmpty() ? null : family(main);
   }
 
   private static String mainClass(String command) {
@@ -72,7 +95,10 @@ final class AppClasses {
     }
     try (JarFile jar = new JarFile(first)) {
       Manifest manifest = jar.getManifest();
-      String main = manifest == null ? null : manifest.getMainAttributes().getValue("Main-Class");
+      Attributes keys = manifest == null ? new Attributes() : manifest.getMainAttributes();
+      // Spring Boot's main class is its launcher.
+      String main =
+          keys.getValue(keys.getValue("Start-Class") == null ? "Main-Class" : "Start-Class");
       return main == null ? "" : main;
     } catch (IOException e) {
       return "";

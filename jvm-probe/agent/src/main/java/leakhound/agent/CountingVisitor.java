@@ -1,11 +1,15 @@
 package leakhound.agent;
 
+import java.util.HashSet;
+import java.util.Set;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodTooLargeException;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.ClassNode;
 
 /** Adds a count to each allocation, and to each call of a method named open* or close*. */
 final class CountingVisitor extends MethodVisitor {
@@ -15,11 +19,27 @@ final class CountingVisitor extends MethodVisitor {
     super(Opcodes.ASM9, next);
   }
 
+  /** Adds the counts and the marks. A method that has no room for marks gets none. */
   static byte[] rewrite(byte[] original) {
-    ClassReader reader = new ClassReader(original);
+    Set<String> unmarked = new HashSet<>();
+    while (true) {
+      try {
+        return rewrite(new ClassReader(original), unmarked);
+      } catch (MethodTooLargeException full) {
+        if (!unmarked.add(full.getMethodName() + full.getDescriptor())) {
+          throw full;
+        }
+      }
+    }
+  }
+
+  private static byte[] rewrite(ClassReader reader, Set<String> unmarked) {
+    ClassNode type = new ClassNode();
+    reader.accept(type, 0);
+    Marker.mark(type, unmarked);
     // The added code has no branch and leaves the stack as it was, so the frames stay valid.
     ClassWriter writer = new ClassWriter(reader, 0);
-    reader.accept(
+    type.accept(
         new ClassVisitor(Opcodes.ASM9, writer) {
           @Override
           public MethodVisitor visitMethod(
@@ -27,8 +47,7 @@ final class CountingVisitor extends MethodVisitor {
             return new CountingVisitor(
                 super.visitMethod(access, name, descriptor, signature, thrown));
           }
-        },
-        0);
+        });
     return writer.toByteArray();
   }
 
