@@ -10,6 +10,7 @@ use memchr::memmem;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::refusal::Reply;
 use crate::round::Exchange;
 use crate::text::pattern;
 
@@ -17,6 +18,9 @@ const MAX_MARKS: usize = 12;
 /// Pages change with their data, so some marks may go.
 const SHARE_OF_MARKS: f64 = 0.6;
 const TROUBLE: &[&str] = &["error", "Error", "nvalid", "xception", "denied", "expired"];
+/// In a longer answer, such a word may come with the data.
+const MAX_NOTICE_BYTES: usize = 512;
+const SIGN_IN_FORM: &[&str] = &["type=\"password\"", "type='password'", "type=password"];
 
 /// A page's structure and a document's keys outlast the data in them.
 static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,6 +36,15 @@ pub(crate) struct Expectation {
     most_of: Vec<String>,
     #[serde(default)]
     none_of: Vec<String>,
+    /// How many messages in the answer may read as errors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    complaints: Option<usize>,
+    /// Whether it answers a write, so that the errors of fields count.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    writes: bool,
+    /// Whether it answers a search, which may find one record, many or none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    query: bool,
 }
 
 impl Expectation {
@@ -61,24 +74,84 @@ impl Expectation {
             status: status.as_u16(),
             most_of: marks,
             none_of: absent.map(|&word| word.into()).collect(),
+            complaints: None,
+            writes: !answers[0].method.is_safe(),
+            query: false,
         }
     }
 
-    /// The error says how the answer differs.
+    /// From one answer, which cannot tell what in it is data: only its frame is expected again.
+    pub(crate) fn of_one(answer: &Exchange, writes: bool) -> Self {
+        let content = content_of(answer);
+        let text = String::from_utf8_lossy(content);
+        let is_page =
+            ["<html", "<title", "<!DOCTYPE", "<!doctype"].iter().any(|tag| text.contains(tag));
+        let mut marks: Vec<String> = match serde_json::from_slice(content) {
+            _ if answer.status.is_redirection() => Vec::new(),
+            Ok(serde_json::Value::Object(members)) => {
+                let keys = members.keys().filter(|key| key.chars().all(char::is_alphabetic));
+                keys.map(|key| format!("\"{key}\"")).collect()
+            }
+            Err(_) if is_page || writes => {
+                let marks = STRUCTURE.find_iter(&text).map(|mark| mark.as_str());
+                let mut known = BTreeSet::new();
+                marks
+                    .filter(|mark| !mark.starts_with(['<', '"']) && known.insert(*mark))
+                    .map(Into::into)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        if marks.len() > MAX_MARKS {
+            marks.drain(MAX_MARKS / 2..marks.len() - MAX_MARKS / 2);
+        }
+        let trouble = TROUBLE.iter().filter(|_| content.len() <= MAX_NOTICE_BYTES && writes);
+        let absent = SIGN_IN_FORM.iter().chain(trouble).filter(|word| !has(content, word));
+        Self {
+            status: answer.status.as_u16(),
+            most_of: marks,
+            none_of: absent.map(|&word| word.into()).collect(),
+            complaints: Some(answer.reply(writes).complaints().len()),
+            writes,
+            query: false,
+        }
+    }
+
+    pub(crate) fn allow_other_results(&mut self) {
+        self.query = true;
+    }
+
+    pub(crate) fn is_query(&self) -> bool {
+        self.query
+    }
+
+    /// The error says how the answer differs, and what the app says. `sent` is the request's body.
     pub(crate) fn check(
         &self,
+        sent: &[u8],
         status: StatusCode,
         headers: &HeaderMap,
         body: &[u8],
     ) -> Result<(), String> {
-        if status != self.status {
-            return Err(format!("with status {} in place of {}", status.as_u16(), self.status));
-        }
+        let reply = Reply { writes: self.writes, sent, status, headers, body };
         let content = content(status, headers, body);
         let found = self.most_of.iter().filter(|mark| has(content, mark)).count();
-        let is_alike = found as f64 >= self.most_of.len() as f64 * SHARE_OF_MARKS
-            && !self.none_of.iter().any(|word| has(content, word));
-        if is_alike { Ok(()) } else { Err("with other content".into()) }
+        let finds_nothing = self.query && status == StatusCode::NOT_FOUND;
+        let is_alike = || {
+            (self.query || found as f64 >= self.most_of.len() as f64 * SHARE_OF_MARKS)
+                && !self.none_of.iter().any(|word| has(content, word))
+                && self
+                    .complaints
+                    .is_none_or(|usual| finds_nothing || reply.complaints().len() <= usual)
+        };
+        let difference =
+            match status == self.status || finds_nothing || (self.query && status.as_u16() < 400) {
+                true if is_alike() => return Ok(()),
+                true => "with other content".into(),
+                false => format!("with status {} in place of {}", status.as_u16(), self.status),
+            };
+        let message = reply.message(&[]).map(|message| format!(", \"{message}\""));
+        Err(difference + &message.unwrap_or_default())
     }
 }
 

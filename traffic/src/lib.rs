@@ -2,7 +2,8 @@
 //!
 //! The [`Proxy`] between the browser and the app records each [`Round`], and refuses every origin
 //! that the user did not name. A [`Routine`] is learned from a few rounds, and a [`Player`] repeats
-//! it without the browser.
+//! it without the browser. A [`Journal`] learns each action from the one time that it was taken, and
+//! offers [`Recipe`]s for it.
 //!
 //! ```
 //! use traffic::{Proxy, Routine, Use};
@@ -18,10 +19,12 @@
 mod access;
 mod disguise;
 mod expectation;
+mod extractor;
 mod learn;
 mod play;
 mod proxy;
 mod recording;
+mod refusal;
 mod round;
 mod routine;
 mod sessions;
@@ -30,7 +33,7 @@ mod tunnel;
 
 pub use access::Access;
 pub use disguise::proxy_key;
-pub use learn::{Policy, Unrepeatable, Use};
+pub use learn::{Journal, Policy, Recipe, SeenRequest, Unrepeatable, Use};
 pub use play::{Miss, Player, Visitor};
 pub use proxy::Proxy;
 pub use round::Round;

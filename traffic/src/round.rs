@@ -1,10 +1,14 @@
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use hyper::header::{ACCEPT_RANGES, COOKIE, LAST_MODIFIED};
+use hyper::header::{ACCEPT_RANGES, AsHeaderName, COOKIE, LAST_MODIFIED, LOCATION};
 use hyper::{HeaderMap, Method, StatusCode};
+use url::{Position, Url};
 
-use crate::learn::is_repeatable;
+use crate::extractor::Extractor;
+use crate::learn::{has_new_address, is_repeatable};
+use crate::refusal::Reply;
 
 pub(crate) const MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 
@@ -28,6 +32,35 @@ impl Exchange {
     /// The method and the path, without the parts that may hold a session id.
     fn name(&self) -> String {
         format!("{} {}", self.method, self.target.split(['?', ';']).next().unwrap_or_default())
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        self.target.split('?').next().unwrap_or_default()
+    }
+
+    pub(crate) fn query(&self) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
+        url::form_urlencoded::parse(self.target.split_once('?').unwrap_or_default().1.as_bytes())
+    }
+
+    /// A header of the request, or nothing.
+    pub(crate) fn header(&self, name: impl AsHeaderName) -> &str {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub(crate) fn reply(&self, writes: bool) -> Reply<'_> {
+        let (status, headers) = (self.status, &self.answer_headers);
+        Reply { writes, sent: &self.body, status, headers, body: &self.answer }
+    }
+
+    pub(crate) fn matches(&self, extractor: &Extractor) -> Vec<String> {
+        extractor.matches(&self.answer_headers, &self.answer, "")
+    }
+
+    /// Servers offer ranges of what they read from disk, pages included. An address that is new
+    /// each time may still cost them memory.
+    pub(crate) fn is_from_disk(&self) -> bool {
+        [ACCEPT_RANGES, LAST_MODIFIED].iter().all(|name| self.answer_headers.contains_key(name))
+            && !has_new_address(self)
     }
 
     pub(crate) fn cookies(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -76,11 +109,8 @@ impl Round {
 
     /// The method and the target of each request that was for more than a file.
     pub fn requests(&self) -> impl Iterator<Item = (&str, &str)> {
-        // Servers offer ranges of what they read from disk, pages included.
-        let is_file = |own: &Exchange| {
-            [ACCEPT_RANGES, LAST_MODIFIED].iter().all(|name| own.answer_headers.contains_key(name))
-        };
-        let for_code = self.exchanges.iter().filter(move |own| is_repeatable(own) && !is_file(own));
+        let for_code =
+            self.exchanges.iter().filter(|own| is_repeatable(own) && !own.is_from_disk());
         for_code.map(|exchange| (exchange.method.as_str(), exchange.target.as_str()))
     }
 
@@ -123,6 +153,13 @@ impl Round {
     fn count(&self, wanted: impl Fn(&Exchange) -> bool) -> usize {
         self.exchanges.iter().filter(|exchange| wanted(exchange)).count()
     }
+}
+
+/// The path and the query to which the answer to `target` redirects, on whichever host.
+pub(crate) fn redirect_target(target: &str, answer: &HeaderMap) -> Option<String> {
+    let from = Url::parse(&format!("http://app.invalid{target}")).ok()?;
+    let to = from.join(str::from_utf8(answer.get(LOCATION)?.as_bytes()).ok()?).ok()?;
+    Some(to[Position::BeforePath..Position::AfterQuery].into())
 }
 
 fn is_error(exchange: &Exchange) -> bool {

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use crate::expectation::Expectation;
-use crate::text::{Encoding, Piece, Text};
+use crate::extractor::Extractor;
+use crate::round::Exchange;
+use crate::text::{Piece, Text};
 
 /// The name of the value that stands for the app's scheme, host and port.
 pub(crate) const ORIGIN: &str = "origin";
@@ -20,6 +21,8 @@ pub struct Routine {
     /// The values that no answer provides.
     #[serde(default)]
     pub(crate) values: BTreeMap<String, Source>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unvaried: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +30,9 @@ pub struct Routine {
 pub(crate) struct Step {
     pub(crate) method: String,
     pub(crate) target: Text,
+    /// Whether it goes where the step before was redirected to, and nowhere if that was not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) follows: bool,
     #[serde(default)]
     pub(crate) headers: BTreeMap<String, Text>,
     #[serde(default, skip_serializing_if = "Text::is_empty")]
@@ -68,6 +74,9 @@ pub(crate) enum Source {
         example: String,
     },
     Milliseconds,
+    Seconds,
+    /// The time as in RFC 3339.
+    Timestamp,
     Cookie {
         name: String,
     },
@@ -85,39 +94,23 @@ pub enum InputKind {
     Header,
 }
 
-/// Finds a value in an answer: between `after` and `until`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Extractor {
-    /// The body is meant if there is none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) header: Option<String>,
-    pub(crate) after: String,
-    pub(crate) until: Option<char>,
-    /// Which match: from 0, or from -1 for the last.
-    pub(crate) index: i64,
-    #[serde(default, rename = "as")]
-    pub(crate) encoding: Encoding,
-}
-
-impl Extractor {
-    pub(crate) fn find(&self, headers: &hyper::HeaderMap, body: &[u8]) -> Option<String> {
-        let text = match &self.header {
-            Some(name) => headers.get(name)?.as_bytes(),
-            None => body,
-        };
-        let start = match usize::try_from(self.index) {
-            Ok(index) => memmem::find_iter(text, &self.after).nth(index),
-            Err(_) => memmem::rfind_iter(text, &self.after).nth(!self.index as usize),
-        };
-        let rest = &text[start? + self.after.len()..];
-        let end =
-            self.until.and_then(|end| memmem::find(rest, end.encode_utf8(&mut [0; 4]).as_bytes()));
-        Some(self.encoding.decode(&String::from_utf8_lossy(&rest[..end.unwrap_or(rest.len())])))
-    }
-}
-
 impl Step {
+    /// A step for this request, with no texts yet.
+    pub(crate) fn blank(exchange: &Exchange, expect: Expectation) -> Self {
+        Self {
+            method: exchange.method.to_string(),
+            target: Text::default(),
+            follows: false,
+            headers: BTreeMap::new(),
+            body: Text::default(),
+            binary: str::from_utf8(&exchange.body).is_err(),
+            expect,
+            extract: BTreeMap::new(),
+            probes: BTreeMap::new(),
+            is_secret: false,
+        }
+    }
+
     pub(crate) fn slots(&self) -> impl Iterator<Item = &str> {
         [&self.target, &self.body].into_iter().chain(self.headers.values()).flat_map(Text::slots)
     }
@@ -176,7 +169,12 @@ impl Routine {
         steps.iter_mut().for_each(|step| step.extract.retain(|name, _| used.contains(name)));
         let mut values = self.values.clone();
         values.retain(|name, _| used.contains(name));
-        Self { steps, values }
+        Self { steps, values, unvaried: self.unvaried.clone() }
+    }
+
+    /// Each typed field that is never varied, and why.
+    pub fn unvaried(&self) -> &[(String, String)] {
+        &self.unvaried
     }
 
     /// Whether it holds a password or the like, and so must not be stored.

@@ -19,6 +19,45 @@ static PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)(pass(word|wd
 static SIGNS_IN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(log|sign).?(in|on)|auth|security"));
 static SIGNS_OUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(log|sign).?(out|off)"));
+static SIGN_OUT_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(\b|_)(log|sign)[_-]?(out|off)\b"));
+static SIGN_IN_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^[^?]*\b(log|sign)[_-]?(in|on)(form)?(\.\w+)?/?($|[?;])"));
+static TOKEN_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)[cx]srf|token|nonce|viewstate|signature|verification|api.?key|^(state|execution)$",
+    )
+});
+static RANDOM_RUN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"[0-9]{9}|[0-9a-fA-F]{16}|([0-9]+[A-Za-z]+[-_]?){3}|([a-z]{1,2}[A-Z0-9]+){4}|[0-9a-f]{8}-[0-9a-f]{4}-",
+    )
+});
+
+/// Whether a value looks made by a machine, as tokens and long ids do.
+pub(crate) fn is_opaque(value: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:+/=|~%!*$".contains(c);
+    let is_mixed = || {
+        let mut words = value.split(|c: char| !c.is_ascii_alphanumeric());
+        words.any(|word| word.len() >= 20 && word.contains(|c: char| c.is_ascii_digit()))
+    };
+    value.len() >= MIN_ID_LENGTH
+        && value.chars().all(is_plain)
+        && (RANDOM_RUN.is_match(value) || is_mixed())
+}
+
+/// Whether a field of this name proves who asks, or from which page.
+pub(crate) fn is_token_name(name: &str) -> bool {
+    TOKEN_NAME.is_match(name) || is_session_name(name)
+}
+
+pub(crate) fn signs_out(target: &str) -> bool {
+    SIGN_OUT_ADDRESS.is_match(target)
+}
+
+pub(crate) fn is_sign_in_address(address: &str) -> bool {
+    SIGN_IN_ADDRESS.is_match(address)
+}
 
 /// Whether a cookie, a parameter or a header of this name identifies a session.
 pub(crate) fn is_session_name(name: &str) -> bool {

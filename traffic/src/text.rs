@@ -1,6 +1,7 @@
 //! Text with slots for values, and the ways in which a value is spelled in it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex::Regex;
@@ -61,6 +62,36 @@ pub(crate) enum Piece {
 pub(crate) struct Text(pub(crate) Vec<Piece>);
 
 impl Text {
+    pub(crate) fn literal(text: &str) -> Self {
+        Self(vec![Piece::Literal(text.into())])
+    }
+
+    /// A field's `value` as it is spelled, with a slot for a part of it.
+    pub(crate) fn around(value: &str, part: Range<usize>, name: &str, encoding: Encoding) -> Self {
+        let mut text = Self::default();
+        text.push_literal(&encoding.encode(&value[..part.start]));
+        text.push_slot(name, encoding);
+        text.push_literal(&encoding.encode(&value[part.end..]));
+        text
+    }
+
+    /// Puts a slot wherever `spelled` comes after `before`.
+    pub(crate) fn put_slot(&mut self, before: &str, spelled: &str, name: &str, encoding: Encoding) {
+        for piece in std::mem::take(&mut self.0) {
+            let Piece::Literal(literal) = &piece else {
+                self.0.push(piece);
+                continue;
+            };
+            for (index, part) in literal.split(&format!("{before}{spelled}")).enumerate() {
+                if index > 0 {
+                    self.push_literal(before);
+                    self.push_slot(name, encoding);
+                }
+                self.push_literal(part);
+            }
+        }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -4,6 +4,7 @@ use hyper::StatusCode;
 use hyper::header::{CONTENT_TYPE, ETAG, LAST_MODIFIED};
 
 use super::fields::{Section, sections};
+use super::renewal::has_new_address;
 use crate::round::{Exchange, Round};
 
 const FILE_TYPES: &[&str] = &["css", "javascript", "image/", "font"];
@@ -49,13 +50,19 @@ fn repeatable(round: &Round) -> impl Iterator<Item = &Exchange> {
     round.exchanges.iter().filter(|exchange| is_repeatable(exchange))
 }
 
-/// An answer that never ended is a stream, and files run none of the app's code.
+/// An answer that never ended is a stream, and files run none of the app's code. A file's address
+/// that is new each time may still be kept.
 pub(crate) fn is_repeatable(exchange: &Exchange) -> bool {
+    exchange.is_whole
+        && (!is_file(exchange) || has_new_address(exchange))
+        && exchange.status != StatusCode::NOT_MODIFIED
+}
+
+pub(super) fn is_file(exchange: &Exchange) -> bool {
     let headers = &exchange.answer_headers;
     let kind = headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-    let is_file = FILE_TYPES.iter().any(|file| kind.contains(file))
-        && (headers.contains_key(LAST_MODIFIED) || headers.contains_key(ETAG));
-    exchange.is_whole && !is_file && exchange.status != StatusCode::NOT_MODIFIED
+    FILE_TYPES.iter().any(|file| kind.contains(file))
+        && (headers.contains_key(LAST_MODIFIED) || headers.contains_key(ETAG))
 }
 
 fn segments(exchange: &Exchange) -> impl Iterator<Item = &str> {

@@ -3,8 +3,11 @@
 
 mod alignment;
 mod fields;
+mod identity;
+mod journal;
 mod origins;
 mod probes;
+mod renewal;
 mod typing;
 
 use std::collections::BTreeMap;
@@ -19,6 +22,8 @@ use crate::text::{Encoding, Piece, Text, whole_matches};
 pub(crate) use alignment::is_repeatable;
 use alignment::{Sighting, align};
 use fields::{Field, Place, Section};
+pub use journal::{Journal, Recipe, SeenRequest};
+pub(crate) use renewal::has_new_address;
 use typing::Typed;
 
 const MAX_STEPS: usize = 500;
@@ -67,14 +72,9 @@ impl Routine {
             1..=MAX_STEPS => {}
             _ => return Err(Unrepeatable::TooManyRequests),
         }
-        let typed = typing::typed(rounds, &steps, policy);
-        let mut learner = Learner {
-            steps: &steps,
-            typed,
-            policy,
-            routine: Self::default(),
-            names: BTreeMap::new(),
-        };
+        let mut routine = Self::default();
+        let typed = typing::typed(rounds, &steps, policy, &mut routine.unvaried);
+        let mut learner = Learner { steps: &steps, typed, policy, routine, names: BTreeMap::new() };
         (0..steps.len()).for_each(|index| learner.add_step(index));
         Ok(learner.routine)
     }
@@ -96,17 +96,7 @@ impl<'a> Learner<'a> {
         let others = self.steps.iter().map(|step| step[0].exchange);
         let others: Vec<_> =
             others.filter(|other| other.target != exchange.target).take(16).collect();
-        let mut step = Step {
-            method: exchange.method.to_string(),
-            target: Text::default(),
-            headers: BTreeMap::new(),
-            body: Text::default(),
-            binary: str::from_utf8(&exchange.body).is_err(),
-            expect: Expectation::learn(&answers, &others),
-            extract: BTreeMap::new(),
-            probes: BTreeMap::new(),
-            is_secret: false,
-        };
+        let mut step = Step::blank(exchange, Expectation::learn(&answers, &others));
         for section in sections {
             let slots: Vec<Option<Text>> = (0..section.fields.len())
                 .map(|field| self.slots_for(index, section, field))
@@ -114,14 +104,17 @@ impl<'a> Learner<'a> {
             let mut constants =
                 section.fields.iter().zip(&slots).filter(|(_, slot)| slot.is_none());
             step.is_secret |= constants.any(|(field, _)| self.is_secret(field));
-            let text = assemble(section, &slots);
+            let text = with_slots(section, &slots);
             match &section.place {
                 Place::Target if exchange.method == Method::GET => {
                     (step.target, step.probes) = (text, self.probes(section, &slots));
                 }
                 Place::Target => step.target = text,
                 Place::Header(name) => {
-                    drop(step.headers.insert(name.clone(), self.header(name, section, text)))
+                    step.headers.insert(
+                        name.clone(),
+                        header(name, section, text, &mut self.routine.values),
+                    );
                 }
                 Place::Body => step.body = text,
             }
@@ -130,6 +123,7 @@ impl<'a> Learner<'a> {
             step.is_secret = true;
             step.headers.insert("cookie".into(), Text(vec![Piece::Literal(cookies)]));
         }
+        renewal::renew_multipart(exchange, index, &mut step, &mut self.routine.values);
         self.routine.steps.push(step);
     }
 
@@ -173,10 +167,8 @@ impl<'a> Learner<'a> {
         };
         let typed = self.typed.iter().filter(may_vary).filter(is_in_all).find(is_meant)?;
         let at = whole_matches(&field.value, typed.texts[0]).next()?;
-        let mut text = Text::default();
-        text.push_literal(&field.encoding.encode(&field.value[..at]));
-        text.push_slot(&typed.name, field.encoding);
-        text.push_literal(&field.encoding.encode(&field.value[at + typed.texts[0].len()..]));
+        let text =
+            Text::around(&field.value, at..at + typed.texts[0].len(), &typed.name, field.encoding);
         let pool = if let Use::Pooled(pool) = &typed.usage { pool.clone() } else { Vec::new() };
         let source = Source::Typed { example: typed.texts[0].into(), pool };
         self.routine.values.insert(typed.name.clone(), source);
@@ -199,12 +191,14 @@ impl<'a> Learner<'a> {
             self.routine.steps[step].extract.insert(name.clone(), extractor);
         } else if is_time {
             self.routine.values.insert(name.clone(), Source::Milliseconds);
+        } else if let Some(source) =
+            renewal::source(self.steps[index][0].exchange, &field.name, &field.value)
+        {
+            self.routine.values.insert(name.clone(), source);
         } else if (self.policy)(&[(&field.name, &field.value)]) == [Use::Fixed] {
             return None;
         } else {
-            // The page's own value may be a session's, and an example is stored.
-            let example = scenario::shaped_like(&field.value, fastrand::u64(..));
-            self.routine.values.insert(name.clone(), Source::Random { example });
+            self.routine.values.insert(name.clone(), renewal::random_like(&field.value));
         }
         self.names.insert(name.clone(), values);
         Some(name)
@@ -217,42 +211,11 @@ impl<'a> Learner<'a> {
             || (self.policy)(&[(&field.name, &field.value)]) == [Use::Secret]
     }
 
-    fn header(&mut self, name: &str, section: &Section, mut text: Text) -> Text {
-        let example = section.text.clone();
-        let (input, source) = match (name, text.0.first_mut()) {
-            ("accept-language", _) => ("header Accept-Language", Source::Language { example }),
-            ("user-agent", _) => ("header User-Agent", Source::Agent { example }),
-            ("origin" | "referer", Some(Piece::Literal(start))) => {
-                start.drain(..start.match_indices('/').nth(2).map_or(start.len(), |(at, _)| at));
-                text.0.retain(|piece| *piece != Piece::Literal(String::new()));
-                text.0.insert(0, Piece::Slot { value: ORIGIN.into(), encoding: Encoding::Plain });
-                return text;
-            }
-            _ => return text,
-        };
-        self.routine.values.insert(input.into(), source);
-        Text(vec![Piece::Slot { value: input.into(), encoding: Encoding::Plain }])
-    }
-
     fn probes(&mut self, target: &Section, slots: &[Option<Text>]) -> BTreeMap<String, Text> {
-        let mut texts = BTreeMap::new();
         let is_typed = |name: &str| self.typed.iter().any(|typed| typed.name == name);
         let is_handed_out =
             |field: usize| slots[field].as_ref().is_some_and(|text| !text.slots().any(is_typed));
-        for (input, probe) in probes::of(target, is_handed_out, self.policy) {
-            let value = format!("new {input}");
-            let (mut slots, mut slot) = (slots.to_vec(), Text::default());
-            slot.push_slot(&value, Encoding::Path);
-            probe.field.into_iter().for_each(|field| slots[field] = Some(slot.clone()));
-            let mut text = assemble(target, &slots);
-            if probe.field.is_none() {
-                text.push_literal("&_=");
-                text.0.extend(slot.0);
-            }
-            self.routine.values.entry(value).or_insert(Source::Random { example: probe.example });
-            texts.insert(input, text);
-        }
-        texts
+        probe_targets(target, slots, is_handed_out, self.policy, &mut self.routine.values)
     }
 
     /// The cookies that no answer has set, so that a script in the page or the test did.
@@ -267,12 +230,58 @@ impl<'a> Learner<'a> {
     }
 }
 
+fn header(
+    name: &str,
+    section: &Section,
+    mut text: Text,
+    values: &mut BTreeMap<String, Source>,
+) -> Text {
+    let example = section.text.clone();
+    let (input, source) = match (name, text.0.first_mut()) {
+        ("accept-language", _) => ("header Accept-Language", Source::Language { example }),
+        ("user-agent", _) => ("header User-Agent", Source::Agent { example }),
+        ("origin" | "referer", Some(Piece::Literal(start))) => {
+            start.drain(..start.match_indices('/').nth(2).map_or(start.len(), |(at, _)| at));
+            text.0.retain(|piece| *piece != Piece::Literal(String::new()));
+            text.0.insert(0, Piece::Slot { value: ORIGIN.into(), encoding: Encoding::Plain });
+            return text;
+        }
+        _ => return text,
+    };
+    values.insert(input.into(), source);
+    Text(vec![Piece::Slot { value: input.into(), encoding: Encoding::Plain }])
+}
+
+fn probe_targets(
+    target: &Section,
+    slots: &[Option<Text>],
+    is_handed_out: impl Fn(usize) -> bool,
+    policy: Policy,
+    values: &mut BTreeMap<String, Source>,
+) -> BTreeMap<String, Text> {
+    let mut texts = BTreeMap::new();
+    for (input, probe) in probes::of(target, is_handed_out, policy) {
+        let value = format!("new {input}");
+        let (mut slots, mut slot) = (slots.to_vec(), Text::default());
+        slot.push_slot(&value, Encoding::Path);
+        probe.field.into_iter().for_each(|field| slots[field] = Some(slot.clone()));
+        let mut text = with_slots(target, &slots);
+        if probe.field.is_none() {
+            text.push_literal("&_=");
+            text.0.extend(slot.0);
+        }
+        values.entry(value).or_insert(Source::Random { example: probe.example });
+        texts.insert(input, text);
+    }
+    texts
+}
+
 /// Whether two fields have the same value in each round that has both.
 fn agree(a: &[(usize, &str)], b: &[(usize, &str)]) -> bool {
     a.iter().all(|(round, value)| b.iter().all(|(other, same)| round != other || value == same))
 }
 
-fn assemble(section: &Section, slots: &[Option<Text>]) -> Text {
+fn with_slots(section: &Section, slots: &[Option<Text>]) -> Text {
     let (mut text, mut done) = (Text::default(), 0);
     for (field, slot) in section.fields.iter().zip(slots) {
         let Some(slot) = slot else { continue };

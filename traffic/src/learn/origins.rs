@@ -4,7 +4,7 @@ use hyper::header::SET_COOKIE;
 use memchr::memmem;
 
 use super::alignment::Sighting;
-use crate::routine::Extractor;
+use crate::extractor::Extractor;
 use crate::text::{Encoding, whole_matches};
 
 const MAX_MATCHES: usize = 16;
@@ -23,7 +23,7 @@ pub(super) fn extractor(steps: &[Vec<Sighting>], values: &Values) -> Option<(usi
             step.iter().all(|Sighting { round, exchange, .. }| {
                 let wanted = values.iter().find(|(of, _)| of == round).map(|&(_, value)| value);
                 wanted.is_none()
-                    || extractor.find(&exchange.answer_headers, &exchange.answer).as_deref()
+                    || extractor.find(&exchange.answer_headers, &exchange.answer, "").as_deref()
                         == wanted
             })
         };
@@ -58,7 +58,14 @@ fn candidates(header: Option<&str>, text: &str, value: &str) -> Vec<Extractor> {
                 if !after.is_empty() || at == 0 {
                     let index = if after.is_empty() { 0 } else { index };
                     let (header, after) = (header.map(Into::into), after.into());
-                    all.push(Extractor { header, after, until, index, encoding });
+                    all.push(Extractor {
+                        header,
+                        after,
+                        until,
+                        index,
+                        encoding,
+                        ..Extractor::default()
+                    });
                 }
             }
         }

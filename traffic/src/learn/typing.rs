@@ -20,11 +20,26 @@ pub(super) struct Typed<'a> {
     pub(super) usage: Use,
 }
 
+/// A field that the policy keeps as it is, and why.
+pub(super) fn unvaried(field: &str, usage: &Use) -> (String, String) {
+    let why = match usage {
+        Use::Secret => "it is a password or the like",
+        _ => "it is a login, an address or a value of a fixed form",
+    };
+    (if field.is_empty() { "path" } else { field }.into(), why.into())
+}
+
+/// The same for the typed text at `index`, whose field is not known.
+pub(super) fn unsent(index: usize) -> (String, String) {
+    (format!("text {}", index + 1), "no request carries it as it was typed".into())
+}
+
 /// What the first round typed and a request carries, the longest first.
 pub(super) fn typed<'a>(
     rounds: &'a [Round],
     steps: &[Vec<Sighting>],
     policy: Policy,
+    kept: &mut Vec<(String, String)>,
 ) -> Vec<Typed<'a>> {
     let sections = || steps.iter().flat_map(|step| &step[0].sections);
     let pages: Vec<_> =
@@ -46,12 +61,17 @@ pub(super) fn typed<'a>(
             let is_masked = |tag: &&str| tag.contains(&format!("name=\"{}\"", field.name));
             let hint = if password_inputs.iter().any(is_masked) { "password" } else { &field.name };
             sent.push((index, field.name.as_str(), (hint, text.as_str())));
+        } else if !text.is_empty() {
+            kept.push(unsent(index));
         }
     }
     let usages = policy(&sent.iter().map(|&(_, _, field)| field).collect::<Vec<_>>());
     let aligned: Vec<Vec<&str>> = rounds.iter().map(|round| counterparts(round, rounds)).collect();
     let mut all: Vec<Typed> = Vec::new();
     for ((index, field, _), usage) in sent.into_iter().zip(usages) {
+        if matches!(usage, Use::Fixed | Use::Secret) {
+            kept.push(unvaried(field, &usage));
+        }
         let texts: Vec<&str> = aligned.iter().map(|round| round[index]).collect();
         let mut name = format!("typed value {field}").trim_end().to_owned();
         if all.iter().any(|other| other.name == name) {

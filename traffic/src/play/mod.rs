@@ -18,12 +18,16 @@ use tokio::runtime::Runtime;
 use url::{Position, Url};
 
 use crate::Access;
+use crate::round::redirect_target;
 use crate::routine::{ORIGIN, Routine, Source, Step};
 use crate::sessions::{self, MAX_SESSION_IDS};
 use crate::text::{Encoding, Text};
 use connection::{Answer, Connection};
 use scenario::shaped_like;
 pub use visitor::Visitor;
+
+/// The name of the value that holds where the last answer redirected to.
+const REDIRECT: &str = "redirect";
 
 /// Why a round was not like the browser's.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -42,7 +46,11 @@ pub enum Miss {
 
 /// Sends a routine's requests to one origin, and to no other.
 pub struct Player {
-    runtime: Runtime,
+    /// Both hold descriptors, so they are made for the first play after a rest.
+    line: Option<(Connection, Runtime)>,
+    url: Url,
+    access: Access,
+    cancel: Cancel,
     rounds: Rounds,
 }
 
@@ -50,8 +58,10 @@ struct Rounds {
     routine: Routine,
     origin: String,
     host: String,
-    connection: Connection,
     serial: u64,
+    requests_sent: u64,
+    /// The last time that was sent, in milliseconds.
+    clock: u128,
     session_ids: HashSet<String>,
     renewing: BTreeSet<usize>,
 }
@@ -69,20 +79,41 @@ impl Player {
         routine: Routine,
         cancel: &Cancel,
     ) -> io::Result<Self> {
+        // A wrong address or certificate is an error now, and not a miss later.
+        Connection::new(url, access, cancel.clone())?;
         let rounds = Rounds {
             routine,
             origin: url.origin().ascii_serialization(),
             host: url[Position::BeforeHost..Position::AfterPort].into(),
-            connection: Connection::new(url, access, cancel.clone())?,
+            requests_sent: 0,
+            clock: 0,
             // A second run against the same app must send new values too.
             serial: fastrand::u64(1 << 40..1 << 41),
             session_ids: HashSet::new(),
             renewing: BTreeSet::new(),
         };
         Ok(Self {
-            runtime: tokio::runtime::Builder::new_current_thread().enable_all().build()?,
+            line: None,
+            url: url.clone(),
+            access: access.clone(),
+            cancel: cancel.clone(),
             rounds,
         })
+    }
+
+    /// Closes its connection. It holds no descriptor until the next play.
+    pub fn rest(&mut self) {
+        self.line = None;
+    }
+
+    /// How many requests it has sent, probes included.
+    pub fn requests_sent(&self) -> u64 {
+        self.rounds.requests_sent
+    }
+
+    fn open(&self) -> io::Result<(Connection, Runtime)> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok((Connection::new(&self.url, &self.access, self.cancel.clone())?, runtime))
     }
 
     /// What is played.
@@ -97,7 +128,10 @@ impl Player {
         steps: Range<usize>,
         varied: &BTreeSet<String>,
     ) -> Result<(), Miss> {
-        self.runtime.block_on(self.rounds.play(visitor, steps, varied))
+        let line = self.line.take().map_or_else(|| self.open(), Ok);
+        let line = line.map_err(|error| Miss::NoAnswer(format!("nothing can be sent: {error}")))?;
+        let (connection, runtime) = self.line.insert(line);
+        runtime.block_on(self.rounds.play(connection, visitor, steps, varied))
     }
 
     /// The session ids that the app has handed out.
@@ -116,6 +150,7 @@ impl Player {
 impl Rounds {
     async fn play(
         &mut self,
+        connection: &mut Connection,
         visitor: &mut Visitor,
         steps: Range<usize>,
         varied: &BTreeSet<String>,
@@ -123,15 +158,28 @@ impl Rounds {
         self.choose_values(visitor, &steps, varied);
         for index in steps.start..steps.end.min(self.routine.steps.len()) {
             let step = &self.routine.steps[index];
+            if step.follows && !visitor.values.contains_key(REDIRECT) {
+                continue;
+            }
             let request = self.request(step, None, visitor)?;
-            let uri = request.uri().clone();
-            let (head, body) = send(&mut self.connection, step, request).await?;
-            if let Err(difference) = step.expect.check(head.status, &head.headers, &body) {
+            let (uri, sent) = (request.uri().clone(), request.body().clone());
+            self.requests_sent += 1;
+            let (head, body) = send(connection, step, request.map(Full::new)).await?;
+            visitor.values.remove(REDIRECT);
+            if head.status.is_redirection() {
+                let to = redirect_target(&uri.to_string(), &head.headers);
+                visitor.values.extend(to.map(|to| (REDIRECT.into(), to)));
+            }
+            if let Err(difference) = step.expect.check(&sent, head.status, &head.headers, &body) {
                 return Err(miss(step, &difference, &(head, body)));
             }
             let mut changed = visitor.take_cookies(uri.path(), &head.headers);
             for (name, extractor) in &step.extract {
-                let value = extractor.find(&head.headers, &body);
+                let near = extractor.near.fill(|name| visitor.values.get(name).map(String::as_str));
+                let value = near.ok().and_then(|near| extractor.find(&head.headers, &body, &near));
+                if value.is_none() && extractor.optional {
+                    continue;
+                }
                 let value = value.ok_or_else(|| {
                     Miss::Unlike(format!("{} is answered without `{name}`", step.name()))
                 })?;
@@ -150,7 +198,8 @@ impl Rounds {
             }
             for (_, target) in step.probes.iter().filter(|(input, _)| varied.contains(*input)) {
                 let request = self.request(step, Some(target), visitor)?;
-                let (head, _) = send(&mut self.connection, step, request).await?;
+                self.requests_sent += 1;
+                let (head, _) = send(connection, step, request.map(Full::new)).await?;
                 visitor.take_cookies(uri.path(), &head.headers);
             }
         }
@@ -165,6 +214,10 @@ impl Rounds {
         varied: &BTreeSet<String>,
     ) {
         self.serial += 1;
+        let now = SystemTime::now();
+        let since_epoch = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        // Several rounds fit into a millisecond, and each needs a time of its own.
+        self.clock = since_epoch.as_millis().max(self.clock + 1);
         let (serial, earlier) =
             (self.serial, &self.routine.steps[..steps.start.min(self.routine.steps.len())]);
         for (name, source) in &self.routine.values {
@@ -195,9 +248,9 @@ impl Rounds {
                     format!("{}-US,{example}", shaped_like("qaaaaa", serial))
                 }
                 Source::Agent { example } => format!("{example} Build/{serial}"),
-                Source::Milliseconds => {
-                    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().to_string()
-                }
+                Source::Milliseconds => self.clock.to_string(),
+                Source::Seconds => since_epoch.as_secs().to_string(),
+                Source::Timestamp => humantime::format_rfc3339_millis(now).to_string(),
                 Source::Cookie { .. } => continue,
             };
             visitor.values.insert(name.clone(), value);
@@ -209,7 +262,7 @@ impl Rounds {
         step: &Step,
         probe: Option<&Text>,
         visitor: &mut Visitor,
-    ) -> Result<Request<Full<Bytes>>, Miss> {
+    ) -> Result<Request<Bytes>, Miss> {
         for (name, source) in &self.routine.values {
             if let Source::Cookie { name: cookie } = source
                 && let Some(value) =
@@ -231,7 +284,10 @@ impl Rounds {
                 Miss::Unlike(format!("{} needs `{name}`, which nothing has provided", step.name()))
             })
         };
-        let target = fill(probe.unwrap_or(&step.target))?;
+        let target = match visitor.values.get(REDIRECT).filter(|_| step.follows) {
+            Some(to) => to.clone(),
+            None => fill(probe.unwrap_or(&step.target))?,
+        };
         // With a whole address for its target, a request asks the app to act as a proxy.
         if !target.starts_with('/') {
             return Err(Miss::Unlike(format!("the target of {} is no path", step.name())));

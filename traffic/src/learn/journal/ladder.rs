@@ -1,0 +1,269 @@
+//! Chooses which requests run once and which each time, from the shortest way to the longest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::assembly::assemble;
+use super::provenance::{Link, Origin};
+use super::spotting::Wanted;
+use super::{Entry, Journal, SeenRequest};
+use crate::learn::Policy;
+use crate::routine::Routine;
+use crate::sessions::is_token_name;
+
+const MAX_RECIPES: usize = 5;
+const MAX_STEPS: usize = 40;
+/// So many of the session's last writes may have left state that no value shows.
+const STATE_WRITES: usize = 3;
+const MAX_STEPS_AFTER: usize = 3;
+
+/// One way to repeat an action by requests.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Recipe {
+    /// All of its steps.
+    pub routine: Routine,
+    /// So many of the first steps sign in. They are the same in all recipes of a session.
+    pub sign_in: usize,
+    /// The steps before these run once. Those after them are what the page sent next.
+    pub repeated: Range<usize>,
+    /// The action's own request.
+    pub own_step: usize,
+    /// The names of the other writing actions among the repeated steps.
+    pub also_repeats: Vec<String>,
+    /// Whether it carries an opaque value that no answer or cookie explains.
+    pub has_page_values: bool,
+    /// Each typed field that is never varied, and why.
+    pub unvaried: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rung {
+    /// The ids are the browser's, and tokens are fetched once.
+    SameRecords,
+    /// The same, with tokens fetched each time.
+    SameRecordsNewTokens,
+    /// Records are made and tokens are fetched once.
+    Once,
+    /// Tokens and the page of a form are fetched each time.
+    NewTokens,
+    /// The latest record is made each time too.
+    NewRecord,
+    /// The last writes before it are repeated too.
+    LastWrites,
+}
+
+/// The entries of a recipe, by their positions.
+pub(super) struct Plan<'a> {
+    pub(super) journal: &'a Journal,
+    pub(super) own: usize,
+    pub(super) once: BTreeSet<usize>,
+    pub(super) repeated: BTreeSet<usize>,
+    pub(super) after: BTreeSet<usize>,
+    rung: Rung,
+    /// The records from this write on are made each time.
+    renewed_from: usize,
+    /// A new row that stands in for one that was there before.
+    stand_in: Option<&'a (Wanted<'a>, Link)>,
+}
+
+impl Journal {
+    /// The ways to repeat a request, the cheapest first. There are none if it needs a browser, or
+    /// if the journal has forgotten it.
+    pub fn recipes(&self, request: &SeenRequest, policy: Policy) -> Vec<Recipe> {
+        use Rung::*;
+        let own = request.position;
+        let Some(entry) = self.entries.get(&own).filter(|_| request.needs_browser.is_none()) else {
+            return Vec::new();
+        };
+        let deletes = request.deletes();
+        let stand_in = deletes.then(|| self.stand_in(own, entry)).flatten();
+        let rungs = match deletes {
+            true => &[NewRecord, LastWrites, SameRecords, SameRecordsNewTokens][..],
+            false => &[Once, NewTokens, SameRecords, SameRecordsNewTokens, NewRecord, LastWrites],
+        };
+        let mut plans: Vec<Plan> = Vec::new();
+        for &rung in rungs {
+            let plan = Plan::new(self, own, rung, stand_in.as_ref().filter(|_| rung >= NewRecord));
+            let is_new = |plan: &Plan| {
+                plans
+                    .iter()
+                    .all(|other| (&other.once, &other.repeated) != (&plan.once, &plan.repeated))
+            };
+            plans.extend(plan.filter(is_new));
+        }
+        if plans.len() > MAX_RECIPES {
+            plans.retain(|plan| plan.rung != SameRecords);
+        }
+        plans.iter().map(|plan| assemble(plan, &self.sign_in, policy)).collect()
+    }
+
+    /// Signing in as an action of its own, all of whose steps a stranger repeats.
+    pub fn sign_in_recipe(&self, policy: Policy) -> Option<(SeenRequest, Recipe)> {
+        let writes = self.sign_in.iter().map(|at| &self.entries[at]).filter(|own| own.seen.writes);
+        let seen = writes.max_by_key(|own| own.has_typed())?.seen.clone();
+        let mut plan = Plan::empty(self, seen.position, Rung::NewTokens, None);
+        plan.repeated.extend(&self.sign_in);
+        Some((seen, assemble(&plan, &[], policy)))
+    }
+
+    fn stand_in<'a>(&self, own: usize, entry: &'a Entry) -> Option<(Wanted<'a>, Link)> {
+        let ids = entry
+            .wanted()
+            .filter(|(_, id)| id.is_id() && entry.is_data(id) && !is_token_name(id.noun));
+        let (at, row) = ids.last()?;
+        let is_made = matches!(entry.origins.get(&at), Some(Origin::Record(_) | Origin::Chosen(_)));
+        if is_made { None } else { Some((row, self.like_row(own, &row)?)) }
+    }
+}
+
+impl<'a> Plan<'a> {
+    fn empty(
+        journal: &'a Journal,
+        own: usize,
+        rung: Rung,
+        stand_in: Option<&'a (Wanted<'a>, Link)>,
+    ) -> Self {
+        let [once, repeated, after] = Default::default();
+        Self { journal, own, once, repeated, after, rung, renewed_from: usize::MAX, stand_in }
+    }
+
+    fn new(
+        journal: &'a Journal,
+        own: usize,
+        rung: Rung,
+        stand_in: Option<&'a (Wanted<'a>, Link)>,
+    ) -> Option<Self> {
+        let mut plan = Self::empty(journal, own, rung, stand_in);
+        let entry = &journal.entries[&own];
+        if rung >= Rung::NewRecord {
+            let mut trial = Self::empty(journal, own, Rung::NewTokens, stand_in);
+            trial.include(own, true)?;
+            let origins = trial.repeated.iter().flat_map(|&at| trial.origins(at).into_values());
+            plan.renewed_from =
+                origins.filter_map(|origin| creator_of(&origin)).max().unwrap_or(usize::MAX);
+        }
+        if rung == Rung::LastWrites {
+            let earlier = journal.entries.range(entry.session..own).rev();
+            // A deletion is repeated only as an action of its own, with a row made for it.
+            let writes = earlier.filter(|(_, own)| {
+                own.is_accepted_write() && !own.is_of_sign_in && !own.seen.deletes()
+            });
+            let writes: Vec<usize> = writes.take(STATE_WRITES).map(|(&at, _)| at).collect();
+            plan.renewed_from = plan.renewed_from.min(*writes.last()?);
+            writes.into_iter().try_for_each(|write| plan.include(write, true))?;
+        }
+        plan.include(own, true)?;
+        if entry.seen.writes && !entry.seen.deletes() {
+            plan.add_what_came_next(entry);
+        }
+        Some(plan)
+    }
+
+    /// Where the entry's values come from in this plan. The others are constants.
+    pub(super) fn origins(&self, position: usize) -> BTreeMap<(usize, usize), Origin> {
+        let entry = &self.journal.entries[&position];
+        let mut origins = entry.origins.clone();
+        if self.rung < Rung::Once {
+            origins.retain(|_, origin| creator_of(origin).is_none());
+        }
+        if let Some((row, link)) = self.stand_in.filter(|(_, link)| position > link.provider) {
+            let is_row =
+                |own: &Wanted| own.value == row.value && (own.noun == row.noun || own.noun == "id");
+            let places = entry.wanted().filter(|(_, own)| is_row(own));
+            origins.extend(places.map(|(at, _)| (at, Origin::Record(link.clone()))));
+        }
+        origins
+    }
+
+    /// Adds an entry, its redirects and what it needs. Fails if any is forgotten, or past the limit.
+    fn include(&mut self, position: usize, is_repeated: bool) -> Option<()> {
+        let journal = self.journal;
+        let entry = journal.entries.get(&position).filter(|own| own.exchange.is_whole)?;
+        let steps = if is_repeated { &mut self.repeated } else { &mut self.once };
+        if !steps.insert(position) {
+            return Some(());
+        }
+        let followers =
+            std::iter::successors(journal.follower_of(position), |&at| journal.follower_of(at));
+        steps.extend(
+            followers.take_while(|at| *at != self.own && journal.entries[at].exchange.is_whole),
+        );
+        if self.once.len() + self.repeated.len() > MAX_STEPS {
+            return None;
+        }
+        let renews_tokens = is_repeated && !matches!(self.rung, Rung::Once | Rung::SameRecords);
+        let is_read = |at: &usize| journal.entries.get(at).is_some_and(|own| !own.seen.writes);
+        for origin in self.origins(position).into_values() {
+            if let Some(creator) = creator_of(&origin) {
+                let is_renewed = is_repeated && creator >= self.renewed_from;
+                self.include(creator, is_renewed)?;
+                let provider = origin.provider().unwrap_or(creator);
+                self.include(provider, is_renewed)?;
+                self.include_preparations(creator, position, is_renewed)?;
+            } else if let Origin::Token(link) = &origin {
+                // Fetching a token again must not delete anything again.
+                let provider = journal.entries.get(&link.provider)?;
+                if provider.seen.writes && provider.seen.deletes() {
+                    return None;
+                }
+                self.include(link.provider, renews_tokens)?;
+            } else if let Some(setter) = origin.provider().filter(is_read) {
+                self.include(setter, renews_tokens)?;
+            }
+        }
+        // The page of a form may put into the session what the form needs.
+        let is_form =
+            |page: &usize| is_read(page) && !journal.entries[page].exchange.is_from_disk();
+        match entry.page.filter(is_form).filter(|_| position == self.own && entry.seen.writes) {
+            Some(page) if renews_tokens && !entry.seen.deletes() => self.include(page, true),
+            _ => Some(()),
+        }
+    }
+
+    /// The writes of the creator's own round that went on with its record, as an upload does.
+    fn include_preparations(
+        &mut self,
+        creator: usize,
+        user: usize,
+        is_repeated: bool,
+    ) -> Option<()> {
+        let journal = self.journal;
+        let round = journal.entries.get(&creator)?.round;
+        let mut later =
+            journal.entries.range(creator..user).take_while(|(_, own)| own.round == round).filter(
+                |(_, own)| {
+                    let goes_on =
+                        own.origins.values().any(|origin| creator_of(origin) == Some(creator));
+                    goes_on && own.is_accepted_write() && !own.seen.deletes()
+                },
+            );
+        later.try_for_each(|(&at, _)| self.include(at, is_repeated))
+    }
+
+    fn add_what_came_next(&mut self, entry: &Entry) {
+        let later = self.journal.entries.range(self.own + 1..);
+        let reads = later.take_while(|(_, next)| next.round == entry.round && !next.seen.writes);
+        let is_provided = |origin: &Origin| {
+            let needed = origin.provider().or(creator_of(origin));
+            needed.is_none_or(|at| self.repeated.contains(&at) || self.once.contains(&at))
+        };
+        let playable = reads.filter(|&(at, next)| {
+            next.exchange.is_whole
+                && next.exchange.status.is_success()
+                && next.seen.refusal.is_none()
+                && !next.exchange.is_from_disk()
+                && !self.repeated.contains(at)
+                && self.origins(*at).values().all(is_provided)
+        });
+        self.after = playable.take(MAX_STEPS_AFTER).map(|(&at, _)| at).collect();
+    }
+}
+
+fn creator_of(origin: &Origin) -> Option<usize> {
+    match origin {
+        Origin::Record(link) => link.creator,
+        Origin::Chosen(creator) => Some(*creator),
+        _ => None,
+    }
+}
