@@ -50,6 +50,7 @@ static REMOVES: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(delete|remove|empty|clear|discard|unsubscribe|close|release|trash|löschen|supprimer|eliminar|excluir)\b|删除",
     )
 });
+static TAKES_BACK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(undo|redo|revert)\b"));
 static ACCOUNTS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(users?|accounts?|members?|admins|roles?)( \d+)?( \w+)?$|\b(delete|remove) (\w+ )?(users?|accounts?|members?)\b",
@@ -153,6 +154,11 @@ fn danger(Signs { name, markup, target }: Signs) -> Option<&'static str> {
 /// Whether a control takes away what another has added.
 pub(crate) fn removes(name: &str) -> bool {
     REMOVES.is_match(&words(name))
+}
+
+/// Whether a control reverses the action before it.
+pub(crate) fn takes_back(name: &str) -> bool {
+    TAKES_BACK.is_match(&words(name))
 }
 
 #[cfg(test)]

@@ -23,14 +23,16 @@ mod patterns;
 mod places;
 mod policy;
 mod route;
+mod sighting;
 mod states;
 mod trips;
 mod values;
 mod words;
 
 pub use error::Error;
-pub use explorer::explore;
+pub use explorer::{explore, explore_with};
 pub use options::{Login, Options, Purpose};
 pub use policy::Strategy;
+pub use sighting::{Occasion, Sighting};
 pub use states::States;
 pub use trips::Trip;

@@ -1,18 +1,15 @@
 //! Joins the actions that were taken into round trips.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scenario::{Action, Scenario, Step};
 use url::Url;
 
 use crate::Purpose;
 use crate::forms::Filling;
-use crate::guard::removes;
+use crate::guard::{removes, takes_back};
 use crate::map::{KnownAction, Map, Trial};
-use crate::words::{pattern, words};
 
 /// Longer trips share more heap dumps, and shorter ones lose less when a step fails.
 const PAGES_OF_A_TRIP: usize = 20;
@@ -20,8 +17,6 @@ const PAGES_OF_A_TRIP: usize = 20;
 const MOST_PAGES_TOGETHER: usize = 2 * PAGES_OF_A_TRIP;
 const MOST_LOOPED_OF_A_KIND: usize = 3;
 const LONGEST_PRELUDE: usize = 4;
-
-static TAKES_BACK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(undo|redo|revert)\b"));
 
 /// Steps that start from a page that is opened, and end with one action.
 #[derive(Clone, Debug)]
@@ -189,14 +184,11 @@ fn legs(map: &Map, purpose: Purpose) -> Vec<Leg> {
     taken.retain(|(_, trial)| trial.steps[0].action != Action::CloseTab);
     taken.sort_by_key(|(_, trial)| trial.was_refused);
     taken.retain(|(action, trial)| purpose == Purpose::Testing || is_wanted(action, trial));
-    let steps_of = |action: &KnownAction, trial: &Trial| match &trial.shortcut {
-        Some(open) if purpose == Purpose::Looping && action.link.is_some() => vec![open.clone()],
-        _ => trial.way.then(&trial.steps).whole,
-    };
-    let all: Vec<Vec<Step>> = taken.iter().map(|(action, trial)| steps_of(action, trial)).collect();
-    let takes_back = |action: &KnownAction| TAKES_BACK.is_match(&words(&action.description));
+    let all: Vec<Vec<Step>> =
+        taken.iter().map(|(action, trial)| steps_of(action, trial, purpose)).collect();
     // What another leg does on its way needs none of its own, unless that leg takes it back.
-    let covering = taken.iter().zip(&all).filter(|((action, _), _)| !takes_back(action));
+    let covering =
+        taken.iter().zip(&all).filter(|((action, _), _)| !takes_back(&action.description));
     let mut covered: FxHashSet<&[Step]> =
         covering.flat_map(|(_, steps)| (1..steps.len()).map(|end| &steps[..end])).collect();
     let mut legs = Vec::new();
@@ -218,14 +210,26 @@ fn legs(map: &Map, purpose: Purpose) -> Vec<Leg> {
                 .collect(),
             landing: trial.route,
             // In one trip with the action that it takes back, it would hide all that this keeps.
-            class: if takes_back(action) { 2 } else { u8::from(action.link.is_some()) },
+            class: if takes_back(&action.description) {
+                2
+            } else {
+                u8::from(action.link.is_some())
+            },
             is_removal: removes(&action.description),
         });
     }
     legs
 }
 
-fn closing_tabs(mut steps: Vec<Step>) -> Vec<Step> {
+/// The way to an action, and its own steps.
+pub(crate) fn steps_of(action: &KnownAction, trial: &Trial, purpose: Purpose) -> Vec<Step> {
+    match &trial.shortcut {
+        Some(open) if purpose == Purpose::Looping && action.link.is_some() => vec![open.clone()],
+        _ => trial.way.then(&trial.steps).whole,
+    }
+}
+
+pub(crate) fn closing_tabs(mut steps: Vec<Step>) -> Vec<Step> {
     let count = |action| steps.iter().filter(|step| step.action == action).count();
     let open = count(Action::SwitchTab).saturating_sub(count(Action::CloseTab));
     steps.extend(std::iter::repeat_n(Step::new(Action::CloseTab), open));

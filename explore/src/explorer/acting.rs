@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use browser::Rest;
 use run::Event;
 use scenario::{Action, Step};
-use traffic::Round;
 
 use super::Explorer;
 use super::looking::{Spot, opening};
@@ -14,7 +13,7 @@ use crate::forms::{Filling, Hand, Kind};
 use crate::map::{Trial, Way};
 use crate::moves::Deed;
 use crate::words::is_made_up;
-use crate::{Error, Strategy};
+use crate::{Error, Occasion, Strategy, trips};
 
 /// An action that could not be reached or taken so often is given up.
 const MOST_MISSES: usize = 2;
@@ -41,7 +40,10 @@ impl Explorer<'_> {
         }
         let at_hand: Vec<usize> = self.here.actions.iter().flatten().copied().collect();
         let state = self.here.class.map_or(0, |class| class.state);
-        let Some(action) = self.policy.choose(state, &at_hand) else { return self.go_home() };
+        let again = self.again.take().filter(|&own| self.map.actions[own].misses < MOST_MISSES);
+        let Some(action) = again.or_else(|| self.policy.choose(state, &at_hand)) else {
+            return self.go_home();
+        };
         // It counts as a miss until it has worked, so that one which hangs the browser is given up.
         self.map.actions[action].misses += 1;
         self.policy.busy.push(action);
@@ -70,7 +72,11 @@ impl Explorer<'_> {
                 None => return Ok(()),
             },
         };
-        self.take_traffic();
+        self.report_way();
+        if self.is_stopped() {
+            self.map.actions[action].misses -= 1;
+            return Ok(());
+        }
         let start = Instant::now();
         self.player.renew_inputs(self.rng.u64(..));
         let taken = match (link, offer) {
@@ -211,27 +217,15 @@ impl Explorer<'_> {
         Ok(Ok(checks))
     }
 
-    /// Empties the proxy's record, and gives it, and whether it has a new kind of request.
-    pub(super) fn take_traffic(&mut self) -> (Round, bool) {
-        let round = self.proxy.take_round();
-        if self.refused_origins.len() < 20 {
-            self.refused_origins.extend(round.refused().map(String::from));
-        }
-        self.player.take_typed();
-        let new =
-            round.requests().filter(|(method, target)| self.map.is_new_request(method, target));
-        let has_new_request = new.count() > 0;
-        (round, has_new_request)
-    }
-
     fn conclude_action(
         &mut self,
         action: usize,
         taken: Taken,
         start: Instant,
     ) -> Result<(), Error> {
+        self.await_answers()?;
         let spot = self.look()?;
-        let is_slow = start.elapsed() > SLOW_ACTION;
+        let is_slow = start.elapsed() > SLOW_ACTION && self.observer.is_none();
         let (traffic, has_new_request) = self.take_traffic();
         let reached_app = traffic.ran_code();
         self.events += 1;
@@ -271,15 +265,16 @@ impl Explorer<'_> {
         let is_signed_out = self.is_signed_out();
         let flaw = flaw.or(is_signed_out.then_some(LEADS_TO_LOGIN));
         let was_refused = class.shows_errors;
-        self.map.record(
-            from,
-            action,
-            Trial { way, steps, to, route: class.route, shortcut, reached_app, was_refused, flaw },
-        );
+        let trial =
+            Trial { way, steps, to, route: class.route, shortcut, reached_app, was_refused, flaw };
+        let steps = trips::steps_of(&self.map.actions[action], &trial, self.options.purpose);
+        self.map.record(from, action, trial);
         let known = &mut self.map.actions[action];
         known.tries += 1;
         // The session may have timed out, so the action is tried again before it gets the blame.
-        if !is_signed_out || self.session.sign_in.is_none() {
+        if is_signed_out && self.session.sign_in.is_some() {
+            self.again = Some(action);
+        } else {
             known.misses = 0;
             self.policy.learn(from, action, is_news);
         }
@@ -289,8 +284,12 @@ impl Explorer<'_> {
         let requests = traffic.request_names().take(MOST_REQUESTS_TOLD);
         acted.requests = requests.map(|(_, name)| self.player.redact(&name)).collect();
         acted.faults = faults;
+        let occasion = if self.again.is_some() { Occasion::Way } else { Occasion::Action };
+        let sighting = self.sighting(occasion, &acted.action, traffic, trips::closing_tabs(steps));
         self.run.emit(Event::Acted(acted));
+        self.report(sighting);
         match () {
+            () if self.is_stopped() => Ok(()),
             () if is_signed_out => self.sign_in_again(),
             () if self.here.offers.moves.is_empty() && self.session.sign_in.is_some() => {
                 self.go_home()

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::mem::swap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use replay::Player;
@@ -51,6 +52,7 @@ impl Knowledge {
 pub(super) struct Table {
     knowledge: Mutex<Option<Knowledge>>,
     laid_down: Condvar,
+    pub(super) is_stopped: AtomicBool,
 }
 
 impl Explorer<'_> {

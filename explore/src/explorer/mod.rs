@@ -4,9 +4,11 @@ mod acting;
 mod crew;
 mod faults;
 mod looking;
+mod reporting;
 mod results;
 mod session;
 
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -18,7 +20,8 @@ use traffic::Proxy;
 use crate::guard::Guard;
 use crate::map::Map;
 use crate::policy::Policy;
-use crate::{Error, Options, Purpose, States, Trip};
+use crate::sighting::Observer;
+use crate::{Error, Options, Purpose, Sighting, States, Trip};
 use crew::Table;
 use faults::Faults;
 use looking::Spot;
@@ -37,9 +40,33 @@ const LEAST_HOPE_FOR_LOOPING: f64 = 0.07;
 /// Explores, and gives the round trips that it has written into the run's folder. What was found is
 /// kept after an interruption too.
 pub fn explore(options: &Options, run: &Run, cancel: &Cancel) -> Result<Vec<Trip>, Error> {
+    explore_for(None, options, run, cancel)
+}
+
+/// Explores, and tells `observer` of all that the browsers send, in order. It writes no round
+/// trips, and confirms no faults.
+///
+/// The observer is called when the page has come to rest, on that browser's thread. It may block,
+/// which counts against the budget: that browser's requests wait meanwhile, and the other browsers
+/// go on until their own next sighting. `Break` ends the exploration.
+pub fn explore_with(
+    options: &Options,
+    run: &Run,
+    cancel: &Cancel,
+    observer: &(dyn Fn(Sighting) -> ControlFlow<()> + Sync),
+) -> Result<(), Error> {
+    explore_for(Some(observer), options, run, cancel).map(drop)
+}
+
+fn explore_for(
+    observer: Option<Observer>,
+    options: &Options,
+    run: &Run,
+    cancel: &Cancel,
+) -> Result<Vec<Trip>, Error> {
     let deadline = options.budget.and_then(|budget| Instant::now().checked_add(budget));
     let table = Table::default();
-    let start = |number| Explorer::start(number, options, run, cancel, deadline, &table);
+    let start = |number| Explorer::start(number, options, run, cancel, deadline, &table, observer);
     let mut explorer = start(0)?;
     explorer.begin()?;
     let ending = std::thread::scope(|scope| {
@@ -52,6 +79,7 @@ pub fn explore(options: &Options, run: &Run, cancel: &Cancel) -> Result<Vec<Trip
             });
         }
         let ending = explorer.wander();
+        explorer.report_the_rest();
         explorer.lay_down();
         ending
     });
@@ -60,6 +88,8 @@ pub fn explore(options: &Options, run: &Run, cancel: &Cancel) -> Result<Vec<Trip
 }
 
 struct Explorer<'a> {
+    number: u32,
+    observer: Option<Observer<'a>>,
     options: &'a Options,
     run: &'a Run,
     cancel: &'a Cancel,
@@ -83,6 +113,9 @@ struct Explorer<'a> {
     /// False once a script has answered a link itself, since its address may then be no page.
     links_load_pages: Option<bool>,
     refused_origins: std::collections::BTreeSet<String>,
+    has_endless_request: bool,
+    /// The action that this browser takes next, since its last try did not get through.
+    again: Option<usize>,
 }
 
 impl<'a> Explorer<'a> {
@@ -93,14 +126,18 @@ impl<'a> Explorer<'a> {
         cancel: &'a Cancel,
         deadline: Option<Instant>,
         table: &'a Table,
+        observer: Option<Observer<'a>>,
     ) -> Result<Self, Error> {
         let session = Session::new(options)?;
         let proxy = Proxy::start_with(&options.url, &options.allowed_origins, &options.access)?;
         let mut playing = replay::Options::new(options.programs.clone());
+        let time_to_load = observer.map_or(TIME_TO_LOAD, |_| reporting::TIME_TO_ANSWER);
         (playing.setup.proxy, playing.patience, playing.time_to_load) =
-            (Some(proxy.address()), PATIENCE, TIME_TO_LOAD);
+            (Some(proxy.address()), PATIENCE, time_to_load);
         playing.programs.proxy_key = traffic::proxy_key();
         Ok(Self {
+            number,
+            observer,
             table,
             options,
             run,
@@ -121,12 +158,15 @@ impl<'a> Explorer<'a> {
             last_news: 0,
             links_load_pages: None,
             refused_origins: Default::default(),
+            has_endless_request: false,
+            again: None,
         })
     }
 
     fn help(&mut self) -> Result<(), Error> {
         self.take_up();
         let ending = self.begin().and_then(|()| self.wander());
+        self.report_the_rest();
         self.lay_down();
         ending.map_err(|error| Error::Use(self.player.redact(&error.to_string())))
     }
@@ -166,12 +206,17 @@ impl<'a> Explorer<'a> {
     fn is_over(&self) -> bool {
         let reserve = self.faults.time_to_confirm(self.options);
         let is_late = self.deadline.is_some_and(|deadline| Instant::now() + reserve >= deadline);
-        let (idle, hope) = (self.events - self.last_news, self.policy.best_hope());
+        let (idle, is_exhausted) =
+            (self.events - self.last_news, !self.has_hope() && self.again.is_none());
         let is_done = match (self.options.events, self.options.purpose) {
             (Some(events), _) => self.events + self.policy.busy.len() as u64 >= events,
-            (None, Purpose::Looping) => hope < LEAST_HOPE_FOR_LOOPING && idle >= 3,
-            (None, _) => hope == 0.0 && idle >= 20 + 4 * self.map.actions.len() as u64,
+            (None, Purpose::Looping) => is_exhausted && idle >= 3,
+            (None, _) => is_exhausted && idle >= 20 + 4 * self.map.actions.len() as u64,
         };
-        is_late || is_done || self.map.actions.is_empty() || self.cancel.is_requested()
+        is_late
+            || is_done
+            || self.is_stopped()
+            || self.map.actions.is_empty()
+            || self.cancel.is_requested()
     }
 }

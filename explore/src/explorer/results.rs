@@ -19,9 +19,13 @@ impl Explorer<'_> {
         let folder = self.run.folder();
         self.map.graph.write(folder)?;
         let sign_in = self.session.sign_in.as_ref();
-        let mut trips =
-            trips::plan(&self.map, self.options.purpose, sign_in, &folder.join("scenarios"))?;
-        if ending.is_err() {
+        let mut trips = match self.observer {
+            Some(_) => Vec::new(),
+            None => {
+                trips::plan(&self.map, self.options.purpose, sign_in, &folder.join("scenarios"))?
+            }
+        };
+        if ending.is_err() || self.observer.is_some() {
             self.deadline =
                 Some(std::time::Instant::now() - self.options.budget.unwrap_or_default());
         }
@@ -38,7 +42,7 @@ impl Explorer<'_> {
             Err(error) => explored.error = Some(self.player.redact(&error.to_string())),
             Ok(()) => {}
         }
-        if self.session.seeks_login() && !self.cancel.is_requested() {
+        if self.session.seeks_login() && !self.cancel.is_requested() && !self.is_stopped() {
             explored.error.get_or_insert("no login form was found, so nothing was done as the user; --login takes a scenario".into());
         }
         if !self.refused_origins.is_empty() {

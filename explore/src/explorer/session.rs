@@ -59,9 +59,10 @@ fn running(file: &std::path::Path) -> Step {
 
 impl Explorer<'_> {
     pub(super) fn begin(&mut self) -> Result<(), Error> {
+        self.report_new_session(Default::default());
         let start = self.player.perform(&Step::new(Action::Open), &self.options.url);
-        if let Some(reason) = self.proxy.take_round().unreachable() {
-            return Err(Error::Use(reason.into()));
+        if let Some(reason) = self.report_way() {
+            return Err(Error::Use(reason));
         }
         start?;
         if self.session.sign_in.is_some() {
@@ -117,12 +118,17 @@ impl Explorer<'_> {
     pub(super) fn start_session(&mut self) -> Result<(), Error> {
         self.player.forget(&self.options.origins())?;
         self.faults.forget_steps();
-        let Some(step) = &self.session.sign_in else { return Ok(()) };
-        self.player.take_typed();
+        self.report_way();
+        let Some(step) = &self.session.sign_in else {
+            self.report_new_session(Default::default());
+            return Ok(());
+        };
         let patience = self.player.set_patience(PATIENCE);
         let outcome = self.player.perform(step, &self.options.url);
         self.player.set_patience(patience);
         self.session.own_names = self.player.take_typed();
+        let (traffic, _) = self.take_traffic();
+        self.report_new_session(traffic.with_typed(self.session.own_names.clone()));
         outcome.map_err(|error| match error {
             replay::Error::Failed(why) => {
                 Error::Use(format!("cannot sign in: {}", self.player.redact(&why)))
@@ -179,8 +185,8 @@ impl Explorer<'_> {
         for step in &Arc::clone(&self.session.home).whole {
             self.attempt(step)?;
         }
-        if let Some(reason) = self.proxy.take_round().unreachable() {
-            return Err(Error::Use(reason.into()));
+        if let Some(reason) = self.report_way() {
+            return Err(Error::Use(reason));
         }
         self.look_at_home()
     }
