@@ -34,6 +34,10 @@ static INSTRUCTION_HINT: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(ur[li]|host(name)?|server|endpoint|path|file(name)?|upload|dir(ectory)?|folder|command|cmd|sql|jdbc|domain|website|ip|script|shell|proxy|webhook|jndi)\b",
     )
 });
+static SEARCH_HINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(search|filter|keywords?)\b"));
+static PLAIN_WORDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\pL[\pL\pN ]*$"));
+/// The explorer types such a word only where it is safe, and it has seen the field's label.
+static EXPLORERS_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^Lhound[a-z]+$"));
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?isx) :// | ^jdbc: | ^localhost\b | ^[~.]{0,2}[/\\] | ^[a-z]:[/\\]
@@ -43,7 +47,7 @@ static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CONSTRAINED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) ^\W*$ | ^.$ | [\u{e000}-\u{f8ff}] | ^\d{1,4}([-/.]\d{1,4}){2} | ^\d{1,2}:\d\d | ^[-+$€£]?\d{1,4}([.,]\d+)?%?$",
+        r"(?x) ^\W*$ | ^\PL$ | [\u{e000}-\u{f8ff}] | ^\d{1,4}([-/.]\d{1,4}){2} | ^\d{1,2}:\d\d | ^[-+$€£]?\d{1,4}([.,]\d+)?%?$",
     )
 });
 static NAME_IN_LOCATOR: LazyLock<Regex> =
@@ -67,11 +71,13 @@ pub fn roles(fields: &[(&str, &str)]) -> Vec<Role> {
 fn role_alone(hints: &str, text: &str) -> Role {
     let words: Vec<&str> = WORD.find_iter(hints).map(|word| word.as_str()).collect();
     let words = words.join(" ").to_lowercase();
+    let is_harmless = EXPLORERS_WORD.is_match(text)
+        || (SEARCH_HINT.is_match(&words) && PLAIN_WORDS.is_match(text));
     if PASSWORD_HINT.is_match(&words) {
         Role::Password
     } else if CONSTRAINED.is_match(text) {
         Role::Constrained
-    } else if INSTRUCTION_HINT.is_match(&words) || INSTRUCTION.is_match(text) {
+    } else if (INSTRUCTION_HINT.is_match(&words) && !is_harmless) || INSTRUCTION.is_match(text) {
         Role::Instruction
     } else {
         Role::Text
@@ -112,6 +118,8 @@ mod tests {
             ("smtpHost", "mail"),
             ("//input[@id='remote_url']", "somewhere"),
             ("cmd", "restart now"),
+            ("cmd", "w"),
+            ("Search by name or URL", "example.com/a"),
         ];
         for stroke in instructions {
             assert_ne!(roles(&[stroke]), [Role::Text], "{stroke:?}");
@@ -120,13 +128,29 @@ mod tests {
 
     #[test]
     fn free_text_is_varied_and_amounts_are_not() {
-        for text in
-            ["teapot", "12 Mill Lane", "a@example.com", "6085551023", "Select a size", "茶壶"]
-        {
+        for text in [
+            "teapot",
+            "12 Mill Lane",
+            "a@example.com",
+            "6085551023",
+            "Select a size",
+            "茶壶",
+            "q",
+            "茶",
+        ] {
             assert_eq!(roles(&[("profile_passenger", text)]), [Role::Text], "{text}");
         }
-        for text in ["", "3", "19.99", "2024-02-29", "12:30", "\n", "x", "ok\u{e007}"] {
+        for text in ["", "3", "19.99", "2024-02-29", "12:30", "\n", "+", "ok\u{e007}"] {
             assert_eq!(roles(&[("field", text)]), [Role::Constrained], "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_plain_word_in_a_search_is_varied_whatever_else_its_label_mentions() {
+        for stroke in
+            [("Search by name or URL", "tea"), ("hostFilter", "q"), ("url", "Lhoundabcde")]
+        {
+            assert_eq!(roles(&[stroke]), [Role::Text], "{stroke:?}");
         }
     }
 

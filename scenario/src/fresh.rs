@@ -1,5 +1,7 @@
 //! New values that pass the checks which the recorded ones passed.
 
+use crate::check_digits::checked_like;
+
 const LOWER: &str = "abcdefghijklmnopqrstuvwxyz";
 const ALPHABETS: [&str; 3] = [LOWER, "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"];
 /// Five give 100,000 numbers, and eleven million words.
@@ -9,8 +11,12 @@ const RESERVED_DOMAINS: &[&str] =
     &["example.com", "example.net", "example.org", "example", "test", "invalid", "localhost"];
 
 /// A text with the letters and digits in the places where `example` has them. Each `serial` gives
-/// another, and a small one changes only the end.
+/// another, and a small one changes only the end. A valid IBAN, card number, ISBN or EAN gives a
+/// valid one.
 pub fn shaped_like(example: &str, serial: u64) -> String {
+    if let Some(number) = checked_like(example, serial) {
+        return number;
+    }
     if let Some((mailbox, domain)) = example.split_once('@') {
         let is_reserved = |end: &&str| domain == *end || domain.ends_with(&format!(".{end}"));
         // A new mailbox at a real domain might be a stranger's.

@@ -13,6 +13,7 @@
 //! ```
 
 mod blocks;
+mod check_digits;
 mod error;
 mod file;
 mod fresh;
