@@ -1,6 +1,7 @@
 PORT ?= 18080
 SHOP := fixtures/shop/target/shop.jar
 ZOO := fixtures/zoo/target/zoo.jar
+OFFICE := fixtures/office/target/office.jar
 LEAKHOUND := $(or $(CARGO_TARGET_DIR),target)/debug/leakhound
 PYTHON_TOOLS := .tools/venv/bin
 # As `spring-boot:run` does, this leaves out the optimizing compiler, which would take a core.
@@ -14,7 +15,7 @@ MAVEN_DEPENDENCY := org.apache.maven.plugins:maven-dependency-plugin:3.8.1
 
 build:
 	@tools/install build demo
-	@$(MAKE) --no-print-directory --silent $(SHOP) $(ZOO)
+	@$(MAKE) --no-print-directory --silent $(SHOP) $(ZOO) $(OFFICE)
 	cargo build --locked --workspace
 
 $(SHOP): fixtures/shop/pom.xml $(shell find fixtures/shop/src -type f)
@@ -25,6 +26,11 @@ $(ZOO): $(shell find fixtures/zoo/src -type f)
 	javac --release 8 -Xlint:-options -d $(@D)/classes $(filter %.java,$^)
 	cp $(filter %.html,$^) $(@D)/classes/com/example/zoo
 	jar --create --file $@ --main-class com.example.zoo.Zoo -C $(@D)/classes .
+
+$(OFFICE): $(shell find fixtures/office/src -type f)
+	javac --release 17 -d $(@D)/classes $(filter %.java,$^)
+	cp $(filter %.html %.js,$^) $(@D)/classes/com/example/office
+	jar --create --file $@ --main-class com.example.office.Office -C $(@D)/classes .
 
 $(H2):
 	mvn --batch-mode --quiet $(MAVEN_DEPENDENCY):copy \
