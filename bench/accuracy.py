@@ -4,23 +4,10 @@
 from __future__ import annotations
 
 import argparse
-import re
 from pathlib import Path
 
+from marks import compare, marks
 from rig import FIXTURES, SHOP, ZOO, Document, java, leakhound, leaks, scratch
-
-MARK = re.compile(r"\s*// leak (\S+)$")
-
-
-def marks(folder: Path) -> dict[str, tuple[str, int]]:
-    """The file and the next line of each mark, by the name in it."""
-    found = {}
-    for file in folder.rglob("*.java"):
-        for number, line in enumerate(file.read_text().splitlines(), 1):
-            mark = MARK.match(line)
-            if mark and file.name != "Accidents.java":
-                found[mark[1]] = (file.name, number + 1)
-    return found
 
 
 def hunt(app: list[str], scripts: Path) -> Document:
@@ -31,20 +18,12 @@ def hunt(app: list[str], scripts: Path) -> Document:
 def planted() -> None:
     for name, app in (("shop", SHOP), ("zoo", ZOO)):
         document = hunt(app, FIXTURES / name / "scripts")
-        expected = marks(FIXTURES / name / "src")
-        named, lines, false = set(), set(), []
-        for leak in leaks(document):
-            key = next((key for key in expected if leak["headline"].endswith(key)), None)
-            if key is None:
-                false.append(leak["headline"])
-                continue
-            named.add(key)
-            frames = ((frame["file"], frame["line"]) for frame in leak["allocated_at"])
-            if next((at for at in frames if at[0] == expected[key][0]), None) == expected[key]:
-                lines.add(key)
+        expected = marks((FIXTURES / name / "src").rglob("*.java"))
+        found = compare(document, expected)
         print(
-            f"{name}: {len(named)} of {len(expected)} holders, {len(lines)} lines,",
-            f"wrong or missed {sorted(set(expected) - lines)}, false leaks {false},",
+            f"{name}: {len(found.named)} of {len(expected)} holders, {len(found.with_line)} lines,",
+            f"wrong or missed {sorted(set(expected) - set(found.with_line))},",
+            f"false leaks {found.others},",
             f"{document['seconds']:.0f} s",
         )
 

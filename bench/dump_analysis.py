@@ -3,14 +3,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import re
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from rig import PROGRAMS, class_path, example, output, running, scratch
+from rig import PROGRAMS, class_path, example, output, private_bytes, running, scratch
 
 RUNS = 3
 
@@ -30,12 +28,10 @@ def measure(command: list[str]) -> tuple[float, int]:
     start, peak = time.monotonic(), 0
     with running(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with contextlib.suppress(OSError):
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peak = max([peak, *map(int, re.findall(r"RssAnon:\s+(\d+)", status))])
+            peak = max(peak, private_bytes(process.pid))
             time.sleep(0.01)
     assert process.returncode == 0, command
-    return time.monotonic() - start, peak * 1024
+    return time.monotonic() - start, peak
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -22,6 +23,7 @@ LEAKHOUND = str(ROOT / "target/debug/leakhound")
 PYTHON = str(ROOT / ".tools/venv/bin/python")
 SHOP = ["-jar", str(FIXTURES / "shop/target/shop.jar"), "--server.port=PORT"]
 ZOO = ["-jar", str(FIXTURES / "zoo/target/zoo.jar"), "PORT"]
+OFFICE = ["-jar", str(FIXTURES / "office/target/office.jar"), "PORT"]
 
 Document = Any
 
@@ -46,6 +48,14 @@ def running(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen
             yield process
         finally:
             process.kill()
+
+
+def private_bytes(pid: int) -> int:
+    """A process's memory that is not a mapped file's, or 0 once it has ended."""
+    with contextlib.suppress(OSError):
+        status = Path(f"/proc/{pid}/status").read_text()
+        return 1024 * sum(map(int, re.findall(r"RssAnon:\s+(\d+)", status)))
+    return 0
 
 
 def free_port() -> int:

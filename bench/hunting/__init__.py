@@ -1,0 +1,1 @@
+"""The parts of `hunts.py`: the apps, one measured hunt, and the table."""
