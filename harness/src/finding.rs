@@ -17,7 +17,10 @@ pub(crate) fn headline(evidence: &Evidence, suspect: &Suspect) -> String {
     let gauge = &evidence.gauges[suspect.gauge];
     let site = made_at(gauge, suspect).first().filter(|_| !gauge.facts.is_telling());
     // Without its line, the fingerprint outlasts edits to the file.
-    site.map_or_else(|| gauge.facts.name.clone(), |frame| format!("{}.{}", frame.class, frame.method))
+    site.map_or_else(
+        || gauge.facts.name.clone(),
+        |frame| format!("{}.{}", frame.class, frame.method),
+    )
 }
 
 pub(crate) fn describe(
@@ -73,7 +76,9 @@ fn add_holders(finding: &mut Finding, evidence: &Evidence, sensors: &Sensors, ru
     for member in std::iter::once(&ruling.suspect).chain(&ruling.effects) {
         let Some(growth) = sensors.growth(member.gauge) else { continue };
         // A chain that runs through a growing collection adds neither a name nor bytes.
-        if names.contains(&growth.holder.as_str()) || (growth.unit == Unit::Links && !names.is_empty()) {
+        if names.contains(&growth.holder.as_str())
+            || (growth.unit == Unit::Links && !names.is_empty())
+        {
             continue;
         }
         if names.is_empty() {
@@ -134,7 +139,11 @@ fn made_at<'g>(gauge: &'g Gauge, suspect: &Suspect) -> &'g [Frame] {
     }
 }
 
-fn exhaustion(evidence: &Evidence, finding: &Finding, rounds_per_second: f64) -> Option<Exhaustion> {
+fn exhaustion(
+    evidence: &Evidence,
+    finding: &Finding,
+    rounds_per_second: f64,
+) -> Option<Exhaustion> {
     let free = evidence.first_dump.as_ref()?.free[Resource::of(finding.kind)];
     let rounds = match finding.kind {
         Kind::File | Kind::Socket => free / finding.objects_per_round?,

@@ -68,7 +68,8 @@ impl Harness<'_> {
         dumps: bool,
     ) -> Profile {
         let (mut profile, mut history) = (Profile::default(), Vec::new());
-        let measured = self.measure(workload, counters, dumps.then_some(&mut history), &mut profile);
+        let measured =
+            self.measure(workload, counters, dumps.then_some(&mut history), &mut profile);
         workload.tear_down();
         profile.halt = measured.err().map(|halt| self.explain(halt, false));
         let rounds = history.last().map_or(0, |last| last.round);

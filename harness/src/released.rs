@@ -123,15 +123,20 @@ impl Harness<'_> {
         let mut tell = |news| {
             let News::Decided(cause) = news else { return };
             let is_asked = |own: &Finding| {
-                names.iter().flatten().any(|name| own.headline == *name || own.holder.as_ref() == Some(name))
+                names
+                    .iter()
+                    .flatten()
+                    .any(|name| own.headline == *name || own.holder.as_ref() == Some(name))
             };
             if let Some(case) = cause.action.filter(|_| cause.members.iter().any(is_asked)) {
-                let (finding, suspects, part, halt) = (cause.finding, cause.members, cause.part, cause.halt);
+                let (finding, suspects, part, halt) =
+                    (cause.finding, cause.members, cause.part, cause.halt);
                 decided(Decision { case, finding, suspects, part, halt });
             }
         };
         let workloads = cases.iter_mut().map(|case| &mut *case.workload as _).collect();
-        let mut given = Given { workloads, tries_new_sessions: false, is_listed: false, tell: &mut tell };
+        let mut given =
+            Given { workloads, tries_new_sessions: false, is_listed: false, tell: &mut tell };
         let goal = Goal { rounds: Some(max_rounds), ..Goal::default() };
         self.hunt(&mut given, goal).halt.map_or(Ok(()), Err)
     }
@@ -141,7 +146,9 @@ impl Harness<'_> {
         let mut tell = |news| match news {
             News::Decided(cause) => {
                 let finding = cause.finding;
-                result.accounted_for.extend(finding.holder.iter().chain(&finding.also_held_by).cloned());
+                result
+                    .accounted_for
+                    .extend(finding.holder.iter().chain(&finding.also_held_by).cloned());
                 match finding.verdict {
                     Verdict::Leak | Verdict::Inconclusive if goal.rounds.is_some() => {
                         let name = finding.holder.clone().unwrap_or(finding.headline.clone());

@@ -118,9 +118,12 @@ impl Scheduler<'_> {
         if !unread.is_empty() {
             return Some(Command::ReadCode(unread.into_iter().collect()));
         }
-        let trials = self.needs(|need| if let Need::Trial(batch) = need { Some(batch) } else { None });
+        let trials =
+            self.needs(|need| if let Need::Trial(batch) = need { Some(batch) } else { None });
         self.repeat(trials.collect()).or_else(|| {
-            self.wait(|need| if let Need::FirstWait(seconds) = need { Some(*seconds) } else { None })
+            self.wait(
+                |need| if let Need::FirstWait(seconds) = need { Some(*seconds) } else { None },
+            )
         })
     }
 
@@ -196,8 +199,9 @@ impl Scheduler<'_> {
             Length::Duration(_) => (u64::MAX, evidence.seconds_to_spare() / intervals as f64),
             Length::UntilDecided => return None,
         };
-        let has_room = evidence.last_dump.used.0[0] < evidence.first_dump.as_ref()?.used.0[0]
-            + evidence.allowance(crate::evidence::Resource::Memory);
+        let has_room = evidence.last_dump.used.0[0]
+            < evidence.first_dump.as_ref()?.used.0[0]
+                + evidence.allowance(crate::evidence::Resource::Memory);
         let is_due = most > 0 && seconds > 0.0 && has_room;
         let batch = Batch { work: Work::whole(0), purpose: Purpose::Soak, least: 1, most, seconds };
         (is_due && !self.judgement.blame.values().any(has_shown))

@@ -55,13 +55,24 @@ impl<'a> Browsers<'a> {
         context: &'a Context<'a>,
         Tools { programs, toolchains }: Tools,
     ) -> Result<Self, Error> {
-        let proxy = Proxy::start_with(&context.url, &context.options.allowed_origins, &context.options.access)?;
+        let proxy = Proxy::start_with(
+            &context.url,
+            &context.options.allowed_origins,
+            &context.options.access,
+        )?;
         let lend = |toolchains| {
             start_browser(&programs, &proxy, context, &toolchains)
                 .map(|own| Lending { toolchains, browser: own.into() })
         };
         let lending = toolchains.map(lend).transpose()?;
-        Ok(Self { context, lending, player: OnceCell::new(), is_signed_in: Cell::new(false), proxy, programs })
+        Ok(Self {
+            context,
+            lending,
+            player: OnceCell::new(),
+            is_signed_in: Cell::new(false),
+            proxy,
+            programs,
+        })
     }
 
     /// Replaces a lent browser that has crashed or hangs.

@@ -100,7 +100,8 @@ pub fn profile(
 /// Measures each script between dumps of its own, and drops those that fail.
 fn profile_scripts(actions: &mut Actions, table: &mut Table) -> Result<(), Halt> {
     let context = actions.context;
-    let app = context.app.attached().and_then(|jvm| jvm.app_classes(&context.options.packages).ok());
+    let app =
+        context.app.attached().and_then(|jvm| jvm.app_classes(&context.options.packages).ok());
     for mut script in std::mem::take(&mut actions.scripts) {
         let profile = context.harness().profile(&mut script, actions.code.counters.as_mut());
         if let Some(halt) = profile.halt {

@@ -89,7 +89,9 @@ impl<'a> Context<'a> {
     pub(crate) fn tracer(&self) -> Option<Tracer<'_>> {
         let tracer = Tracer::new(self.app.attached()?, &self.options.packages);
         if let Some(error) = tracer.as_ref().err().filter(|_| !self.cancel.is_requested()) {
-            self.run.notice(format!("{error}; findings name the field, but not the line, and take more dumps"));
+            self.run.notice(format!(
+                "{error}; findings name the field, but not the line, and take more dumps"
+            ));
         }
         tracer.ok()
     }

@@ -73,7 +73,9 @@ impl Coverage {
 
     pub(crate) fn give_scenario(&mut self, names: &[String], file: &str) {
         for name in names {
-            self.change(name, |action| (action.scenario, action.reason) = (Some(file.into()), None));
+            self.change(name, |action| {
+                (action.scenario, action.reason) = (Some(file.into()), None)
+            });
         }
         self.members.insert(file.into(), names.to_vec());
     }
@@ -96,11 +98,16 @@ impl Coverage {
             let status = if is_whole { outcome.status } else { status_of_part(&action, outcome) };
             // Several scripts may send one request, and the best knowledge of it holds.
             let is_own = action.source == script || action.scenario.as_deref() == Some(script);
-            if knowledge(status) > knowledge(action.status) || (is_own && action.status != Status::Leaks) || is_whole {
+            if knowledge(status) > knowledge(action.status)
+                || (is_own && action.status != Status::Leaks)
+                || is_whole
+            {
                 if action.source != EXPLORER {
                     action.source = script.into();
                 }
-                let is_told = is_whole || action.source == EXPLORER || knowledge(status) < knowledge(Status::Clean);
+                let is_told = is_whole
+                    || action.source == EXPLORER
+                    || knowledge(status) < knowledge(Status::Clean);
                 (action.status, action.repetitions) = (status, outcome.repetitions);
                 action.reason = outcome.reason.clone().filter(|_| is_told);
                 self.tell(action);
@@ -111,7 +118,8 @@ impl Coverage {
     /// Gives each action that has no result and no reason this one.
     pub(crate) fn explain_the_rest(&mut self, reason: &str) {
         let is_open = |own: &&CoveredAction| own.status == Status::Untested && own.reason.is_none();
-        let names: Vec<_> = self.actions.values().filter(is_open).map(|own| own.name.clone()).collect();
+        let names: Vec<_> =
+            self.actions.values().filter(is_open).map(|own| own.name.clone()).collect();
         names.iter().for_each(|name| self.explain(name, reason));
     }
 
@@ -132,7 +140,8 @@ impl Coverage {
 fn action_of(request: Option<&SeenRequest>, name: &str, source: &str) -> CoveredAction {
     let mut action = CoveredAction::default();
     action.name = request.map_or(name.into(), SeenRequest::name);
-    (action.method, action.route) = request.map(|own| (own.method.clone(), own.route.clone())).unzip();
+    (action.method, action.route) =
+        request.map(|own| (own.method.clone(), own.route.clone())).unzip();
     action.source = source.into();
     action
 }
@@ -151,15 +160,19 @@ fn knowledge(status: Status) -> u8 {
 fn status_of_part(action: &CoveredAction, outcome: &Outcome) -> Status {
     let own = action.method.as_ref().zip(action.route.as_ref());
     let own = own.map(|(method, route)| format!("{method} {route}")).unwrap_or_default();
-    let may_be_own = |step: &Option<String>| step.as_ref().is_none_or(|step| is_same_route(step, &own));
-    let is_another_step = !outcome.leaking_steps.is_empty() && !outcome.leaking_steps.iter().any(may_be_own);
+    let may_be_own =
+        |step: &Option<String>| step.as_ref().is_none_or(|step| is_same_route(step, &own));
+    let is_another_step =
+        !outcome.leaking_steps.is_empty() && !outcome.leaking_steps.iter().any(may_be_own);
     if outcome.status == Status::Leaks && is_another_step { Status::Clean } else { outcome.status }
 }
 
 /// A step has its ids as they were sent, or `*`; a route has `{id}`.
 fn is_same_route(step: &str, route: &str) -> bool {
-    let is_same = |(step, route): (&str, &str)| step == route || step.contains('*') || route.contains('{');
-    step.split('/').count() == route.split('/').count() && step.split('/').zip(route.split('/')).all(is_same)
+    let is_same =
+        |(step, route): (&str, &str)| step == route || step.contains('*') || route.contains('{');
+    step.split('/').count() == route.split('/').count()
+        && step.split('/').zip(route.split('/')).all(is_same)
 }
 
 #[cfg(test)]
@@ -190,7 +203,8 @@ mod tests {
             routes.iter().for_each(|route| request(&mut coverage, script, route));
         }
         let steps = [Some("GET /items/7".into())];
-        let outcome = |status| Outcome { status, repetitions: 9, reason: None, leaking_steps: &steps };
+        let outcome =
+            |status| Outcome { status, repetitions: 9, reason: None, leaking_steps: &steps };
 
         coverage.conclude("a.py", &outcome(Status::Leaks));
         coverage.conclude("b.py", &outcome(Status::Failed));

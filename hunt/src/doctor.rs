@@ -76,7 +76,9 @@ fn try_jvm(jvm: &jvm_probe::Jvm, options: &Options) -> Result<String, Error> {
         .and_then(|mut counters| counters.read())
     {
         Ok(counts) => format!("{} of the app's classes can be counted in", counts.counting_classes),
-        Err(error) => format!("{error}, so a hunt cannot check that repeated requests run the browser's code"),
+        Err(error) => {
+            format!("{error}, so a hunt cannot check that repeated requests run the browser's code")
+        }
     };
     Ok(format!("attached to {} (Java {}); {counters}", jvm.pid(), jvm.java_version()))
 }

@@ -55,7 +55,14 @@ impl RegressionTest {
         // The address may hold a login.
         let url = url.origin().ascii_serialization().parse().map_err(io::Error::other)?;
         let (leak, script) = (finding.headline.clone(), fs::canonicalize(script)?);
-        Ok(Self { format_version: FORMAT_VERSION, leak, ignore: BTreeSet::new(), url, script, requests })
+        Ok(Self {
+            format_version: FORMAT_VERSION,
+            leak,
+            ignore: BTreeSet::new(),
+            url,
+            script,
+            requests,
+        })
     }
 
     pub(crate) fn is_one(path: &Path) -> bool {

@@ -42,7 +42,16 @@ impl<'a> Results<'a> {
     pub(crate) fn new(context: &'a Context<'a>) -> Self {
         let (told, records, headlines, tests) = Default::default();
         let coverage = Coverage::new(context.run);
-        Self { context, coverage, told, records, headlines, tests, running_test: None, is_driven: false }
+        Self {
+            context,
+            coverage,
+            told,
+            records,
+            headlines,
+            tests,
+            running_test: None,
+            is_driven: false,
+        }
     }
 
     fn record(&mut self, script: &str) -> &mut Record {
@@ -130,7 +139,12 @@ impl<'a> Results<'a> {
         self.context.run.emit(Event::Found(Box::new(finding)));
     }
 
-    fn add_retest(&mut self, script: &str, finding: &mut Finding, requests: impl FnOnce() -> Option<Requests>) {
+    fn add_retest(
+        &mut self,
+        script: &str,
+        finding: &mut Finding,
+        requests: impl FnOnce() -> Option<Requests>,
+    ) {
         let scenario = match &self.running_test {
             Some((test, _)) => Some(test.clone()),
             None if finding.verdict == Verdict::Leak => self.add_test(script, finding, requests()),
@@ -148,38 +162,54 @@ impl<'a> Results<'a> {
         finding.scenario = Some(scenario);
     }
 
-    fn add_test(&mut self, script: &str, finding: &Finding, requests: Option<Requests>) -> Option<String> {
+    fn add_test(
+        &mut self,
+        script: &str,
+        finding: &Finding,
+        requests: Option<Requests>,
+    ) -> Option<String> {
         let test = RegressionTest::new(finding, &self.context.url, script, requests);
         let written = test.and_then(|test| {
             let path = self.write_test(&test, &finding.fingerprint)?;
             self.tests.push((test, finding.fingerprint.clone()));
             Ok(path)
         });
-        let complain = |error: &_| self.context.run.notice(format!("cannot write a regression test: {error}"));
+        let complain =
+            |error: &_| self.context.run.notice(format!("cannot write a regression test: {error}"));
         written.inspect_err(complain).ok()
     }
 
     /// The other leaks that are known by now do not fail it.
     fn write_test(&self, test: &RegressionTest, fingerprint: &str) -> std::io::Result<String> {
-        let (mut test, others) = (test.clone(), self.headlines.iter().filter(|(own, _)| *own != fingerprint));
+        let (mut test, others) =
+            (test.clone(), self.headlines.iter().filter(|(own, _)| *own != fingerprint));
         test.ignore = others.flat_map(|(_, headlines)| headlines.clone()).collect();
-        test.ignore.retain(|other| self.headlines.get(fingerprint).is_none_or(|own| !own.contains(other)));
+        test.ignore
+            .retain(|other| self.headlines.get(fingerprint).is_none_or(|own| !own.contains(other)));
         let path = test.write(&self.context.run.out().join("tests"), fingerprint)?;
         Ok(path.display().to_string())
     }
 
-    pub(crate) fn conclude_script(&mut self, script: &str, status: Status, rounds: u64, error: Option<String>) {
+    pub(crate) fn conclude_script(
+        &mut self,
+        script: &str,
+        status: Status,
+        rounds: u64,
+        error: Option<String>,
+    ) {
         let record = self.records.entry(script.into()).or_default();
         let (own_status, error) = match (status, &record.refusal) {
             (Status::Clean, Some(refusal)) => (Status::Inconclusive, Some(refusal.clone())),
             _ => (status, error),
         };
         record.status = own_status;
-        let (reason, leaking_steps) = (error.clone().or(record.unvaried.clone()), &record.leaking_steps);
+        let (reason, leaking_steps) =
+            (error.clone().or(record.unvaried.clone()), &record.leaking_steps);
         let outcome = Outcome { status: own_status, repetitions: rounds, reason, leaking_steps };
         self.coverage.conclude(script, &outcome);
         let mut tested = Tested::default();
-        (tested.name, tested.status, tested.rounds, tested.error) = (script.into(), own_status, rounds, error);
+        (tested.name, tested.status, tested.rounds, tested.error) =
+            (script.into(), own_status, rounds, error);
         self.context.run.emit(Event::Tested(tested));
     }
 

@@ -102,6 +102,16 @@ impl Round {
         self.tunnelled || !self.exchanges.is_empty()
     }
 
+    /// Whether anything went to the app through a tunnel, as a WebSocket's messages do.
+    pub fn used_a_tunnel(&self) -> bool {
+        self.tunnelled
+    }
+
+    /// How many requests the app has answered, those for files included.
+    pub fn answered(&self) -> u64 {
+        self.exchanges.len() as u64
+    }
+
     /// Whether the app was asked for more than files.
     pub fn ran_code(&self) -> bool {
         self.tunnelled || self.requests().next().is_some()

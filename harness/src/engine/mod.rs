@@ -98,13 +98,18 @@ impl Engine<'_> {
         while self.evidence.ending.is_none() {
             let judgement = self.judge();
             let command = scheduler::next(&self.evidence, &judgement);
-            let outcome = self.tell(&judgement, command == Command::End).and_then(|is_all_told| {
-                match command {
-                    Command::End if is_all_told && !self.was_search_cut_short => Ok(false),
-                    Command::End => Err(Halt::OutOfTime),
-                    _ => self.harness.may_go_on().and_then(|()| self.carry_out(command)).map(|()| true),
-                }
-            });
+            let outcome =
+                self.tell(&judgement, command == Command::End).and_then(
+                    |is_all_told| match command {
+                        Command::End if is_all_told && !self.was_search_cut_short => Ok(false),
+                        Command::End => Err(Halt::OutOfTime),
+                        _ => self
+                            .harness
+                            .may_go_on()
+                            .and_then(|()| self.carry_out(command))
+                            .map(|()| true),
+                    },
+                );
             match outcome {
                 Ok(true) => {}
                 Ok(false) => break,
@@ -188,7 +193,8 @@ impl Engine<'_> {
 
     fn note_crowding(&mut self) {
         let most = self.evidence.crowded_heap_bytes();
-        self.evidence.is_heap_crowded |= self.sensors.long_lived_bytes().is_some_and(|now| now > most);
+        self.evidence.is_heap_crowded |=
+            self.sensors.long_lived_bytes().is_some_and(|now| now > most);
     }
 
     fn session_ids(&mut self) -> SessionIds {

@@ -90,11 +90,16 @@ impl Engine<'_> {
                 shown = Some(Instant::now());
             }
             let outcome = self.run_rounds(&batch.work, 1);
-            if is_long { self.recover(&batch.work, outcome)? } else { outcome? }
+            if is_long {
+                self.recover(&batch.work, outcome)?
+            } else {
+                outcome?
+            }
             *done += 1;
             self.note_crowding();
             // It has signed in again, and what it fills now may belong to the new session.
-            if std::mem::replace(&mut preparations, self.workload().preparations()) != preparations {
+            if std::mem::replace(&mut preparations, self.workload().preparations()) != preparations
+            {
                 self.sensors.find_owners(&self.evidence)?;
             }
         }

@@ -12,7 +12,7 @@ use crate::{Cause, Conclusion, Halt, News, finding};
 
 #[derive(Default)]
 pub(super) struct Told {
-    verdicts: HashSet<(GaugeId, Option<Work>, Verdict)>,
+    verdicts: HashMap<(GaugeId, Option<Work>), Verdict>,
     suspects: HashSet<(GaugeId, Option<Work>)>,
     timers: HashSet<GaugeId>,
     outcomes: HashMap<usize, Outcome>,
@@ -27,12 +27,15 @@ impl Engine<'_> {
             if ruling.verdict == Verdict::Inconclusive && !is_last {
                 // Until it is traced, nothing tells one use of what all code shares from another.
                 let own = &self.evidence.gauges[gauge];
-                let is_named = own.facts.is_telling() || work.iter().any(|at| own.sites.contains_key(at));
+                let is_named =
+                    own.facts.is_telling() || work.iter().any(|at| own.sites.contains_key(at));
                 if is_named && self.told.suspects.insert((gauge, work)) {
                     let cause = self.cause(ruling);
                     self.catalogue.tell(News::Suspected(cause));
                 }
-            } else if self.told.verdicts.insert((gauge, work, ruling.verdict)) {
+            } else if self.told.verdicts.insert((gauge, work), ruling.verdict)
+                != Some(ruling.verdict)
+            {
                 if ruling.verdict == Verdict::Leak {
                     self.evidence.leaks.push(Ruling { effects: Vec::new(), ..ruling.clone() });
                     self.deactivate();
@@ -44,16 +47,25 @@ impl Engine<'_> {
         }
         self.tell_unexplained_lack_of_memory();
         for &gauge in judgement.timers.iter().filter(|&&gauge| self.told.timers.insert(gauge)) {
-            self.catalogue.tell(News::GrowsWhenIdle(self.evidence.gauges[gauge].facts.name.clone()));
+            self.catalogue
+                .tell(News::GrowsWhenIdle(self.evidence.gauges[gauge].facts.name.clone()));
         }
         let outcomes = outcomes(&self.evidence, judgement);
         let is_all_told = outcomes.len() == self.actions;
         for (action, outcome) in outcomes {
             let earlier = self.told.outcomes.get(&action);
-            if earlier.is_none_or(|own| own.status != outcome.status || (is_last && *own != outcome)) {
+            if earlier
+                .is_none_or(|own| own.status != outcome.status || (is_last && *own != outcome))
+            {
                 let Outcome { status, repetitions, halt } = outcome.clone();
                 let kept = self.kept_by(action);
-                self.catalogue.tell(News::Concluded(Conclusion { action, status, repetitions, halt, kept }));
+                self.catalogue.tell(News::Concluded(Conclusion {
+                    action,
+                    status,
+                    repetitions,
+                    halt,
+                    kept,
+                }));
                 self.told.outcomes.insert(action, outcome);
             }
         }
@@ -73,13 +85,20 @@ impl Engine<'_> {
         }
         for finding in findings {
             let (members, halt) = (Vec::new(), Some(halt.clone()));
-            self.catalogue.tell(News::Decided(Cause { action: None, part: None, finding, members, halt }));
+            self.catalogue.tell(News::Decided(Cause {
+                action: None,
+                part: None,
+                finding,
+                members,
+                halt,
+            }));
         }
     }
 
     fn cause(&self, ruling: &Ruling) -> Cause {
         let rate = self.harness.rounds_per_second;
-        let describe = |ruling: &Ruling| finding::describe(&self.evidence, &self.sensors, ruling, rate);
+        let describe =
+            |ruling: &Ruling| finding::describe(&self.evidence, &self.sensors, ruling, rate);
         let alone = |suspect: &Suspect| {
             describe(&Ruling { suspect: suspect.clone(), effects: Vec::new(), ..ruling.clone() })
         };
@@ -100,13 +119,16 @@ impl Engine<'_> {
         let first = self.evidence.variants.iter().position(|variant| variant.action == action);
         let whole = Work::whole(first.unwrap_or_default());
         let open = self.evidence.gauges.iter().filter(|gauge| {
-            gauge.facts.kind == Kind::Heap && matches!(gauge.facts.nature, Nature::Open | Nature::MaybeCapped)
+            gauge.facts.kind == Kind::Heap
+                && matches!(gauge.facts.nature, Nature::Open | Nature::MaybeCapped)
         });
         let kept = open.filter_map(|gauge| {
             let both = gauge.course(&whole).0.first_chunk::<2>()?;
             let rate = Course(both).total().rate();
             let objects = if gauge.facts.holds_nothing_new() { 0.0 } else { rate };
-            both.iter().all(|&trial| gauge.facts.is_growth(trial)).then(|| (gauge.facts.name.clone(), objects, gauge.weight(rate)))
+            both.iter()
+                .all(|&trial| gauge.facts.is_growth(trial))
+                .then(|| (gauge.facts.name.clone(), objects, gauge.weight(rate)))
         });
         kept.collect()
     }

@@ -302,7 +302,8 @@ impl Gauge {
     /// replaced each time. From then on only dumps read it.
     pub(super) fn add_dump(&mut self, gain: u64, facts: Facts, has_searched: bool) -> bool {
         // The browser makes owners of its own, so a search excuses a first miss.
-        let is_excused = has_searched && self.dump_gains.last().is_none_or(|&last| last < CLEAR_GAIN);
+        let is_excused =
+            has_searched && self.dump_gains.last().is_none_or(|&last| last < CLEAR_GAIN);
         let is_blind = self.facts.is_live
             && self.reading.is_some()
             && !facts.is_harmless()

@@ -34,9 +34,8 @@ pub(super) fn cause_of(
             || other.facts.same_objects.contains(&id);
         ruling.verdict <= Verdict::Inconclusive
             && match ruling.suspect.gauge == id {
-                true => first_frame(gauge, work).is_some_and(|own| {
-                    Some(own) == first_frame(gauge, others_work)
-                }),
+                true => first_frame(gauge, work)
+                    .is_some_and(|own| Some(own) == first_frame(gauge, others_work)),
                 false => {
                     (gains_the_same && other.may_grow_with(work))
                         || has_the_same_origin((gauge, work), (other, others_work))

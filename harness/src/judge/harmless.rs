@@ -23,9 +23,7 @@ pub(super) fn by_nature(evidence: &Evidence, id: GaugeId) -> Option<Ruling> {
     let has_grown = work.is_some() || (!gauge.facts.is_live && gauge.dump_gains.len() > 1);
     let suspect = Suspect { gauge: id, work };
     match gauge.facts.nature {
-        Nature::Database => {
-            Some(Ruling::new(suspect, Verdict::Data, ROWS))
-        }
+        Nature::Database => Some(Ruling::new(suspect, Verdict::Data, ROWS)),
         Nature::Sessions => Some(Ruling::new(suspect, Verdict::Session, WITH_SESSIONS)),
         Nature::Capped { limit, reason } if has_grown && !gauge.facts.in_jdk => {
             Some(bounded(evidence, suspect, limit, reason))
@@ -86,7 +84,8 @@ pub(super) fn by_sessions_that_pile_up(
     let mut stores = evidence.gauges.iter().filter(|own| own.facts.nature == Nature::Sessions);
     // Where sessions pile up anyway, signing in again within one is as good as a new one.
     let piles_up = stores.any(|store| {
-        store.grows_with(work) || (last.changes_session && store.grows_with(&Work::whole(work.variant)))
+        store.grows_with(work)
+            || (last.changes_session && store.grows_with(&Work::whole(work.variant)))
     });
     with_sessions(&evidence.gauges[id], id, work.clone()).filter(|_| piles_up)
 }

@@ -82,7 +82,11 @@ pub(super) fn is_undiminished(gauge: &Gauge, course: Course) -> bool {
 pub(crate) fn rounds_of(gauge: &Gauge, work: &Work, course: Course) -> u64 {
     let all = Course(&gauge.growth_under(work.variant)).total().repetitions;
     // What all code shares may have grown with other steps for other reasons.
-    if gauge.facts.is_telling() { all.max(course.total().repetitions) } else { course.total().repetitions }
+    if gauge.facts.is_telling() {
+        all.max(course.total().repetitions)
+    } else {
+        course.total().repetitions
+    }
 }
 
 /// The error is the next batch.
@@ -112,7 +116,8 @@ pub(super) fn stop(
     let before_the_end = (rounds - rounds / 5).checked_sub(done).filter(|&more| more > rounds / 10);
     let most = (done * 3).min(before_the_end.unwrap_or(rounds - done)).min(fitting);
     let least = Batch::at_rate(work.clone(), course.first().rate()).least;
-    let time = if gauge.facts.is_live { SECONDS_FOR_A_BATCH } else { 8.0 * evidence.last_dump.seconds };
+    let time =
+        if gauge.facts.is_live { SECONDS_FOR_A_BATCH } else { 8.0 * evidence.last_dump.seconds };
     let batch = Batch {
         work: work.clone(),
         purpose: Purpose::Drive,

@@ -190,7 +190,9 @@ impl Judge<'_> {
                 self.judgement.needs.push((suspect.gauge, need));
                 let ruling = horizon::unfinished(self.evidence, suspect);
                 let is_ignored = (self.is_ignored)(&ruling.suspect);
-                self.judgement.rulings.extend(is_confirmed.then_some(Ruling { is_ignored, ..ruling }));
+                self.judgement
+                    .rulings
+                    .extend(is_confirmed.then_some(Ruling { is_ignored, ..ruling }));
                 (Verdict::Inconclusive, is_ignored)
             }
             Standing::Ruled(ruling) => {

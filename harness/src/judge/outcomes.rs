@@ -39,7 +39,9 @@ pub(crate) fn outcomes(evidence: &Evidence, judgement: &Judgement) -> BTreeMap<u
     }
     let repetitions = evidence.repetitions();
     let outcome = |(action, own): (usize, Option<(Status, Option<Halt>)>)| {
-        own.map(|(status, halt)| (action, Outcome { status, repetitions: repetitions[&action], halt }))
+        own.map(|(status, halt)| {
+            (action, Outcome { status, repetitions: repetitions[&action], halt })
+        })
     };
     gravest.into_iter().filter_map(outcome).collect()
 }
@@ -83,7 +85,9 @@ pub(super) fn blame_the_heaviest(evidence: &Evidence, judgement: &mut Judgement,
     let open = holders.filter(|(_, own)| own.facts.kind == Kind::Heap && !own.facts.is_harmless());
     let Some((id, gauge)) = open.max_by_key(|(_, gauge)| bytes(gauge)) else { return };
     let all = evidence.first_dump.as_ref().map_or(0.0, |dump| dump.free.0[0]);
-    if evidence.leaks.iter().any(|leak| leak.suspect.gauge == id) || (bytes(gauge) as f64) < all / 10.0 {
+    if evidence.leaks.iter().any(|leak| leak.suspect.gauge == id)
+        || (bytes(gauge) as f64) < all / 10.0
+    {
         return;
     }
     let known = judgement.rulings.iter().position(|ruling| ruling.suspect.gauge == id);

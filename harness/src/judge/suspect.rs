@@ -3,9 +3,7 @@
 use run::{Kind, Verdict};
 
 use super::horizon::{self, Stop};
-use super::{
-    Batch, Judge, Need, Ruling, Standing, Suspect, causes, controls, harmless, narrowing,
-};
+use super::{Batch, Judge, Need, Ruling, Standing, Suspect, causes, controls, harmless, narrowing};
 use crate::evidence::{Course, Evidence, Gauge, GaugeId, Purpose, VariantId, Work};
 
 /// Below this share of its first rate, a gauge has stopped.
@@ -28,8 +26,8 @@ impl Judge<'_> {
         let (evidence, gauge, whole) =
             (self.evidence, &self.evidence.gauges[id], Work::whole(variant));
         let course = gauge.course(&whole);
-        let can_run = !evidence.has_failed(variant)
-            && evidence.repetitions_that_fit(&whole, 0).0 >= 2;
+        let can_run =
+            !evidence.has_failed(variant) && evidence.repetitions_that_fit(&whole, 0).0 >= 2;
         match course.0 {
             [first] if can_run => {
                 let again = Batch::at_rate(whole, first.rate());
@@ -95,9 +93,8 @@ impl Judge<'_> {
     fn standing(&self, id: GaugeId, work: Work, course: Course) -> Standing {
         let (evidence, gauge) = (self.evidence, &self.evidence.gauges[id]);
         let suspect = Suspect { gauge: id, work: Some(work.clone()) };
-        let ruled = |verdict, reason: &str| {
-            Standing::Ruled(Ruling::new(suspect.clone(), verdict, reason))
-        };
+        let ruled =
+            |verdict, reason: &str| Standing::Ruled(Ruling::new(suspect.clone(), verdict, reason));
         if let Some(told) = evidence.leaks.iter().find(|leak| leak.suspect == suspect) {
             return Standing::Ruled(told.clone());
         }

@@ -227,7 +227,8 @@ impl<'a> Sensors<'a> {
             // A database replaces its pages with each change, and needs no closer look.
             let is_live = self.harness.tracer.is_some() && growth(id).nature != Nature::Database;
             let mut facts = facts::of_holder(growth(id), is_live);
-            let shares = |other: &&GaugeId| **other != id && growth(id).shares_cause_with(growth(**other));
+            let shares =
+                |other: &&GaugeId| **other != id && growth(id).shares_cause_with(growth(**other));
             facts.same_objects = ids.iter().filter(shares).copied().collect();
             (id, growth(id).per_round as u64, facts)
         };

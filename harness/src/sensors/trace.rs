@@ -165,4 +165,3 @@ fn ordered(stack: &[Frame], app: &HashSet<String>) -> (Vec<Frame>, bool) {
     };
     (own.iter().chain(&others[skipped..]).map(frame).collect(), !own.is_empty())
 }
-

@@ -98,13 +98,24 @@ impl<'a> Actions<'a> {
         self.add(&name, Listing::new(&name), repeater);
     }
 
-    fn add(&mut self, script: &str, mut listing: Listing, repeater: Repeater<'a>) -> &mut Action<'a> {
+    fn add(
+        &mut self,
+        script: &str,
+        mut listing: Listing,
+        repeater: Repeater<'a>,
+    ) -> &mut Action<'a> {
         if matches!(repeater, Repeater::Browser(_)) {
             listing.most_rounds = ROUNDS_FOR_A_LEAK;
         }
         self.listings.push(listing);
         let script = script.into();
-        self.all.push_mut(Action { script, repeater, in_browser: None, profile: None, conclusion: None })
+        self.all.push_mut(Action {
+            script,
+            repeater,
+            in_browser: None,
+            profile: None,
+            conclusion: None,
+        })
     }
 
     /// Gives every action its result. A first action that shows nothing is looped for `length`.
@@ -150,14 +161,17 @@ impl<'a> Actions<'a> {
         let app = jvm.and_then(|jvm| jvm.app_classes(&context.options.packages).ok());
         let mut table = Table::default();
         for action in &self.all {
-            let Some((mut profile, conclusion)) = action.profile.clone().zip(action.conclusion.as_ref())
+            let Some((mut profile, conclusion)) =
+                action.profile.clone().zip(action.conclusion.as_ref())
             else {
                 continue;
             };
             let objects: f64 = conclusion.kept.iter().map(|(_, objects, _)| objects).sum();
             profile.free = profile.new.map(|new| (new - objects).max(0.0));
-            let kept = conclusion.kept.iter().map(|(holder, _, bytes)| (holder.clone(), bytes.round()));
-            let row = row_of(&action.script, &profile, Some(&kept.collect::<Vec<_>>()), app.as_ref());
+            let kept =
+                conclusion.kept.iter().map(|(holder, _, bytes)| (holder.clone(), bytes.round()));
+            let row =
+                row_of(&action.script, &profile, Some(&kept.collect::<Vec<_>>()), app.as_ref());
             tell_features(&row, context.run);
             table.rows.push(row);
         }
@@ -174,7 +188,8 @@ impl Catalogue for Actions<'_> {
             let is_due = found_before > 0 && start.elapsed() < time / 2;
             if let Some(script) = self.scripts.pop_front() {
                 self.add_script(script)?;
-            } else if self.sightings.for_the_browser() > 0 && (is_due || self.exploration.is_none()) {
+            } else if self.sightings.for_the_browser() > 0 && (is_due || self.exploration.is_none())
+            {
                 self.add_through_the_browser()?;
             } else {
                 self.explore_a_step()?;
@@ -184,13 +199,17 @@ impl Catalogue for Actions<'_> {
     }
 
     fn is_complete(&self) -> bool {
-        self.scripts.is_empty() && self.exploration.is_none() && self.sightings.for_the_browser() == 0
+        self.scripts.is_empty()
+            && self.exploration.is_none()
+            && self.sightings.for_the_browser() == 0
     }
 
     fn end_search(&mut self) {
         if let Some(exploration) = self.exploration.take() {
             if !self.context.cancel.is_requested() && self.error.is_none() {
-                self.context.run.notice("exploring was stopped early, so the app may have more actions than were found");
+                self.context.run.notice(
+                    "exploring was stopped early, so the app may have more actions than were found",
+                );
             }
             self.end_exploration(exploration);
         }
@@ -220,7 +239,8 @@ impl Catalogue for Actions<'_> {
             }
             News::Decided(cause) => {
                 let action = cause.action.map(|action| &mut self.all[action]);
-                let (script, repeater) = action.map(|own| (own.script.as_str(), &mut own.repeater)).unzip();
+                let (script, repeater) =
+                    action.map(|own| (own.script.as_str(), &mut own.repeater)).unzip();
                 let part = cause.part.clone();
                 self.results.tell_verdict(script, cause, || match repeater? {
                     Repeater::Requests(workload) => workload.for_a_test(part.as_ref()),

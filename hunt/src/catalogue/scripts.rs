@@ -66,7 +66,7 @@ impl<'a> Actions<'a> {
     pub(super) fn add_rehearsed(
         &mut self,
         script: ScriptWorkload<'a>,
-        mut listing: Listing,
+        listing: Listing,
         rehearsed: Rehearsed,
     ) -> &mut super::Action<'a> {
         let name = script.name().to_owned();
@@ -83,7 +83,8 @@ impl<'a> Actions<'a> {
                     self.context.run.notice(format!("{} {slow}: {reason}", listing.name));
                 }
                 let refused = |name: &str| (name.into(), "the script fails with another".into());
-                self.results.note_unvaried(&name, &script.unvaried().map(refused).collect::<Vec<_>>());
+                self.results
+                    .note_unvaried(&name, &script.unvaried().map(refused).collect::<Vec<_>>());
                 self.add(&name, listing, Repeater::Browser(script.into()))
             }
         }

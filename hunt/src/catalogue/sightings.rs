@@ -65,12 +65,16 @@ impl<'a> Actions<'a> {
         self.code.take();
         let Some(mut sighting) = self.exploration.as_mut().and_then(Exploration::step) else {
             self.exploration.take().into_iter().for_each(|own| self.end_exploration(own));
-            return self.error.as_ref().map_or(Ok(()), |error| Err(Halt::Broken(error.to_string())));
+            return self
+                .error
+                .as_ref()
+                .map_or(Ok(()), |error| Err(Halt::Broken(error.to_string())));
         };
         let traffic = std::mem::take(&mut sighting.traffic);
-        self.other_requests += traffic.len() as u64;
+        self.other_requests += traffic.answered();
         let uses_a_socket = traffic.used_a_tunnel() && sighting.occasion == Occasion::Action;
-        let mut step = Step { sighting: &sighting, code: self.code.take(), is_code_confirmed: false };
+        let mut step =
+            Step { sighting: &sighting, code: self.code.take(), is_code_confirmed: false };
         let (journal, policy) = (
             self.sightings.journals.entry(sighting.browser).or_default(),
             policy_for(self.context.options),
@@ -78,7 +82,9 @@ impl<'a> Actions<'a> {
         if sighting.occasion == Occasion::NewSession {
             journal.begin_session(traffic);
             let signing_in = journal.sign_in_recipe(&policy);
-            signing_in.into_iter().for_each(|(own, recipe)| self.add_signing_in(&step, &own, recipe));
+            signing_in
+                .into_iter()
+                .for_each(|(own, recipe)| self.add_signing_in(&step, &own, recipe));
             return Ok(());
         }
         let mut requests = journal.add(traffic);
@@ -109,9 +115,13 @@ impl<'a> Actions<'a> {
     fn note_unsent(&mut self, sighting: &Sighting, has_sent_nothing: bool) {
         let (unsent, description) = (&mut self.sightings.unsent, &sighting.description);
         match &sighting.refusal {
-            Some(complaint) if has_sent_nothing => drop(unsent.insert(description.clone(), complaint.clone())),
+            Some(complaint) if has_sent_nothing => {
+                drop(unsent.insert(description.clone(), complaint.clone()))
+            }
             _ if sighting.occasion == Occasion::Action && !has_sent_nothing => {
-                unsent.retain(|own, _| !own.starts_with(description) && !description.starts_with(own));
+                unsent.retain(|own, _| {
+                    !own.starts_with(description) && !description.starts_with(own)
+                });
             }
             _ => {}
         }
@@ -185,12 +195,14 @@ impl<'a> Actions<'a> {
                 if self.context.harness().may_go_on().is_err() {
                     break;
                 }
-                let made = RequestWorkload::of_recipe(&request.name(), recipe, &sessions, self.context);
+                let made =
+                    RequestWorkload::of_recipe(&request.name(), recipe, &sessions, self.context);
                 let mut workload = made.map_err(|error| error.to_string())?;
                 let is_checked = request.writes || recipe.has_page_values;
-                let outcome = workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
-                    self.try_out(step, workload, is_checked, recipe.has_page_values)
-                });
+                let outcome =
+                    workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
+                        self.try_out(step, workload, is_checked, recipe.has_page_values)
+                    });
                 workload.tear_down();
                 match outcome {
                     Ok(()) => {
@@ -243,7 +255,12 @@ impl<'a> Actions<'a> {
         step.is_code_confirmed = true;
     }
 
-    fn add_explored(&mut self, sighting: &Sighting, mut listing: Listing, workload: RequestWorkload) {
+    fn add_explored(
+        &mut self,
+        sighting: &Sighting,
+        mut listing: Listing,
+        workload: RequestWorkload,
+    ) {
         let names = [listing.name.clone()];
         let script = self.store(&names, &sighting.scenario);
         listing.takes_back = sighting.takes_back;
@@ -288,7 +305,8 @@ impl<'a> Actions<'a> {
 
     /// Treats the next waiting step as a script, whose rounds show what changes in its requests.
     pub(super) fn add_through_the_browser(&mut self) -> Result<(), Halt> {
-        let Some((mut waiting, browsers)) = self.sightings.waiting.pop_front().zip(self.browsers) else {
+        let Some((mut waiting, browsers)) = self.sightings.waiting.pop_front().zip(self.browsers)
+        else {
             return Ok(());
         };
         waiting.names.retain(|name| !self.sightings.listed.contains(name));
@@ -296,7 +314,8 @@ impl<'a> Actions<'a> {
             return Ok(());
         }
         let file = self.store(&waiting.names, &waiting.scenario);
-        let mut script = ScriptWorkload::of_scenario(browsers, file.clone(), waiting.scenario, true);
+        let mut script =
+            ScriptWorkload::of_scenario(browsers, file.clone(), waiting.scenario, true);
         let rehearsed = match self.rehearse(&mut script) {
             Ok(rehearsed) => rehearsed,
             Err(halt) => {
@@ -315,7 +334,8 @@ impl<'a> Actions<'a> {
             failure.inspect(|reason| self.results.coverage.take_from_script(name, reason));
         }
         if self.results.coverage.has_actions_of(&file) {
-            let mut listing = Listing::new(if count == 1 { &waiting.names[0] } else { &waiting.description });
+            let mut listing =
+                Listing::new(if count == 1 { &waiting.names[0] } else { &waiting.description });
             listing.takes_back = waiting.takes_back;
             self.add_rehearsed(script, listing, rehearsed);
         }

@@ -49,7 +49,8 @@ impl<'a> Checkpointed<'a> {
         let mut shell = Command::new("sh");
         shell.args(["-c", command]).env("LEAKHOUND_CHECKPOINT", self.url());
         shell.env("LEAKHOUND_ROUND", round.to_string()).env("LEAKHOUND_VALUE", value);
-        let app = self.context.url.has_host().then(|| self.context.url.origin().ascii_serialization());
+        let app =
+            self.context.url.has_host().then(|| self.context.url.origin().ascii_serialization());
         shell.envs(app.map(|origin| ("LEAKHOUND_APP", origin)));
         Process::spawn(&mut shell)
             .map_err(|error| Halt::Broken(format!("cannot run the command: {error}")))

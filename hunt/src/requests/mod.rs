@@ -45,7 +45,11 @@ pub(crate) struct RequestWorkload {
 
 impl RequestWorkload {
     /// Repeats the requests as they are stored.
-    pub(crate) fn stored(name: &str, requests: Requests, context: &Context) -> std::io::Result<Self> {
+    pub(crate) fn stored(
+        name: &str,
+        requests: Requests,
+        context: &Context,
+    ) -> std::io::Result<Self> {
         let (url, access) = (&context.url, &context.options.access);
         Ok(Self {
             name: name.into(),
@@ -91,7 +95,12 @@ impl RequestWorkload {
     }
 
     /// With no rounds, it only runs the steps before these.
-    fn run(&mut self, rounds: u64, steps: Range<usize>, inputs: &BTreeSet<String>) -> Result<(), Miss> {
+    fn run(
+        &mut self,
+        rounds: u64,
+        steps: Range<usize>,
+        inputs: &BTreeSet<String>,
+    ) -> Result<(), Miss> {
         if rounds == 0 && !(self.needs_new_session && steps.start == 0) {
             return self.with_visitor(steps, |_, _| Ok(()));
         }
@@ -102,7 +111,9 @@ impl RequestWorkload {
         if self.needs_new_session && steps.start == 0 {
             return self.as_stranger(steps.end, inputs);
         }
-        self.with_visitor(steps.clone(), |player, visitor| player.play(visitor, steps.clone(), inputs))
+        self.with_visitor(steps.clone(), |player, visitor| {
+            player.play(visitor, steps.clone(), inputs)
+        })
     }
 }
 
@@ -121,7 +132,9 @@ impl Workload for RequestWorkload {
     fn run_rounds(&mut self, rounds: u64, sessions: Sessions) -> Result<(), Halt> {
         let (all, inputs) = (self.all(), self.inputs.clone());
         if sessions != Sessions::Kept {
-            return (0..rounds).try_for_each(|_| self.as_stranger(all.end, &inputs)).map_err(halt_of);
+            return (0..rounds)
+                .try_for_each(|_| self.as_stranger(all.end, &inputs))
+                .map_err(halt_of);
         }
         if self.also_sends_originals {
             self.run(rounds, all.clone(), &BTreeSet::new()).map_err(halt_of)?;
@@ -147,7 +160,14 @@ impl Workload for RequestWorkload {
 
     fn outline(&self) -> Outline {
         let (mut outline, boundaries) = (Outline::default(), self.player.session_boundaries());
-        for (index, name) in self.routine().step_names().into_iter().enumerate().take(self.repeated.end).skip(self.repeated.start) {
+        for (index, name) in self
+            .routine()
+            .step_names()
+            .into_iter()
+            .enumerate()
+            .take(self.repeated.end)
+            .skip(self.repeated.start)
+        {
             let mut inputs = self.routine().inputs(index..index + 1);
             inputs.retain(|name, _| self.inputs.contains(name));
             let mut step = Step::default();

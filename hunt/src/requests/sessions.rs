@@ -42,7 +42,9 @@ impl RequestWorkload {
     /// Makes the session that it has worked in everybody's.
     pub(crate) fn join(&mut self, sessions: &SharedSessions) {
         let common = sessions.of(self.sign_in > 0);
-        if let Some(own) = self.shared.replace(Rc::clone(&common)).filter(|own| !Rc::ptr_eq(own, &common)) {
+        if let Some(own) =
+            self.shared.replace(Rc::clone(&common)).filter(|own| !Rc::ptr_eq(own, &common))
+        {
             let mut common = common.borrow_mut();
             (common.visitor, common.number) = (own.take().visitor, common.number + 1);
             self.visitors.values_mut().for_each(|prepared| prepared.session = common.number);
@@ -57,18 +59,22 @@ impl RequestWorkload {
         work: impl Fn(&mut Player, &mut Visitor) -> Result<(), Miss>,
     ) -> Result<(), Miss> {
         // A part that has never run may well be unable to run alone.
-        let may_retry = self.has_worked && (steps == self.repeated || self.visitors.contains_key(&steps));
+        let may_retry =
+            self.has_worked && (steps == self.repeated || self.visitors.contains_key(&steps));
         let is_stale = |outcome: &Result<(), Miss>| {
             may_retry && matches!(outcome, Err(Miss::Unlike(_) | Miss::ServerError(_)))
         };
         let mut outcome = self.attempt(&steps, &work);
-        if is_stale(&outcome) && outcome.as_ref().is_err_and(|miss| !miss.to_string().contains("OutOfMemory")) {
+        if is_stale(&outcome)
+            && outcome.as_ref().is_err_and(|miss| !miss.to_string().contains("OutOfMemory"))
+        {
             outcome = self.attempt(&steps, &work);
             if let Some(shared) = self.shared.clone().filter(|_| is_stale(&outcome)) {
                 self.shared = Some(SharedSession::default());
                 outcome = self.attempt(&steps, &work);
                 // If a new session does not help, the others keep theirs.
-                let sessions = SharedSessions { anonymous: Rc::clone(&shared), signed_in: Rc::clone(&shared) };
+                let sessions =
+                    SharedSessions { anonymous: Rc::clone(&shared), signed_in: Rc::clone(&shared) };
                 if outcome.is_ok() { self.join(&sessions) } else { self.shared = Some(shared) }
             }
         }
@@ -86,7 +92,8 @@ impl RequestWorkload {
             None => self.prepare(steps.start)?,
         };
         let shared = self.shared.as_ref().map(|shared| shared.borrow_mut());
-        let mut common = shared.and_then(|own| std::cell::RefMut::filter_map(own, |own| own.visitor.as_mut()).ok());
+        let mut common = shared
+            .and_then(|own| std::cell::RefMut::filter_map(own, |own| own.visitor.as_mut()).ok());
         common.iter().for_each(|common| prepared.visitor.adopt_cookies(common));
         work(&mut self.player, &mut prepared.visitor)?;
         common.iter_mut().for_each(|common| common.adopt_cookies(&prepared.visitor));
@@ -113,7 +120,8 @@ impl RequestWorkload {
     pub(super) fn inputs_to_prepare(&self, end: usize) -> std::collections::BTreeSet<String> {
         let (before, own) = (self.routine().inputs(0..end), self.routine().inputs(self.all()));
         let is_new = |(name, kind): &(String, traffic::InputKind)| {
-            *kind == traffic::InputKind::Typed && (self.inputs.contains(name) || !own.contains_key(name))
+            *kind == traffic::InputKind::Typed
+                && (self.inputs.contains(name) || !own.contains_key(name))
         };
         before.into_iter().filter(is_new).map(|(name, _)| name).collect()
     }

@@ -21,7 +21,8 @@ type Inputs = BTreeSet<String>;
 
 impl RequestWorkload {
     fn untried(name: &str, routine: Routine, context: &Context) -> std::io::Result<Self> {
-        let requests = Requests { set_up_steps: 0, new_session: true, vary: Inputs::new(), routine };
+        let requests =
+            Requests { set_up_steps: 0, new_session: true, vary: Inputs::new(), routine };
         Ok(Self { has_worked: false, ..Self::stored(name, requests, context)? })
     }
 
@@ -42,7 +43,11 @@ impl RequestWorkload {
     }
 
     /// Each of its rounds is a new visitor's. The error says why it needs the browser.
-    pub(crate) fn signing_in(name: &str, recipe: Recipe, context: &Context) -> Result<Self, String> {
+    pub(crate) fn signing_in(
+        name: &str,
+        recipe: Recipe,
+        context: &Context,
+    ) -> Result<Self, String> {
         let made = Self::untried(name, recipe.routine, context);
         let mut workload = made.map_err(|error| error.to_string())?;
         let outcome = workload.works(workload.all(), &Inputs::new());
@@ -51,12 +56,17 @@ impl RequestWorkload {
     }
 
     /// The error says why these rounds of a script need the browser.
-    pub(crate) fn learned(name: &str, rounds: &[Round], browsers: &Browsers) -> Result<Self, String> {
+    pub(crate) fn learned(
+        name: &str,
+        rounds: &[Round],
+        browsers: &Browsers,
+    ) -> Result<Self, String> {
         let options = browsers.context.options;
         if rounds.iter().any(Round::used_a_tunnel) {
             return Err("it uses a WebSocket".into());
         }
-        let routine = Routine::learn(rounds, &policy_for(options)).map_err(|error| error.to_string())?;
+        let routine =
+            Routine::learn(rounds, &policy_for(options)).map_err(|error| error.to_string())?;
         let mut workload =
             Self::untried(name, routine, browsers.context).map_err(|error| error.to_string())?;
         let (typed, others) = workload.possible_inputs(options);
@@ -76,7 +86,11 @@ impl RequestWorkload {
     }
 
     /// The same workload, if its rounds run the code that the script's did in the browser.
-    pub(crate) fn checked_against(mut self, wanted: &Code, check: &mut CodeCheck) -> Result<Self, String> {
+    pub(crate) fn checked_against(
+        mut self,
+        wanted: &Code,
+        check: &mut CodeCheck,
+    ) -> Result<Self, String> {
         check.take();
         self.try_once(false)?;
         let mut run = check.take();
@@ -142,7 +156,8 @@ impl RequestWorkload {
     /// The typed values that stay as they are, each with the reason.
     pub(crate) fn unvaried(&self) -> Vec<(String, String)> {
         let inputs = self.routine().inputs(self.all()).into_iter();
-        let refused = inputs.filter(|(name, kind)| *kind == InputKind::Typed && !self.inputs.contains(name));
+        let refused =
+            inputs.filter(|(name, kind)| *kind == InputKind::Typed && !self.inputs.contains(name));
         let refused = refused.map(|(name, _)| (name, "the app takes no other of its shape".into()));
         self.routine().unvaried().iter().cloned().chain(refused).collect()
     }
@@ -174,7 +189,8 @@ impl RequestWorkload {
                 self.admit([name.clone()]);
             }
         }
-        self.within_session = if self.repeated.start == 0 { self.steps_within_a_session() } else { None };
+        self.within_session =
+            if self.repeated.start == 0 { self.steps_within_a_session() } else { None };
         Ok(())
     }
 

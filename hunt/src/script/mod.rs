@@ -93,10 +93,6 @@ impl<'a> ScriptWorkload<'a> {
         self.pinned.iter().flat_map(Values::keys).map(String::as_str)
     }
 
-    pub(crate) fn needs_new_session(&self) -> bool {
-        self.needs_new_session
-    }
-
     /// Runs one round with these values fixed, and gives its traffic.
     fn round(&mut self, fixed: &Values, sessions: Sessions) -> Result<Round, Halt> {
         self.play(fixed, sessions, false)

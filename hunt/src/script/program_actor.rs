@@ -66,7 +66,8 @@ impl Actor for ProgramActor<'_> {
             self.browsers.restart_browser().map_err(|error| Halt::Broken(error.to_string()))?;
         }
         let command = self.lending.toolchains.command(self.script.language(), &self.test)?;
-        let (process, originals) = TestProcess::start(command, self.lending, self.browsers.context)?;
+        let (process, originals) =
+            TestProcess::start(command, self.lending, self.browsers.context)?;
         self.process = Some(process);
         Ok(originals)
     }

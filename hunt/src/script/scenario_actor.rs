@@ -32,8 +32,10 @@ impl ScenarioActor<'_> {
         player: &mut Player,
         sessions: Sessions,
     ) -> Result<Option<String>, replay::Error> {
-        let (context, proxy, steps) = (self.browsers.context, &self.browsers.proxy, &self.scenario.steps);
-        let start = self.scenario.clone().at(&context.url.join("/").unwrap_or(context.url.clone())).url;
+        let (context, proxy, steps) =
+            (self.browsers.context, &self.browsers.proxy, &self.scenario.steps);
+        let start =
+            self.scenario.clone().at(&context.url.join("/").unwrap_or(context.url.clone())).url;
         match sessions {
             Sessions::Kept => player.close_other_tabs()?,
             _ => player.forget(&context.origins())?,
