@@ -54,6 +54,7 @@ lint:
 	@tools/install build demo lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	tools/check-api
 	$(PYTHON_TOOLS)/ruff check
 	$(PYTHON_TOOLS)/ruff format --check
 	$(PYTHON_TOOLS)/mypy
@@ -61,4 +62,4 @@ lint:
 	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs bench browser fixtures leakhound replay report uaes
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	tools/lint/node_modules/.bin/tsc --project tools/lint/tsconfig.web.json
-	shellcheck .ci/run tools/install fixtures/stock/*/start
+	shellcheck .ci/run tools/check-api tools/install tools/rustdoc-json fixtures/stock/*/start
