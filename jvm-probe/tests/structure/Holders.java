@@ -455,6 +455,9 @@ public final class Holders {
     @Is("Unknown")
     final List<Link> finished = new ArrayList<>();
 
+    @Is("Unknown")
+    final Map<String, Long> chosenByAge = new HashMap<>();
+
     final Deque<String> order = new ArrayDeque<>();
     int count;
     long serial;
@@ -539,6 +542,14 @@ public final class Holders {
         trimmedElsewhere.clear();
       }
       halfLimited.add(key);
+      chosenByAge.put(key, System.nanoTime());
+      List<String> old = new ArrayList<>();
+      for (String known : chosenByAge.keySet()) {
+        if (chosenByAge.get(known) < System.nanoTime()) {
+          old.add(known);
+        }
+      }
+      old.forEach(chosenByAge::remove);
     }
   }
 }

@@ -12,8 +12,10 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -39,6 +41,7 @@ final class Bounds {
 
   final List<CallPath> removals = new ArrayList<>();
   private final List<CallPath> stores = new ArrayList<>();
+  private final Map<Body, Boolean> readsAges = new HashMap<>();
   private final Program program;
   private final Uses uses;
   private final Constants constants;
@@ -231,17 +234,21 @@ final class Bounds {
   }
 
   private Bound withoutExpiry(List<Condition> needed, CallPath removal) {
-    // A loop may remove what an earlier one chose by age or rank.
-    Site site = removal.site();
+    // A loop may remove what an earlier one chose by age.
     boolean mayBeChosen =
-        site.operands.size() > 1
-            && removesMany(removal)
-            && removal.sites.stream()
-                .limit(2)
-                .anyMatch(at -> !at.body.sites(this::choosesByAge).isEmpty());
+        removal.sites.stream().limit(2).anyMatch(at -> isRepeated(at) && readsAges(at.body));
     boolean depends =
         mayBeChosen || Condition.anyAmount(needed) || Condition.any(needed, Kind.CLOCK);
     return depends ? Bound.UNKNOWN : Bound.REMOVED_ON_DEMAND;
+  }
+
+  private static boolean isRepeated(Site site) {
+    boolean takesChoice = site.calls(KnownMethods.REMOVES_MANY) && site.operands.size() > 1;
+    return takesChoice || site.isLambda() || site.leadsTo(site);
+  }
+
+  private boolean readsAges(Body body) {
+    return readsAges.computeIfAbsent(body, key -> !body.sites(this::choosesByAge).isEmpty());
   }
 
   private boolean choosesByAge(Site site) {

@@ -29,20 +29,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import leakhound.agent.Condition.Kind;
 import org.objectweb.asm.tree.FieldNode;
 
 /** Says what the guards of a site test. */
 final class Conditions {
   private static final int MOST_CALLS = 4;
-  private static final int MOST_INGREDIENTS = 300;
+  private static final int MOST_INGREDIENTS = 100;
+
+  /** The arguments of a method that many classes call say nothing about one holder. */
+  private static final int MOST_CALLING_CLASSES = 5;
 
   /** For the tests in the order of their opcodes: ==, !=, <, >=, >, <=. */
   private static final int[] WITH_SIDES_SWAPPED = {0, 1, 4, 5, 2, 3};
 
+  private static final Pattern COUNT_TYPES = Pattern.compile("[IJ]|.*/atomic/.*");
+  private static final Pattern RETURNS_NUMBER_OR_TIME =
+      Pattern.compile("\\)([IJZD]|.*/(time/|Date;))");
+
   private final Program program;
   private final Uses uses;
   private final Constants constants;
+  private final Map<Site, Collection<Site>> parts = new HashMap<>();
   private final Map<Site, Set<Guard>> guards = new HashMap<>();
   private final Map<List<Object>, List<Condition>> known = new HashMap<>();
 
@@ -233,19 +242,20 @@ final class Conditions {
   /** The numbers and times that the values are computed from, also in other methods. */
   private Set<Site> ingredients(Collection<Site> values) {
     int[] left = {MOST_INGREDIENTS};
-    return Site.closure(values, at -> left[0]-- > 0 ? partsOf(at) : Collections.emptySet());
+    return Site.closure(
+        values,
+        at -> left[0]-- > 0 ? parts.computeIfAbsent(at, this::partsOf) : Collections.emptySet());
   }
 
   private Collection<Site> partsOf(Site value) {
     List<Site> parts = new ArrayList<>();
-    if (value.isParameter()) {
+    if (value.isParameter() && program.classesThatName(value.body.method) <= MOST_CALLING_CLASSES) {
       parts.addAll(program.arguments(value, program.callers(value.body)));
       parts.removeIf(Objects::isNull);
     } else if (value.calls(KnownMethods.ARITHMETIC)
         || value.call() == null && value.field() == null) {
       parts.addAll(value.operandsFrom(0));
-    } else if (value.call() != null
-        && value.call().desc.matches(".*\\)([IJZD]|.*(/time/|/Date;).*)")) {
+    } else if (value.call() != null && RETURNS_NUMBER_OR_TIME.matcher(value.call().desc).find()) {
       program.targets(value.call()).forEach(target -> parts.addAll(decidersOf(target)));
     }
     if (value.is(NEW)
@@ -280,23 +290,27 @@ final class Conditions {
     return value.field() != null && value.field().owner.equals(value.body.owner.name);
   }
 
-  /** Whether it reads a field that the code counts up, in a class that touches the holder. */
+  /** Whether it reads a field that the code counts up, of a class that adds to the holder. */
   private boolean isCount(Site value) {
-    FieldNode field = value.is(GETFIELD, GETSTATIC) ? program.field(value.field()) : null;
-    if (field == null || !field.desc.matches("[IJ]|.*/atomic/.*")) {
+    if (!value.is(GETFIELD, GETSTATIC)
+        || !COUNT_TYPES.matcher(value.field().desc).matches()
+        || uses.stores.stream().noneMatch(store -> isInNestOf(store, value.field().owner))) {
       return false;
     }
-    for (Site access : program.accesses(field)) {
+    FieldNode field = program.field(value.field());
+    for (Site access : field == null ? Collections.<Site>emptyList() : program.accesses(field)) {
       boolean countsUp =
           access.is(PUTFIELD, PUTSTATIC)
               ? access.lastOperand().stream().anyMatch(at -> at.is(IADD, LADD))
               : access.users.stream().anyMatch(at -> at.calls(KnownMethods.INCREMENTS));
-      if (countsUp
-          && !access.body.isInitializer()
-          && uses.stores.stream().anyMatch(store -> store.body.owner == access.body.owner)) {
+      if (countsUp && !access.body.isInitializer()) {
         return true;
       }
     }
     return false;
+  }
+
+  private static boolean isInNestOf(Site site, String type) {
+    return site.body.owner.name.split("[$]")[0].equals(type.split("[$]")[0]);
   }
 }

@@ -26,7 +26,8 @@ final class KnownMethods {
   static final Pattern VIEWS =
       named(
           "\\w*[kK]eySet|values|entrySet|\\w*[iI]terator|descending\\w+|reversed|elements"
-              + "|stream|parallelStream|filter|sorted|append\\w*|insert|(sub|head|tail)(List|Map|Set)");
+              + "|stream|parallelStream|filter|sorted|append\\w*|insert"
+              + "|(sub|head|tail)(List|Map|Set)");
   static final Pattern RANGES = named("(sub|head|tail)(List|Map|Set)");
   static final Pattern ELEMENTS =
       named(

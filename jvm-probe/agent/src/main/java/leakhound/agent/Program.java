@@ -51,6 +51,7 @@ final class Program {
   private final Map<String, Set<String>> supertypes = new HashMap<>();
   private final Map<Body, List<Site>> callers = new HashMap<>();
   private final Map<String, List<Body>> targets = new HashMap<>();
+  private final Map<FieldNode, List<Site>> accesses = new HashMap<>();
   private final Predicate<String> isApp;
   private long bytesLeft;
 
@@ -136,6 +137,10 @@ final class Program {
 
   /** The sites that read or write the field. */
   List<Site> accesses(FieldNode field) {
+    return accesses.computeIfAbsent(field, this::findAccesses);
+  }
+
+  private List<Site> findAccesses(FieldNode field) {
     return find(
         field.name,
         field.desc,
@@ -146,7 +151,7 @@ final class Program {
   }
 
   List<Site> writes(FieldNode field) {
-    List<Site> writes = accesses(field);
+    List<Site> writes = new ArrayList<>(accesses(field));
     writes.removeIf(access -> !access.is(PUTFIELD, PUTSTATIC));
     return writes;
   }
@@ -193,6 +198,14 @@ final class Program {
       }
     }
     return targets;
+  }
+
+  /** How many classes name a method, which is far cheaper to tell than who calls it. */
+  long classesThatName(MethodNode method) {
+    int member = Objects.hash(method.name, method.desc);
+    return members.values().stream()
+        .filter(named -> Arrays.binarySearch(named, member) >= 0)
+        .count();
   }
 
   /** What the callers pass for a parameter; a null for each whose argument is not known. */

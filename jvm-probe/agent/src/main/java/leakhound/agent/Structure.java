@@ -17,10 +17,12 @@ import org.objectweb.asm.tree.FieldNode;
 final class Structure {
   private final LoadedClasses loaded;
   private final AppClasses app;
+  private final Set<String> lines;
   private final Set<String> appClasses = new HashSet<>();
   private final Program program = new Program(appClasses::contains);
 
-  private Structure(Instrumentation instrumentation, AppClasses app) {
+  private Structure(Instrumentation instrumentation, AppClasses app, Set<String> lines) {
+    this.lines = lines;
     this.loaded = new LoadedClasses(instrumentation);
     this.app = app;
   }
@@ -28,23 +30,25 @@ final class Structure {
   /** The answer's lines, which name no bound if the code cannot be read. */
   static String of(String holder, int depth, Instrumentation instrumentation, AppClasses app) {
     int dot = Math.max(0, holder.lastIndexOf('.'));
+    Set<String> lines = new LinkedHashSet<>();
     try {
-      Structure structure = new Structure(instrumentation, app);
-      return structure.describe(holder.substring(0, dot), holder.substring(dot + 1), depth);
+      new Structure(instrumentation, app, lines)
+          .describe(holder.substring(0, dot), holder.substring(dot + 1), depth);
     } catch (IOException | RuntimeException | LinkageError | VirtualMachineError unreadable) {
-      return "error\t" + unreadable.toString().replace('\n', ' ') + "\n";
+      lines.add("error\t" + unreadable.toString().replace('\n', ' ') + "\n");
     }
+    return String.join("", lines);
   }
 
-  private String describe(String className, String fieldName, int depth) throws IOException {
+  private void describe(String className, String fieldName, int depth) throws IOException {
     List<Class<?>> owners = loaded.named(className);
     if (owners.isEmpty() || CodeSources.of(owners.get(0)) == null) {
-      return "";
+      return;
     }
     readCode(owners.get(0));
     FieldNode holder = program.field(className.replace('.', '/'), fieldName);
     if (holder == null) {
-      return "";
+      return;
     }
     Uses uses =
         new Uses(program, holder.desc.endsWith("ThreadLocal;") ? Math.max(1, depth) : depth);
@@ -55,14 +59,12 @@ final class Structure {
       uses.followHolder(holder);
       uses.escapes |= program.isOpenToOthers(className.replace('.', '/'), holder.access);
     }
+    uses.stores.forEach(store -> lines.add(line("store", store)));
     Constants constants = new Constants(program, loaded, uses.makingCalls);
     Bounds bounds = new Bounds(program, uses, constants, new CallPaths(program, loaded));
-    Long limit = bounds.limit();
-    Set<String> lines = new LinkedHashSet<>();
-    lines.add(limit == null ? "bound\t" + bounds.bound() + "\n" : "limit\t" + limit + "\n");
-    uses.stores.forEach(store -> lines.add(line("store", store)));
     bounds.removals.forEach(removal -> lines.add(line("removal", removal.site())));
-    return String.join("", lines);
+    Long limit = bounds.limit();
+    lines.add(limit == null ? "bound\t" + bounds.bound() + "\n" : "limit\t" + limit + "\n");
   }
 
   /** A jar may hold all the libraries too, so only the holder's relatives and the app are read. */
