@@ -9,15 +9,23 @@ use scenario::{Action, Input, Step, Widget};
 use uaes::{Choice, Constraints, Element, Node};
 use url::Url;
 
+use crate::complaints::handle;
 use crate::guard::{Guard, Signs};
+use crate::refusals::Draft;
 use crate::values::{Wish, sample_file};
 use crate::words::{hash, pattern, without_data, words};
 
-const MOST_FIELDS: usize = 60;
+const MOST_FIELDS: usize = 200;
 const MOST_OF_ONE_NAME: usize = 2;
 const PASSWORD_LENGTH: u8 = 16;
+/// With so many text fields, a form is about more than a login or a password.
+const FIELDS_OF_A_PROFILE: usize = 3;
 
 static OWN_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(user ?name|login|user id)\b"));
+static SEARCHES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(search|filter|find|look ?up|q)\b"));
+static CONFIRMS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(confirm\w*|repeat\w*|again|verify|re ?(type|enter))\b"));
 
 /// How a form is filled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +53,8 @@ pub(crate) enum Kind {
 pub(crate) struct Field {
     pub(crate) widget: Widget,
     pub(crate) kind: Kind,
+    /// What a complaint knows it by.
+    pub(crate) handle: u64,
     /// Why it is left as it is.
     pub(crate) objection: Option<&'static str>,
     /// Whether changing it sends the form or leaves the page.
@@ -55,6 +65,7 @@ pub(crate) struct Field {
     placeholder: String,
     given: String,
     is_checked: bool,
+    is_in_rows: bool,
     constraints: Constraints,
     options: Vec<Choice>,
 }
@@ -72,6 +83,8 @@ pub(crate) struct Hand<'a> {
     pub(crate) own_names: &'a [String],
     /// How often this form was sent this way before.
     pub(crate) tries: usize,
+    /// The values that are settled.
+    pub(crate) draft: &'a Draft,
 }
 
 fn role(words: &str, text: &str) -> Role {
@@ -84,9 +97,13 @@ impl Field {
         let names = [attribute("name"), attribute("id"), element.name.clone()];
         let given = if node.tag() == "textarea" { node.text().into() } else { attribute("value") };
         let words = words(&format!("{} {}", names.join(" "), attribute("autocomplete")));
-        let constraints = element.constraints.clone().unwrap_or_default();
-        let is_instruction =
-            role(&words, "some words") == Role::Instruction || given.contains("://");
+        let mut constraints = element.constraints.clone().unwrap_or_default();
+        constraints.required |= node.attribute("required").is_some();
+        let is_search = constraints.r#type.as_deref() == Some("search");
+        let words = if is_search { words + " search" } else { words };
+        // What is picked from a list is no plain word, also in a search.
+        let sample = if element.options.is_empty() { "some words" } else { "some-choice" };
+        let is_instruction = role(&words, sample) == Role::Instruction || given.contains("://");
         let kind = match (element.action, constraints.r#type.as_deref(), element.role.as_deref()) {
             (uaes::Action::Type, Some("password"), _) => Kind::Password,
             (uaes::Action::Type, Some("url"), _) => Kind::Instruction,
@@ -113,6 +130,8 @@ impl Field {
         Some(Self {
             widget,
             kind,
+            handle: handle(node),
+            is_in_rows: element.row.is_some() && node.row().is_some(),
             objection,
             acts: is_choice
                 && node
@@ -137,6 +156,25 @@ impl Field {
         self.options.len()
     }
 
+    /// Those of a select's options that are no prompt.
+    pub(crate) fn labels(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().filter(|own| !own.value.is_empty()).map(|own| own.label.as_str())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.given.is_empty()
+    }
+
+    /// Whether it wants a key, a PIN or the like, which is never guessed.
+    pub(crate) fn is_secret(&self) -> bool {
+        role(&self.words, "some words") == Role::Password && !SEARCHES.is_match(&self.words)
+    }
+
+    /// Whether it stays empty, since only the user may name a host, a path or a command.
+    pub(crate) fn is_left_empty(&self, pool: Option<&Pool>) -> bool {
+        self.kind == Kind::Instruction && self.is_empty() && self.pooled(pool, 0).is_none()
+    }
+
     fn pooled(&self, pool: Option<&Pool>, row: usize) -> Option<Input> {
         self.names.iter().find_map(|name| pool?.value_for(name, row)).map(Input::from)
     }
@@ -150,6 +188,13 @@ impl Field {
             Kind::Text | Kind::Instruction if pooled.is_some() => {
                 pooled.map(|text| step(Action::Type).with(text))
             }
+            Kind::Text if self.is_login(hand) => None,
+            Kind::Text | Kind::Select
+                if let (Some(settled), None) = (hand.draft.values.get(&self.handle), &pooled) =>
+            {
+                let action = if self.kind == Kind::Text { Action::Type } else { Action::Select };
+                settled.clone().map(|input| step(action).with(input))
+            }
             Kind::Text if self.is_kept(hand) => None,
             Kind::Text => {
                 let suggested =
@@ -160,11 +205,8 @@ impl Field {
                 )
             }
             Kind::Select => {
-                let real: Vec<_> =
-                    self.options.iter().filter(|option| !option.value.is_empty()).collect();
-                let chosen = pooled
-                    .or_else(|| hand.rng.choice(real).map(|option| option.label.as_str().into()));
-                chosen.map(|label| step(Action::Select).with(label))
+                let any = || hand.rng.choice(self.labels().collect::<Vec<_>>()).map(Input::from);
+                pooled.or_else(any).map(|label| step(Action::Select).with(label))
             }
             Kind::Checkbox | Kind::Radio => Some(step(Action::Check)),
             Kind::File => Some(step(Action::Upload).with(sample_file(&self.constraints))),
@@ -172,14 +214,18 @@ impl Field {
         }
     }
 
-    /// A date or an amount that is there is known to be valid, and a login must go on working.
-    fn is_kept(&self, hand: &Hand) -> bool {
-        let is_secret = role(&self.words, "some words") == Role::Password;
-        let is_fixed = role("", &self.given) != Role::Text || OWN_NAME.is_match(&self.words);
-        is_secret || (!self.given.is_empty() && (is_fixed || hand.own_names.contains(&self.given)))
+    /// A login must go on working.
+    fn is_login(&self, hand: &Hand) -> bool {
+        let is_own = OWN_NAME.is_match(&self.words) || hand.own_names.contains(&self.given);
+        self.is_secret() || (is_own && !self.is_empty())
     }
 
-    fn wish(&self) -> Wish<'_> {
+    /// A date, an amount or a code that is there is known to be valid.
+    fn is_kept(&self, hand: &Hand) -> bool {
+        self.is_login(hand) || (!self.is_empty() && role("", &self.given) != Role::Text)
+    }
+
+    pub(crate) fn wish(&self) -> Wish<'_> {
         Wish { constraints: &self.constraints, words: &self.words, placeholder: &self.placeholder }
     }
 
@@ -210,7 +256,10 @@ impl Form {
     pub(crate) fn add(&mut self, field: Field) {
         let namesakes = self.fields.iter().filter(|own| own.key() == field.key()).count();
         // A list has a checkbox in each row, and one radio button is picked of many.
-        let is_enough = field.kind == Kind::Checkbox && namesakes >= MOST_OF_ONE_NAME;
+        let is_enough = field.kind == Kind::Checkbox
+            && namesakes >= MOST_OF_ONE_NAME
+            && !field.constraints.required
+            && (field.is_in_rows || self.fields.iter().any(|own| own.handle == field.handle));
         if self.fields.len() < MOST_FIELDS && !is_enough {
             self.fields.push(field);
         }
@@ -226,6 +275,62 @@ impl Form {
         self.fields.iter().filter(move |field| field.kind == kind)
     }
 
+    /// Whether most of the other's fields are in it.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let has = |field: &&Field| self.fields.iter().any(|own| own.handle == field.handle);
+        other.fields.iter().filter(has).count() * 2 > other.fields.len()
+    }
+
+    /// `action` is what sends it, in words.
+    pub(crate) fn is_search(&self, action: &str) -> bool {
+        SEARCHES.is_match(&words(action))
+            || self.of_kind(Kind::Text).all(|field| SEARCHES.is_match(&field.words))
+    }
+
+    /// The field whose name or label a message has: the first in it, and of those the longest.
+    pub(crate) fn field_named_in(&self, message: &str) -> Option<usize> {
+        let message = format!(" {} ", words(message));
+        let names = self.fields.iter().enumerate().flat_map(|(at, field)| {
+            field
+                .names
+                .iter()
+                .map(|name| words(name))
+                .filter(|name| name.len() > 1)
+                .map(move |name| (at, name))
+        });
+        let found = names.filter_map(|(at, name)| {
+            Some((message.find(&format!(" {name} "))?, std::cmp::Reverse(name.len()), at))
+        });
+        found.min().map(|(.., at)| at)
+    }
+
+    /// The earlier field whose text this one repeats.
+    pub(crate) fn original_of(&self, field: &Field) -> Option<&Field> {
+        let subject = CONFIRMS.replace_all(&field.words, "");
+        if field.kind != Kind::Text || subject == field.words {
+            return None;
+        }
+        let shared = |own: &Field| {
+            subject
+                .split_whitespace()
+                .filter(|&word| own.words.split(' ').any(|own| own == word))
+                .count()
+        };
+        let earlier = self.of_kind(Kind::Text).take_while(|&own| !std::ptr::eq(own, field));
+        earlier.filter(|own| shared(own) > 0).max_by_key(|own| shared(own))
+    }
+
+    /// Whether it shows an account that exists, whose password is then left alone.
+    fn is_profile(&self) -> bool {
+        self.of_kind(Kind::Text).filter(|field| !field.is_empty()).count() >= FIELDS_OF_A_PROFILE
+    }
+
+    /// Whether it makes an account, although it asks for the password only once.
+    fn is_sign_up(&self) -> bool {
+        self.of_kind(Kind::Text).count() >= FIELDS_OF_A_PROFILE
+            && self.of_kind(Kind::Text).all(Field::is_empty)
+    }
+
     /// The name's field and the password's, if it has exactly one password.
     pub(crate) fn login_fields(&self) -> Option<(Option<&Field>, &Field)> {
         let at = self.fields.iter().position(|field| field.kind == Kind::Password)?;
@@ -236,7 +341,12 @@ impl Form {
     /// Whether it sets the password of an account that exists. A new account's has an empty name.
     pub(crate) fn changes_a_password(&self) -> bool {
         let is_new = self.of_kind(Kind::Text).any(|field| field.given.is_empty());
-        matches!((self.of_kind(Kind::Password).count(), is_new), (3.., _) | (2, false))
+        match self.is_profile() {
+            true => self.of_kind(Kind::Password).any(|field| field.constraints.required),
+            false => {
+                matches!((self.of_kind(Kind::Password).count(), is_new), (3.., _) | (2, false))
+            }
+        }
     }
 
     pub(crate) fn fillings(&self) -> Vec<Filling> {
@@ -252,11 +362,13 @@ impl Form {
     }
 
     pub(crate) fn fill(&self, filling: Filling, hand: &mut Hand) -> Vec<Step> {
-        let (row, mut steps) = (hand.rng.usize(..1 << 20), Vec::new());
-        let user = self.login_fields().and_then(|(user, _)| user).map(|field| &field.widget);
+        let (row, mut steps) = (hand.draft.row, Vec::<Step>::new());
+        let login = self.login_fields().filter(|_| !self.is_sign_up() && !self.is_profile());
+        let user = login.and_then(|(user, _)| user).map(|field| &field.widget);
+        let mut passwords = self.of_kind(Kind::Password);
+        let password = passwords.find_map(|own| hand.draft.values.get(&own.handle)?.clone());
         // The first wrong try spoils every field, and each later one a single field.
         let spoiled = hand.rng.choice(self.of_kind(Kind::Text).collect::<Vec<_>>()).map(Field::key);
-        let mut confirmable: Option<Input> = None;
         for field in self.fields.iter().filter(|field| !field.acts && Some(&field.widget) != user) {
             let step = |action| Step::on(action, field.widget.clone());
             let is_free = field.objection.is_none();
@@ -267,8 +379,9 @@ impl Form {
                 Kind::Text if is_spoiled && is_free && !field.is_kept(hand) => {
                     Some(step(Action::Type).with(field.wish().wrong(hand.tries)))
                 }
-                Kind::Password if is_free && self.login_fields().is_none() => {
-                    Some(step(Action::Type).with(Input::NewPassword(PASSWORD_LENGTH)))
+                Kind::Password if is_free && login.is_none() && !self.is_profile() => {
+                    let usual = Input::NewPassword(PASSWORD_LENGTH);
+                    Some(step(Action::Type).with(password.clone().unwrap_or(usual)))
                 }
                 _ if filling == Filling::Least && !is_needed => None,
                 Kind::Radio if !self.is_picked(field, row) => None,
@@ -277,17 +390,16 @@ impl Form {
                 }
                 // What is ticked already, such as "Active", is what makes the record work.
                 Kind::Checkbox if field.is_checked => None,
-                Kind::Text if field.words.contains("confirm") || field.words.contains("repeat") => {
-                    confirmable.clone().map(|input| step(Action::Type).with(input))
+                Kind::Text if let Some(original) = self.original_of(field) => {
+                    let typed =
+                        steps.iter().find(|own| own.widget.as_ref() == Some(&original.widget));
+                    typed
+                        .and_then(|own| own.input.clone())
+                        .map(|input| step(Action::Type).with(input))
                 }
                 _ => field.fill(hand, row),
             };
-            if let Some(own) = own.filter(|own| own.action != Action::Uncheck || !field.is_checked)
-            {
-                confirmable =
-                    own.input.clone().filter(|_| field.kind == Kind::Text).or(confirmable);
-                steps.push(own);
-            }
+            steps.extend(own.filter(|own| own.action != Action::Uncheck || !field.is_checked));
         }
         steps
     }
@@ -296,5 +408,58 @@ impl Form {
         let group: Vec<_> =
             self.of_kind(Kind::Radio).filter(|own| own.names[0] == radio.names[0]).collect();
         std::ptr::eq(group[row % group.len()], radio)
+    }
+}
+
+#[cfg(test)]
+impl Form {
+    /// All fields of a page.
+    pub(crate) fn of_page(page: &uaes::Page) -> Self {
+        let (mut form, guard) = (Self::default(), Guard::default());
+        let field = |own: &Element| Field::of(own, page.node_of(own)?, own.widget(), &guard);
+        page.elements.iter().filter_map(field).for_each(|field| form.add(field));
+        form
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::values::text_of;
+
+    fn filled(fields: &str) -> Vec<Step> {
+        let (url, html) = ("http://localhost/".parse().unwrap(), format!("<form>{fields}</form>"));
+        let form = Form::of_page(&uaes::Page::from_html(&html, &url, &Default::default()).unwrap());
+        let (rng, draft) = (&mut Rng::with_seed(1), &Draft::default());
+        form.fill(Filling::Full, &mut Hand { rng, pool: None, own_names: &[], tries: 0, draft })
+    }
+
+    #[test]
+    fn a_search_gets_a_word_that_is_varied_and_an_address_gets_none() {
+        let steps =
+            filled("<input name=url aria-label='Search by name or URL'><input name=webhook>");
+        let [Step { input: Some(word), .. }] = &steps[..] else { panic!("{steps:?}") };
+        assert_eq!(role("url", &scenario::shaped_like(text_of(word), 77)), Role::Text);
+    }
+
+    #[test]
+    fn a_long_form_gets_every_value_and_consent_and_repeats_what_it_must() {
+        let texts: String = (0..70).map(|at| format!("<input name=line{at}>")).collect();
+        let consents: String =
+            (0..4).map(|at| format!("<input type=checkbox name=terms{at} required>")).collect();
+        let steps = filled(&format!(
+            "<input name=email>{texts}{consents}<input type=password><input name=confirmEmail>"
+        ));
+        assert_eq!(steps.len(), 77);
+        assert_eq!(steps[0].input, steps[76].input);
+    }
+
+    #[test]
+    fn a_profile_is_saved_without_a_new_password() {
+        let steps = filled(
+            "<input name=a value=Ann><input name=b value=Lee><input name=c value=Rome><input name=d>\
+            <input type=password name=new><input type=password name=again>",
+        );
+        assert_eq!(steps.len(), 4);
     }
 }

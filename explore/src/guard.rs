@@ -65,6 +65,7 @@ static LANGUAGE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(language|lang|locale|sprache|langue|idioma)\b"));
 
 /// The user's patterns.
+#[derive(Default)]
 pub(crate) struct Guard {
     avoid: Vec<Vec<String>>,
     allow: Vec<Vec<String>>,

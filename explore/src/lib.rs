@@ -12,16 +12,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod complaints;
+mod corrections;
+mod dates;
 mod error;
 mod explorer;
 mod forms;
 mod guard;
+mod kinds;
 mod map;
 mod moves;
 mod options;
 mod patterns;
 mod places;
 mod policy;
+mod refusals;
 mod route;
 mod sighting;
 mod states;

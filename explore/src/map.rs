@@ -10,6 +10,7 @@ use url::Url;
 use crate::forms::Filling;
 use crate::moves::{Deed, Move};
 use crate::policy::{Policy, Prospect};
+use crate::refusals::Values;
 use crate::route::{Route, query_shape};
 use crate::words::hash;
 
@@ -79,6 +80,8 @@ pub(crate) struct Map {
     /// By description: the reason, and the page.
     pub(crate) skipped: BTreeMap<String, (String, String)>,
     pub(crate) identities: FxHashSet<u64>,
+    /// What the app has accepted in fields that refused their first value.
+    pub(crate) accepted: Values,
     numbers: FxHashMap<u64, usize>,
     requests: FxHashSet<u64>,
     transitions: FxHashMap<(usize, usize, usize), usize>,
@@ -93,6 +96,7 @@ impl Map {
             actions,
             writes,
             skipped,
+            accepted: Values::default(),
             numbers,
             identities,
             requests,

@@ -166,6 +166,10 @@ impl<'a> Reader<'a> {
         self.offers.skipped.extend(
             field.objection.map(|reason| (format!("change {}", field.widget.description), reason)),
         );
+        if field.is_left_empty(self.outlook.options.pool.as_ref()) {
+            let reason = "it asks for a host, a path or a command, which only --pool can give";
+            self.offers.skipped.push((format!("type in {}", field.widget.description), reason));
+        }
         let owner = node.form().unwrap_or_else(|| {
             self.loose.push((element, node));
             node

@@ -7,20 +7,18 @@ use regex::Regex;
 use scenario::{Input, shaped_like};
 use uaes::Constraints;
 
-use crate::patterns;
-use crate::words::{MARK, pattern};
+use crate::words::{MARK, pattern, words};
+use crate::{dates, kinds, patterns};
 
 /// So many letters or digits change in a fresh input, so a shorter text cannot be one.
 const SHORTEST_FRESH: usize = 6;
 const LONGEST_TYPED: usize = 300;
+/// From today, for a date of which nothing is known.
+const ANY_DAYS: &[i32] = &[-400, 400, 7, -7];
 
 /// The type that a plain text field's words call for.
 static TYPES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let types = [
-        (r"\be ?mail\b", "email"),
-        (r"\b((tele)?phone|tel|mobile|fax)\b", "tel"),
-        (r"\b(zip|post(al)? ?code|postal)\b", "postcode"),
-        (r"\b(card ?number|cc number|credit card)\b", "card"),
         (r"\b(date|birth(day)?|dob|deadline|yyyy)\b", "written date"),
         (r"\byear\b", "year"),
         (r"\btime\b", "time"),
@@ -28,15 +26,22 @@ static TYPES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     ];
     types.into_iter().map(|(source, kind)| (pattern(source), kind)).collect()
 });
-static DATE_FORMAT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(yyyy|mm|dd)[-/.](mm|dd)[-/.](yyyy|dd)\b"));
 
 /// What a field says about the value that it wants.
+#[derive(Clone, Copy)]
 pub(crate) struct Wish<'a> {
     pub(crate) constraints: &'a Constraints,
     /// The words of its label and its names.
     pub(crate) words: &'a str,
     pub(crate) placeholder: &'a str,
+}
+
+/// What an input types, or the example of that.
+pub(crate) fn text_of(input: &Input) -> &str {
+    match input {
+        Input::Text(text) | Input::Fresh(text) => text,
+        _ => "",
+    }
 }
 
 impl Wish<'_> {
@@ -50,88 +55,111 @@ impl Wish<'_> {
         }
     }
 
-    /// A value that passes the field's constraints.
-    pub(crate) fn valid(&self, rng: &mut Rng) -> Input {
-        let Constraints { minlength, maxlength, pattern, .. } = self.constraints;
-        let lengths =
-            minlength.unwrap_or(1) as usize..=maxlength.map_or(usize::MAX, |most| most as usize);
-        let usual = self.usual(rng, *lengths.start(), *lengths.end());
-        let Some((pattern, checker)) =
-            pattern.as_ref().and_then(|own| Some((own, patterns::checker(own)?)))
-        else {
-            return usual;
-        };
-        if matches!(&usual, Input::Text(text) | Input::Fresh(text) if checker.is_match(text)) {
-            return usual;
+    /// Values of the kind that its type or its words name, the likeliest first.
+    fn of_its_kind(&self) -> Vec<Input> {
+        match self.constraints.r#type.as_deref() {
+            Some("tel") => kinds::first_choices("tel"),
+            Some("email") => kinds::first_choices("email"),
+            Some("text" | "number") => kinds::first_choices(self.words),
+            _ => Vec::new(),
         }
-        let Some(text) = patterns::example(pattern, lengths, rng) else { return usual };
+    }
+
+    pub(crate) fn takes_any_word(&self) -> bool {
+        matches!(self.kind(), "text" | "search") && self.of_its_kind().is_empty()
+    }
+
+    fn lengths(&self) -> std::ops::RangeInclusive<usize> {
+        let Constraints { minlength, maxlength, .. } = self.constraints;
+        minlength.unwrap_or(1) as usize..=maxlength.map_or(usize::MAX, |most| most as usize)
+    }
+
+    /// Whether the text has a length, a pattern and a size that the field allows.
+    pub(crate) fn admits(&self, text: &str) -> bool {
+        let Constraints { r#type, pattern, min, max, .. } = self.constraints;
+        let is_in_range = |number: f64| {
+            number_in(min).is_none_or(|min| number >= min)
+                && number_in(max).is_none_or(|max| number <= max)
+        };
+        self.lengths().contains(&text.chars().count())
+            && pattern.as_deref().and_then(patterns::checker).is_none_or(|own| own.is_match(text))
+            && (r#type.as_deref() != Some("number") || text.parse().is_ok_and(is_in_range))
+    }
+
+    /// A fresh input if its variations keep its length and its pattern.
+    pub(crate) fn varied_if_possible(&self, text: String) -> Input {
+        let checker = self.constraints.pattern.as_deref().and_then(patterns::checker);
+        let mut rng = Rng::with_seed(1);
         let stays_valid = |_| {
             let other = shaped_like(&text, rng.u64(..1 << 24));
-            other.len() == text.len() && checker.is_match(&other)
+            other.len() == text.len() && checker.as_ref().is_none_or(|own| own.is_match(&other))
         };
         if (0..50).all(stays_valid) { Input::Fresh(text) } else { Input::Text(text) }
     }
 
-    fn usual(&self, rng: &mut Rng, shortest: usize, longest: usize) -> Input {
-        let Constraints { min, max, .. } = self.constraints;
-        let bound = min.clone().or(max.clone());
-        let year = if self.words.contains("birth") { 1990 } else { [2021, 2035][rng.usize(..2)] };
-        let date =
-            [year.to_string(), format!("{:02}", rng.u8(1..=12)), format!("{:02}", rng.u8(1..=12))];
-        let letters =
-            |rng: &mut Rng, count| -> String { (0..count).map(|_| rng.lowercase()).collect() };
-        let text = match self.kind() {
-            "number" | "range" => self.number(rng),
-            "date" => bound.unwrap_or(date.join("-")),
-            "datetime-local" => bound.unwrap_or(date.join("-") + "T10:30"),
-            "month" => bound.unwrap_or(date[..2].join("-")),
-            "week" => bound.unwrap_or(format!("{year}-W{}", date[1])),
-            "time" => bound.unwrap_or("10:30".into()),
-            "year" => year.to_string(),
-            "color" => format!("#{:06x}", rng.u32(..1 << 24)),
-            "postcode" => rng.u32(10_000..100_000).to_string(),
-            // Payment providers know this one as a test card.
-            "card" => "4111111111111111".into(),
-            // Numbers from 555-0100 to 555-0199 are kept for fiction.
-            "tel" => format!("20255501{:02}", rng.u8(..100)),
-            "written date" => {
-                let format =
-                    DATE_FORMAT.find(self.placeholder).map_or("yyyy-mm-dd", |found| found.as_str());
-                format
-                    .to_lowercase()
-                    .replace("yyyy", &date[0])
-                    .replace("mm", &date[1])
-                    .replace("dd", &date[2])
-            }
-            "email" => {
-                let mailbox = if longest < 23 {
-                    letters(rng, 6)
-                } else {
-                    MARK.to_lowercase() + &letters(rng, 5)
-                };
-                return Input::Fresh(mailbox + "@example.com");
-            }
-            _ => {
-                let start = if longest >= MARK.len() + 5 { MARK } else { "" };
-                let length = (MARK.len() + 5).max(shortest.min(LONGEST_TYPED * 10)).min(longest);
-                let word = format!("{start}{}", letters(rng, length - start.len()));
-                return if length >= SHORTEST_FRESH {
-                    Input::Fresh(word)
-                } else {
-                    Input::Text(word)
-                };
-            }
+    /// A value that passes the field's constraints.
+    pub(crate) fn valid(&self, rng: &mut Rng) -> Input {
+        let has_format = dates::format_in(self.placeholder).is_some();
+        let mut known = if has_format { self.dates("") } else { self.of_its_kind() }.into_iter();
+        // Two fields for mailboxes may have to differ.
+        let known = known.find(|value| self.admits(text_of(value))).map(|value| match value {
+            Input::Fresh(example) => Input::Fresh(shaped_like(&example, rng.u64(..26u64.pow(5)))),
+            fixed => fixed,
+        });
+        let usual = known.unwrap_or_else(|| self.usual(rng));
+        let pattern = self.constraints.pattern.as_ref().filter(|_| !self.admits(text_of(&usual)));
+        let example = pattern.and_then(|own| patterns::example(own, self.lengths(), rng));
+        example.map_or(usual, |text| self.varied_if_possible(text))
+    }
+
+    /// Days that suit the field and what was `said` about it, if either speaks of a date.
+    pub(crate) fn dates(&self, said: &str) -> Vec<Input> {
+        let said_words = words(said);
+        let spelled = [said, self.placeholder].into_iter().find_map(dates::format_in);
+        let is_meant = ["date", "future", "past"]
+            .iter()
+            .any(|own| said_words.split(' ').any(|word| word == *own));
+        let formats = match (self.kind(), spelled) {
+            ("date", _) => &["yyyy-mm-dd"][..],
+            ("datetime-local", _) => &["yyyy-mm-ddThh:mm"],
+            ("month", _) => &["yyyy-mm"],
+            ("week", _) => &["yyyy-Wmm"],
+            (_, Some(_)) => spelled.as_slice(),
+            ("year", _) => &["yyyy"],
+            (kind, _) if kind == "written date" || is_meant => dates::USUAL_FORMATS,
+            _ => &[],
         };
-        Input::Text(text)
+        let days =
+            [&said_words, self.words].into_iter().find_map(dates::days_for).unwrap_or(ANY_DAYS);
+        let on = |&day| formats.iter().map(move |format| dates::written(day, format).into());
+        days.iter().flat_map(on).collect()
+    }
+
+    fn usual(&self, rng: &mut Rng) -> Input {
+        let bound = self.constraints.min.clone().or(self.constraints.max.clone());
+        match (self.kind(), bound) {
+            ("number" | "range", _) => self.number(rng).into(),
+            ("date" | "datetime-local" | "month" | "week" | "time", Some(bound)) => bound.into(),
+            ("time", _) => "10:30".into(),
+            ("color", _) => format!("#{:06x}", rng.u32(..1 << 24)).into(),
+            ("email", _) => Input::Fresh(format!("{}@example.com", text_of(&self.word(rng)))),
+            _ => self.dates("").into_iter().next().unwrap_or_else(|| self.word(rng)),
+        }
+    }
+
+    /// A made-up word of a length that the field allows.
+    pub(crate) fn word(&self, rng: &mut Rng) -> Input {
+        let (shortest, longest) = self.lengths().into_inner();
+        let start = if longest >= MARK.len() + 5 { MARK } else { "" };
+        let length = (MARK.len() + 5).max(shortest.min(LONGEST_TYPED * 10)).min(longest);
+        let word = start.chars().chain((start.len()..length).map(|_| rng.lowercase())).collect();
+        if length >= SHORTEST_FRESH { Input::Fresh(word) } else { Input::Text(word) }
     }
 
     /// A small one, since the app may make that many of something.
     fn number(&self, rng: &mut Rng) -> String {
-        let read = |text: &Option<String>| {
-            text.as_ref()?.trim().parse::<f64>().ok().filter(|n| n.is_finite())
-        };
-        let (min, max) = (read(&self.constraints.min), read(&self.constraints.max));
-        let step = read(&self.constraints.step).filter(|&step| step > 0.0).unwrap_or(1.0);
+        let (min, max) = (number_in(&self.constraints.min), number_in(&self.constraints.max));
+        let step = number_in(&self.constraints.step).filter(|&step| step > 0.0).unwrap_or(1.0);
         let wanted = if self.words.split(' ').any(|word| word == "age") {
             30.0
         } else {
@@ -161,6 +189,10 @@ impl Wish<'_> {
             _ => "".into(),
         }
     }
+}
+
+fn number_in(text: &Option<String>) -> Option<f64> {
+    text.as_ref()?.trim().parse::<f64>().ok().filter(|number| number.is_finite())
 }
 
 /// A file name that the field accepts.

@@ -9,9 +9,12 @@ use scenario::{Action, Step};
 
 use super::Explorer;
 use super::looking::{Spot, opening};
-use crate::forms::{Filling, Hand, Kind};
+use super::sending::Verdict;
+use crate::complaints::asking_the_browser;
+use crate::forms::{Filling, Form, Hand, Kind};
 use crate::map::{Trial, Way};
 use crate::moves::Deed;
+use crate::refusals::Draft;
 use crate::words::is_made_up;
 use crate::{Error, Occasion, Strategy, trips};
 
@@ -31,6 +34,8 @@ struct Taken {
     way: Arc<Way>,
     steps: Vec<Step>,
     may_post: bool,
+    /// The form that it has sent with values that are meant to pass.
+    form: Option<usize>,
 }
 
 impl Explorer<'_> {
@@ -62,10 +67,13 @@ impl Explorer<'_> {
         let link =
             known.link.clone().filter(|_| !is_at_hand && self.links_load_pages == Some(true));
         let (state, way) = (known.state, Arc::clone(&known.way));
+        self.draft.take_if(|(own, _)| *own != action);
         let offer = match link {
             Some(_) => None,
             None => match self
                 .offer_of(action)
+                // A form is sent again from a page that has no complaints yet.
+                .filter(|_| self.draft.is_none())
                 .map_or_else(|| self.travel(action), |at| Ok(Some(at)))?
             {
                 Some(at) => Some(at),
@@ -83,7 +91,13 @@ impl Explorer<'_> {
             (Some((click, url)), _) => {
                 self.player.close_other_tabs()?;
                 let is_done = self.attempt(&opening(&url, &self.options.url))?;
-                is_done.then(|| Taken { from: state, way, steps: vec![click], may_post: false })
+                is_done.then(|| Taken {
+                    from: state,
+                    way,
+                    steps: vec![click],
+                    may_post: false,
+                    form: None,
+                })
             }
             (None, Some(at)) => self.perform(action, at)?,
             (None, None) => None,
@@ -153,8 +167,20 @@ impl Explorer<'_> {
     fn perform(&mut self, action: usize, at: usize) -> Result<Option<Taken>, Error> {
         let (offer, forms) = (&self.here.offers.moves[at], &self.here.offers.forms);
         let (pool, own_names) = (self.options.pool.as_ref(), &self.session.own_names);
-        let mut hand =
-            Hand { rng: &mut self.rng, pool, own_names, tries: self.map.actions[action].tries };
+        let sent = match offer.deed {
+            Deed::Submit(form, Filling::Full, _) | Deed::Set(form, _, Some(_)) => Some(form),
+            _ => None,
+        };
+        let mut draft = self.draft.take().map(|(_, draft)| draft).unwrap_or_else(|| {
+            let form = sent.map(|form| &forms[form]);
+            Draft::new(
+                form.unwrap_or(&Form::default()),
+                &self.map.accepted,
+                self.rng.usize(..1 << 20),
+            )
+        });
+        let tries = self.map.actions[action].tries;
+        let mut hand = Hand { rng: &mut self.rng, pool, own_names, tries, draft: &draft };
         let (filling, needed, form) = match offer.deed.clone() {
             Deed::Steps(steps) => (Vec::new(), steps, None),
             Deed::Link(step, _) => (Vec::new(), vec![step], None),
@@ -162,21 +188,34 @@ impl Explorer<'_> {
                 (forms[form].fill(filling, &mut hand), vec![step], Some(form))
             }
             Deed::Set(form, field, step) => {
-                let row = hand.rng.usize(..1 << 20);
-                let Some(set) = forms[form].fields[field].fill(&mut hand, row) else {
+                let set = forms[form].fields[field].fill(&mut hand, draft.row);
+                if set.is_none() && draft.sends == 0 {
                     return Ok(None);
-                };
-                (Vec::new(), std::iter::once(set).chain(step).collect(), Some(form))
+                }
+                (Vec::new(), set.into_iter().chain(step).collect(), Some(form))
             }
         };
         let (from, may_post) = (self.here.class.map_or(0, |class| class.state), offer.posts);
+        let is_submit = matches!(offer.deed, Deed::Submit(_, Filling::Full, _));
+        let sender = needed.last().and_then(|step| step.widget.clone()).filter(|_| is_submit);
+        if let Some(form) = sent {
+            draft.note(&forms[form], &[&filling[..], &needed].concat());
+            self.draft = Some((action, draft));
+        }
         let mut steps = Vec::new();
         // One field may hide another, and the form is worth sending without it.
         let patience = self.player.set_patience(Duration::ZERO);
         for step in filling {
             steps.extend(self.attempt(&step)?.then_some(step));
         }
+        let asked =
+            sender.map(|own| self.player.perform(&asking_the_browser(own), &self.options.url));
         self.player.set_patience(patience);
+        if let Some(Err(error)) = asked
+            && !matches!(error, replay::Error::Failed(_))
+        {
+            return Err(error.into());
+        }
         match form.map(|form| self.check_instructions(form)).transpose()? {
             Some(Err(reason)) => {
                 let page = self.here.url.as_ref().unwrap_or(&self.options.url);
@@ -197,7 +236,7 @@ impl Explorer<'_> {
         if self.player.has_new_tab()? && self.attempt(&switch)? {
             steps.push(switch);
         }
-        Ok(Some(Taken { from, way: Arc::clone(&self.here.way), steps, may_post }))
+        Ok(Some(Taken { from, way: Arc::clone(&self.here.way), steps, may_post, form: sent }))
     }
 
     /// Why the form must not be sent as it is, or the steps that make a replay check the same.
@@ -229,7 +268,13 @@ impl Explorer<'_> {
         let (traffic, has_new_request) = self.take_traffic();
         let reached_app = traffic.ran_code();
         self.events += 1;
-        let is_wrong = self.map.actions[action].filling == Some(Filling::Wrong);
+        let is_lost = spot.offers.login.is_some() && self.options.login.is_some();
+        let verdict = match taken.form.filter(|_| !is_lost) {
+            Some(form) => self.judge_sending(form, &spot, &traffic),
+            None => Verdict::default(),
+        };
+        let is_wrong = self.map.actions[action].filling == Some(Filling::Wrong)
+            || (verdict.refusal.is_some() && verdict.goes_on);
         let trail = taken.way.then(&taken.steps);
         let (has_failed, faults) = self.notice_faults(&trail, is_wrong)?;
         let has_moved = spot.loaded.document != self.here.loaded.document
@@ -264,16 +309,18 @@ impl Explorer<'_> {
         let way = if first.whole.len() < way.whole.len() { Arc::clone(first) } else { way };
         let is_signed_out = self.is_signed_out();
         let flaw = flaw.or(is_signed_out.then_some(LEADS_TO_LOGIN));
-        let was_refused = class.shows_errors;
+        let was_refused = class.shows_errors || verdict.refusal.is_some();
         let trial =
             Trial { way, steps, to, route: class.route, shortcut, reached_app, was_refused, flaw };
         let steps = trips::steps_of(&self.map.actions[action], &trial, self.options.purpose);
         self.map.record(from, action, trial);
         let known = &mut self.map.actions[action];
-        known.tries += 1;
+        known.tries += usize::from(!verdict.goes_on);
         // The session may have timed out, so the action is tried again before it gets the blame.
         if is_signed_out && self.session.sign_in.is_some() {
             self.again = Some(action);
+        } else if verdict.goes_on {
+            (known.misses, self.again) = (0, Some(action));
         } else {
             known.misses = 0;
             self.policy.learn(from, action, is_news);
@@ -284,8 +331,13 @@ impl Explorer<'_> {
         let requests = traffic.request_names().take(MOST_REQUESTS_TOLD);
         acted.requests = requests.map(|(_, name)| self.player.redact(&name)).collect();
         acted.faults = faults;
-        let occasion = if self.again.is_some() { Occasion::Way } else { Occasion::Action };
-        let sighting = self.sighting(occasion, &acted.action, traffic, trips::closing_tabs(steps));
+        // A search that finds nothing is an action, and its repetition with less text is none.
+        let is_final = self.again.is_none() || (verdict.goes_on && verdict.refusal.is_none());
+        let is_action = is_final && (has_new_request || !verdict.is_widened);
+        let occasion = if is_action { Occasion::Action } else { Occasion::Way };
+        let mut sighting =
+            self.sighting(occasion, &acted.action, traffic, trips::closing_tabs(steps));
+        sighting.refusal = verdict.refusal.filter(|_| is_action);
         self.run.emit(Event::Acted(acted));
         self.report(sighting);
         match () {

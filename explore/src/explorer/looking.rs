@@ -11,6 +11,7 @@ use url::{Position, Url};
 
 use super::Explorer;
 use crate::Error;
+use crate::complaints::{Complaint, complaints, reads_as_complaint};
 use crate::map::Way;
 use crate::moves::{Offers, Outlook};
 use crate::route::{fragment_route, without_fragment};
@@ -37,11 +38,16 @@ pub(super) struct Spot {
     pub(super) actions: Vec<Option<usize>>,
     /// Whether its state had not been seen before.
     pub(super) is_new: bool,
+    pub(super) complaints: Vec<Complaint>,
     title: String,
     dialog: Option<String>,
 }
 
 impl Spot {
+    pub(super) fn is_dialog(&self) -> bool {
+        self.dialog.is_some()
+    }
+
     /// Whether opening its address would show the same, as far as that can be told from it.
     pub(super) fn opening(&self, start: &Url) -> Option<Step> {
         let whole: Url = self
@@ -131,7 +137,11 @@ impl Explorer<'_> {
     fn look_at_dialog(&mut self, text: String) -> Spot {
         let url = self.last_page.url.parse().ok().map(uaes::without_secrets);
         let class = self.states.of_dialog(url.as_ref(), &self.faults.last_step(), &text);
+        // A question that asks for a confirmation may warn too.
+        let is_complaint = reads_as_complaint(&text) && !text.contains('?');
+        let complaint = Complaint { text: text.clone(), ..Complaint::default() };
         Spot {
+            complaints: Vec::from_iter(is_complaint.then_some(complaint)),
             class: Some(class),
             url,
             loaded: self.last_page.clone(),
@@ -170,6 +180,7 @@ impl Explorer<'_> {
         }
         Ok(Spot {
             class: Some(class),
+            complaints: complaints(&page),
             url: Some(page.url),
             loaded,
             offers,

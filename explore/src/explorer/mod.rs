@@ -6,6 +6,7 @@ mod faults;
 mod looking;
 mod reporting;
 mod results;
+mod sending;
 mod session;
 
 use std::ops::ControlFlow;
@@ -20,6 +21,7 @@ use traffic::Proxy;
 use crate::guard::Guard;
 use crate::map::Map;
 use crate::policy::Policy;
+use crate::refusals::Draft;
 use crate::sighting::Observer;
 use crate::{Error, Options, Purpose, Sighting, States, Trip};
 use crew::Table;
@@ -116,6 +118,8 @@ struct Explorer<'a> {
     has_endless_request: bool,
     /// The action that this browser takes next, since its last try did not get through.
     again: Option<usize>,
+    /// The action whose form is being sent, and its values.
+    draft: Option<(usize, Draft)>,
 }
 
 impl<'a> Explorer<'a> {
@@ -160,6 +164,7 @@ impl<'a> Explorer<'a> {
             refused_origins: Default::default(),
             has_endless_request: false,
             again: None,
+            draft: None,
         })
     }
 

@@ -132,7 +132,7 @@ fn dangerous_controls_are_listed_and_left_alone() {
     let run = explore(&desk, &pages, "guarded", &["--avoid", "send*voices", "--allow", "music"]);
 
     assert_eq!(texts(&run, "faults", "message"), ["allowed".into()].into());
-    assert_eq!(run.list("skipped").len(), 7, "{:?}", run.list("skipped"));
+    assert_eq!(run.list("skipped").len(), 8, "{:?}", run.list("skipped"));
 }
 
 #[test]
