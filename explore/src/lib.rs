@@ -21,6 +21,7 @@ mod forms;
 mod guard;
 mod kinds;
 mod map;
+mod menus;
 mod moves;
 mod options;
 mod patterns;

@@ -7,9 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use scenario::{Graph, Step, Transition};
 use url::Url;
 
+use crate::Purpose;
 use crate::forms::Filling;
 use crate::moves::{Deed, Move};
-use crate::policy::{Policy, Prospect};
+use crate::policy::{LEAST_HOPE_FOR_LOOPING, Policy, Prospect};
 use crate::refusals::Values;
 use crate::route::{Route, query_shape};
 use crate::words::hash;
@@ -18,6 +19,9 @@ use crate::words::hash;
 const MOST_ACTIONS: usize = 50_000;
 const MOST_TRANSITIONS: usize = 100_000;
 const MOST_SKIPPED: usize = 1_000;
+/// More links that stand together are a list of records, such as a wiki's pages.
+const LONGEST_MENU: usize = 300;
+const MOST_SECOND_LOOKS: usize = 8;
 
 /// How to get to a page. Each list begins with a step that loads one.
 #[derive(Clone, Default)]
@@ -26,15 +30,23 @@ pub(crate) struct Way {
     pub(crate) whole: Vec<Step>,
     /// Works for as long as that data is there.
     pub(crate) quick: Vec<Step>,
+    /// Whether `whole` sends the app something to store.
+    pub(crate) writes: bool,
 }
 
 impl Way {
     pub(crate) fn by(step: Step) -> Self {
-        Self { whole: vec![step.clone()], quick: vec![step] }
+        Self { whole: vec![step.clone()], quick: vec![step], writes: false }
     }
 
     pub(crate) fn then(&self, steps: &[Step]) -> Self {
-        Self { whole: [&self.whole, steps].concat(), quick: [&self.quick, steps].concat() }
+        let [whole, quick] = [&self.whole, &self.quick].map(|own| [own, steps].concat());
+        Self { whole, quick, writes: self.writes }
+    }
+
+    /// A way that makes no data may work only because another has made it.
+    fn can_replace(&self, other: &Self) -> bool {
+        self.whole.len() < other.whole.len() && (self.writes || !other.writes)
     }
 }
 
@@ -43,7 +55,7 @@ pub(crate) struct KnownAction {
     pub(crate) identity: u64,
     pub(crate) family: u64,
     pub(crate) description: String,
-    /// Where it was first seen.
+    /// Where the shortest way to it leads.
     pub(crate) state: usize,
     pub(crate) way: Arc<Way>,
     /// How many actions had written something by then.
@@ -82,13 +94,24 @@ pub(crate) struct Map {
     pub(crate) identities: FxHashSet<u64>,
     /// What the app has accepted in fields that refused their first value.
     pub(crate) accepted: Values,
+    purpose: Purpose,
+    /// The shortest way to each page, by its address and what it offers.
+    ways: FxHashMap<u64, Arc<Way>>,
+    /// How many links each menu has.
+    menus: FxHashMap<u64, usize>,
+    /// What pages have said, without their data.
+    wordings: FxHashSet<u64>,
+    /// The identities of the actions whose forms were accepted.
+    sent: FxHashSet<u64>,
+    /// Links to pages that offered nothing, each with the number of writes before its visit.
+    bare_pages: Vec<(usize, usize)>,
     numbers: FxHashMap<u64, usize>,
     requests: FxHashSet<u64>,
     transitions: FxHashMap<(usize, usize, usize), usize>,
 }
 
 impl Map {
-    pub(crate) fn new(url: Url) -> Self {
+    pub(crate) fn new(url: Url, purpose: Purpose) -> Self {
         let (actions, writes, skipped, numbers, identities, requests, transitions) =
             Default::default();
         Self {
@@ -97,6 +120,12 @@ impl Map {
             writes,
             skipped,
             accepted: Values::default(),
+            purpose,
+            ways: Default::default(),
+            menus: Default::default(),
+            wordings: Default::default(),
+            sent: Default::default(),
+            bare_pages: Vec::new(),
             numbers,
             identities,
             requests,
@@ -113,6 +142,13 @@ impl Map {
         policy: &mut Policy,
     ) -> Option<usize> {
         if let Some(&number) = self.numbers.get(&offer.key) {
+            let known = &mut self.actions[number];
+            if self.purpose == Purpose::Looping && way.can_replace(&known.way) {
+                (known.way, known.state) = (Arc::clone(way), state);
+                if let Deed::Link(step, url) = &offer.deed {
+                    known.link = Some((step.clone(), url.clone()));
+                }
+            }
             return Some(number);
         }
         let number = Some(self.actions.len()).filter(|&count| count < MOST_ACTIONS)?;
@@ -128,7 +164,14 @@ impl Map {
         // What it does in one state, it is likely to do in another.
         let is_known = !self.identities.insert(offer.identity) && link.is_none();
         let promise = if is_known { promise / 4.0 } else { promise };
-        policy.add(Prospect { family: offer.family, promise, variety, detour });
+        let entries = self.menus.entry(offer.family).or_default();
+        *entries += usize::from(offer.is_in_menu);
+        let is_due = offer.is_in_menu && *entries <= LONGEST_MENU;
+        let least_hope = if is_due { LEAST_HOPE_FOR_LOOPING } else { 0.0 };
+        policy.add(Prospect { family: offer.family, promise, least_hope, variety, detour });
+        if self.sent.contains(&offer.identity) {
+            policy.retire(number);
+        }
         self.numbers.insert(offer.key, number);
         self.actions.push(KnownAction {
             key: offer.key,
@@ -145,6 +188,48 @@ impl Map {
             trial: None,
         });
         Some(number)
+    }
+
+    /// Cuts the loops out of a way: gives an earlier one to the same page, unless this is better.
+    pub(crate) fn shortest_way(&mut self, page: u64, way: Arc<Way>) -> Arc<Way> {
+        if self.purpose != Purpose::Looping || self.ways.len() >= MOST_ACTIONS {
+            return way;
+        }
+        let known = self.ways.entry(page).or_insert_with(|| Arc::clone(&way));
+        if way.can_replace(known) {
+            *known = Arc::clone(&way);
+        }
+        if known.whole.len() < way.whole.len() { Arc::clone(known) } else { way }
+    }
+
+    /// A hunt needs a form only once, in however many states it is shown.
+    pub(crate) fn retire_twins(&mut self, action: usize, policy: &mut Policy) {
+        let identity = self.actions[action].identity;
+        if self.purpose == Purpose::Looping && self.sent.insert(identity) {
+            let twins = (0..self.actions.len()).filter(|&at| self.actions[at].identity == identity);
+            twins.for_each(|twin| policy.retire(twin));
+        }
+    }
+
+    pub(crate) fn is_new_wording(&mut self, wording: u64) -> bool {
+        self.wordings.len() < MOST_ACTIONS && self.wordings.insert(wording)
+    }
+
+    /// Such a page, as an empty cart is, may offer more once something is stored.
+    pub(crate) fn note_bare_page(&mut self, link: usize) {
+        if self.purpose == Purpose::Looping && self.bare_pages.len() < MOST_SECOND_LOOKS {
+            self.bare_pages.push((link, self.writes.len()));
+        }
+    }
+
+    pub(crate) fn has_second_looks(&self) -> bool {
+        self.bare_pages.iter().any(|&(_, writes)| writes < self.writes.len())
+    }
+
+    /// A link to a page that was bare before the last write.
+    pub(crate) fn take_second_look(&mut self) -> Option<usize> {
+        let at = self.bare_pages.iter().position(|&(_, writes)| writes < self.writes.len())?;
+        Some(self.bare_pages.remove(at).0)
     }
 
     /// Whether the app has not been sent a request like this before.

@@ -11,6 +11,7 @@ use url::{Position, Url};
 use crate::Options;
 use crate::forms::{Field, Filling, Form, Kind};
 use crate::guard::{Guard, Signs, removes};
+use crate::menus;
 use crate::places::{is_dialog, is_shared, tag_path};
 use crate::route::{Route, fragment_route, query_shape, without_fragment};
 use crate::states::Class;
@@ -56,6 +57,8 @@ pub(crate) struct Move {
     pub(crate) description: String,
     /// Whether it may send a form.
     pub(crate) posts: bool,
+    /// Whether it is worth a visit, however little the links around it have shown.
+    pub(crate) is_in_menu: bool,
     pub(crate) deed: Deed,
 }
 
@@ -81,7 +84,7 @@ pub(crate) struct Outlook<'a> {
 impl Offers {
     pub(crate) fn of_dialog(text: &str, outlook: Outlook) -> Self {
         let mut offers = Self::default();
-        offers.add_plain(Step::new(Action::Dismiss), 0.9, outlook.class);
+        offers.add_plain(Step::new(Action::Dismiss), 0.9, outlook);
         match outlook.guard.objection_to_dialog(text) {
             Some(reason) => {
                 offers.skipped.push((format!("accept the dialog \"{text:.80}\""), reason))
@@ -92,7 +95,7 @@ impl Offers {
                 let answer = is_free.then(|| scenario::Input::Fresh(format!("{MARK}reply")));
                 let mut step = Step::new(Action::Accept);
                 step.input = answer;
-                offers.add_plain(step, 1.0, outlook.class);
+                offers.add_plain(step, 1.0, outlook);
                 offers.moves[1].description = "accept the dialog".into();
             }
         }
@@ -132,17 +135,21 @@ impl Offers {
     }
 
     /// An action on no widget.
-    pub(crate) fn add_plain(&mut self, step: Step, promise: f64, class: Class) {
+    pub(crate) fn add_plain(&mut self, step: Step, promise: f64, outlook: Outlook) {
+        let class = outlook.class;
         let state = (step.action != Action::CloseTab).then_some(class.state);
-        let (key, family) = (hash((state, step.action)), hash((class.route, step.action)));
+        let (key, identity) = (hash((state, step.action)), hash((class.route, step.action)));
+        // Where a few pages load nothing more when scrolled, a hunt need not try the rest.
+        let family = if outlook.options.is_looping() { hash(step.action) } else { identity };
         let description = step.to_string();
         self.moves.push(Move {
             key,
-            identity: family,
+            identity,
             family,
             promise,
             description,
             posts: true,
+            is_in_menu: false,
             deed: Deed::Steps(vec![step]),
         });
     }
@@ -264,7 +271,10 @@ impl<'a> Reader<'a> {
         let acts = ["onclick", "data-method", "download"]
             .map(|name| node.attribute(name).map(without_data));
         let opens_tab = node.attribute("target").is_some_and(|target| target == "_blank");
-        let kind = hash((&route, query_shape(&url), &acts, opens_tab));
+        let is_looping = self.outlook.options.is_looping();
+        let is_entry = is_looping && menus::is_entry(node);
+        let name = (is_entry && menus::has_numbered_name(&url)).then(|| url.path());
+        let kind = hash((&route, query_shape(&url), &acts, opens_tab, name));
         // The same link twice is one action, and one to another record is a second.
         if self.count(hash((kind, &url))) > 0 {
             return;
@@ -297,10 +307,20 @@ impl<'a> Reader<'a> {
             && whole
                 .is_some_and(|whole| whole.query() == url.query() && !whole.path().contains(';'));
         let step = Step::on(Action::Click, widget(element, node));
+        let neighbours = hash((tag_path(node), route.parent()));
+        // Records are mostly kept below the name of their kind.
+        let has_own_name = name.is_none()
+            || route.parent().is_empty()
+            || self.count(hash((neighbours, without_data(&element.name)))) == 0;
         self.offers.moves.push(Move {
             key: hash((kind, instance)),
             identity: kind,
-            family: if instance > 0 { kind } else { hash((tag_path(node), route.parent())) },
+            family: match instance {
+                0 => neighbours,
+                _ if is_looping => hash("second records"),
+                _ => kind,
+            },
+            is_in_menu: is_entry && instance == 0 && has_own_name,
             promise,
             description: step.to_string(),
             posts: acts.iter().any(Option::is_some),
@@ -356,6 +376,7 @@ impl<'a> Reader<'a> {
             promise,
             description,
             posts: true,
+            is_in_menu: false,
             deed,
         });
     }
@@ -427,7 +448,7 @@ impl<'a> Reader<'a> {
             self.offers.login.get_or_insert((at, step.clone()));
         }
         let (key, mut fillings) = (form.key(), form.fillings());
-        if !is_main || self.count(hash(("submit", at))) > 0 {
+        if !is_main || self.outlook.options.is_looping() || self.count(hash(("submit", at))) > 0 {
             fillings.truncate(1);
         }
         for filling in fillings {
@@ -482,7 +503,11 @@ impl<'a> Reader<'a> {
             for (index, field) in
                 form.fields.iter().enumerate().filter(|(_, field)| field.objection.is_none())
             {
-                let promise = if is_form && has_button && !field.acts { 0.1 } else { 0.8 };
+                let is_sent_anyway = is_form && has_button && !field.acts;
+                if is_sent_anyway && self.outlook.options.is_looping() {
+                    continue;
+                }
+                let promise = if is_sent_anyway { 0.1 } else { 0.8 };
                 let (identity, name) =
                     (hash((route, field.key(), tag_path(owner))), &field.widget.description);
                 match field.kind {

@@ -49,6 +49,7 @@ pub enum Purpose {
     /// To take each action again. Faults are confirmed, and the trips are tried if there is time.
     Testing,
     /// To be looped: only actions that reach the server, with valid values, and few of a kind.
+    /// Each link of a menu and each form is tried once, and then the exploration ends.
     Looping,
 }
 
@@ -87,6 +88,10 @@ impl Options {
             pool: None,
             discovery: uaes::Options::default(),
         }
+    }
+
+    pub(crate) fn is_looping(&self) -> bool {
+        self.purpose == Purpose::Looping
     }
 
     pub(crate) fn origins(&self) -> Vec<Url> {

@@ -12,6 +12,8 @@ const REWARD_FOR_NEWS: f64 = 1.0;
 /// After so many actions with no news, a walk starts again or jumps.
 const PATIENCE_OF_A_WALK: u32 = 50;
 const PATIENCE_WITH_JUMPS: u32 = 4;
+/// An untried action that is worth less than this does not hold up a hunt.
+pub(crate) const LEAST_HOPE_FOR_LOOPING: f64 = 0.07;
 
 /// How actions are chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +39,8 @@ pub(crate) struct Prospect {
     pub(crate) family: u64,
     /// How likely its kind is to show something new, up to 1.
     pub(crate) promise: f64,
+    /// What it is worth even if its family shows nothing.
+    pub(crate) least_hope: f64,
     /// How much a repetition may differ from the first time, up to 1.
     pub(crate) variety: f64,
     /// The cost of getting to it from elsewhere, in actions.
@@ -60,6 +64,8 @@ pub(crate) struct Policy {
     untried: Vec<usize>,
     /// Actions that are being taken, and so are not chosen meanwhile.
     pub(crate) busy: Vec<usize>,
+    /// Untried actions that are worth less are not sought out.
+    pub(crate) least_hope: f64,
     /// Each family's tries, and those of them that brought news.
     families: FxHashMap<u64, (u32, u32)>,
     values: FxHashMap<Pair, Value>,
@@ -79,6 +85,7 @@ impl Policy {
             prospects,
             untried,
             busy: Vec::new(),
+            least_hope: 0.0,
             families,
             values,
             visits,
@@ -184,15 +191,17 @@ impl Policy {
     }
 
     fn hope(&self, action: usize) -> f64 {
-        let Some(Prospect { family, promise, .. }) = self.prospects[action] else { return 0.0 };
+        let Some(Prospect { family, promise, least_hope, .. }) = self.prospects[action] else {
+            return 0.0;
+        };
         let (tries, gains) = self.families.get(&family).copied().unwrap_or_default();
-        promise * f64::from(gains + 1) / f64::from(tries + 1)
+        least_hope.max(promise * f64::from(gains + 1) / f64::from(tries + 1))
     }
 
     /// UCB ranks all untried actions alike, so their order is free to follow their cost.
     fn most_hopeful(&mut self, at_hand: &[usize]) -> Option<usize> {
         let mut untried = self.untried.clone();
-        untried.retain(|&own| self.is_free(own));
+        untried.retain(|&own| self.is_free(own) && self.hope(own) >= self.least_hope);
         self.rng.shuffle(&mut untried);
         let near: rustc_hash::FxHashSet<_> = at_hand.iter().collect();
         best(&untried, |action| {
@@ -225,7 +234,13 @@ mod tests {
     fn policy(strategy: Strategy, families: &[u64]) -> Policy {
         let mut policy = Policy::new(strategy, 7);
         for &family in families {
-            policy.add(Prospect { family, promise: 1.0, variety: 1.0, detour: 1.0 });
+            policy.add(Prospect {
+                family,
+                promise: 1.0,
+                least_hope: 0.0,
+                variety: 1.0,
+                detour: 1.0,
+            });
         }
         policy
     }

@@ -13,6 +13,7 @@ use super::sending::Verdict;
 use crate::complaints::asking_the_browser;
 use crate::forms::{Filling, Form, Hand, Kind};
 use crate::map::{Trial, Way};
+use crate::menus::has_numbered_name;
 use crate::moves::Deed;
 use crate::refusals::Draft;
 use crate::words::is_made_up;
@@ -46,6 +47,8 @@ impl Explorer<'_> {
         let at_hand: Vec<usize> = self.here.actions.iter().flatten().copied().collect();
         let state = self.here.class.map_or(0, |class| class.state);
         let again = self.again.take().filter(|&own| self.map.actions[own].misses < MOST_MISSES);
+        let again =
+            again.or_else(|| if self.has_hope() { None } else { self.map.take_second_look() });
         let Some(action) = again.or_else(|| self.policy.choose(state, &at_hand)) else {
             return self.go_home();
         };
@@ -275,7 +278,8 @@ impl Explorer<'_> {
         };
         let is_wrong = self.map.actions[action].filling == Some(Filling::Wrong)
             || (verdict.refusal.is_some() && verdict.goes_on);
-        let trail = taken.way.then(&taken.steps);
+        let mut trail = taken.way.then(&taken.steps);
+        trail.writes |= traffic.requests().any(|(method, _)| method != "GET");
         let (has_failed, faults) = self.notice_faults(&trail, is_wrong)?;
         let has_moved = spot.loaded.document != self.here.loaded.document
             || spot.loaded.url != self.here.loaded.url;
@@ -296,8 +300,16 @@ impl Explorer<'_> {
         };
         let class = spot.class.unwrap_or_default();
         let (is_new_state, identities) = (spot.is_new, self.map.identities.len());
+        let url = self.map.actions[action].link.as_ref().map(|(_, url)| url);
+        let is_numbered = self.options.is_looping() && url.is_some_and(has_numbered_name);
+        let is_new_wording = self.map.is_new_wording(spot.wording);
         self.arrive(spot, way);
+        let is_first_try = self.map.actions[action].tries == 0;
+        if is_link && is_first_try && self.map.identities.len() == identities {
+            self.map.note_bare_page(action);
+        }
         let is_news = match self.options.strategy {
+            _ if is_numbered && is_new_wording => true,
             // A menu that folds up makes a state and shows nothing. Each link has a request of its own.
             Strategy::SaUcb if is_link => is_new_state || self.map.identities.len() > identities,
             Strategy::SaUcb => has_new_request || self.map.identities.len() > identities,
@@ -315,25 +327,27 @@ impl Explorer<'_> {
         let steps = trips::steps_of(&self.map.actions[action], &trial, self.options.purpose);
         self.map.record(from, action, trial);
         let known = &mut self.map.actions[action];
-        known.tries += usize::from(!verdict.goes_on);
         // The session may have timed out, so the action is tried again before it gets the blame.
         if is_signed_out && self.session.sign_in.is_some() {
             self.again = Some(action);
         } else if verdict.goes_on {
             (known.misses, self.again) = (0, Some(action));
         } else {
-            known.misses = 0;
+            (known.misses, known.tries) = (0, known.tries + 1);
             self.policy.learn(from, action, is_news);
         }
+        let description = known.description.clone();
+        if taken.form.is_some() && self.again.is_none() && verdict.refusal.is_none() {
+            self.map.retire_twins(action, &mut self.policy);
+        }
         let mut acted = run::Acted::default();
-        (acted.number, acted.from, acted.to, acted.action) =
-            (self.events, from, to, known.description.clone());
+        (acted.number, acted.from, acted.to, acted.action) = (self.events, from, to, description);
         let requests = traffic.request_names().take(MOST_REQUESTS_TOLD);
         acted.requests = requests.map(|(_, name)| self.player.redact(&name)).collect();
         acted.faults = faults;
         // A search that finds nothing is an action, and its repetition with less text is none.
         let is_final = self.again.is_none() || (verdict.goes_on && verdict.refusal.is_none());
-        let is_action = is_final && (has_new_request || !verdict.is_widened);
+        let is_action = is_final && (has_new_request || (is_first_try && !verdict.is_widened));
         let occasion = if is_action { Occasion::Action } else { Occasion::Way };
         let mut sighting =
             self.sighting(occasion, &acted.action, traffic, trips::closing_tabs(steps));
@@ -343,11 +357,17 @@ impl Explorer<'_> {
         match () {
             () if self.is_stopped() => Ok(()),
             () if is_signed_out => self.sign_in_again(),
-            () if self.here.offers.moves.is_empty() && self.session.sign_in.is_some() => {
-                self.go_home()
-            }
+            () if self.may_be_signed_out() => self.go_home(),
             () => Ok(()),
         }
+    }
+
+    /// A page with nothing on it may be how the app turns a stranger away.
+    fn may_be_signed_out(&self) -> bool {
+        let is_plain_answer = self.here.loaded.status == 200 && !self.here.loaded.was_redirected;
+        self.here.offers.moves.is_empty()
+            && self.session.sign_in.is_some()
+            && !(is_plain_answer && self.options.is_looping())
     }
 
     /// The way to where an action has led, and the step that gets there by itself.
@@ -385,7 +405,7 @@ impl Explorer<'_> {
             let first = bare.map(|bare| super::looking::opening(&bare, &self.options.url));
             trail.quick = first.into_iter().chain([opening.clone()]).collect();
             if stands_alone {
-                trail.whole = trail.quick.clone();
+                (trail.whole, trail.writes) = (trail.quick.clone(), false);
             }
         }
         (Arc::new(trail), opening.filter(|_| stands_alone))

@@ -35,7 +35,7 @@ impl Knowledge {
         Self {
             states: States::default(),
             policy: Policy::new(options.strategy, options.seed),
-            map: Map::new(options.url.clone()),
+            map: Map::new(options.url.clone(), options.purpose),
             faults: Faults::default(),
             sign_in: None,
             has_signed_in: false,

@@ -16,12 +16,15 @@ use crate::map::Way;
 use crate::moves::{Offers, Outlook};
 use crate::route::{fragment_route, without_fragment};
 use crate::states::Class;
+use crate::words::{hash, without_data};
 
 /// A page with nothing to act on may be waiting for a timer.
 const WAITS_FOR_CONTROLS: [u64; 3] = [100, 200, 400];
 const ATTEMPTS_TO_SCAN: usize = 3;
 const THUMBNAIL_WIDTH: u32 = 280;
 const MOST_THUMBNAILS: usize = 1_000;
+/// A picture costs as much as a page.
+const MOST_THUMBNAILS_FOR_LOOPING: usize = 12;
 
 /// Where the browser is.
 #[derive(Default)]
@@ -39,6 +42,8 @@ pub(super) struct Spot {
     /// Whether its state had not been seen before.
     pub(super) is_new: bool,
     pub(super) complaints: Vec<Complaint>,
+    /// Equal for pages that differ only in numbers and made-up words.
+    pub(super) wording: u64,
     title: String,
     dialog: Option<String>,
 }
@@ -73,6 +78,11 @@ pub(super) fn opening(url: &Url, start: &Url) -> Step {
     }
 }
 
+fn wording(page: &Page) -> u64 {
+    let body = page.documents.iter().flat_map(|own| own.nodes()).find(|own| own.tag() == "body");
+    hash(body.map(|body| without_data(body.text())))
+}
+
 impl Explorer<'_> {
     /// The spot has no way yet. Its state is on the map, and its actions are not.
     pub(super) fn look(&mut self) -> Result<Spot, Error> {
@@ -94,7 +104,9 @@ impl Explorer<'_> {
         );
         (reached.id, reached.url, reached.title, reached.dialog) =
             (state.id, state.url.clone(), state.title.clone(), state.dialog.clone());
-        let is_pictured = state.id < MOST_THUMBNAILS;
+        let is_looping = self.options.is_looping();
+        let is_pictured =
+            state.id < if is_looping { MOST_THUMBNAILS_FOR_LOOPING } else { MOST_THUMBNAILS };
         let picture = is_pictured.then(|| self.player.picture(THUMBNAIL_WIDTH)).flatten();
         reached.thumbnail = picture.and_then(|picture| self.run.store_picture(&picture));
         self.map.graph.states.push(state);
@@ -173,14 +185,15 @@ impl Explorer<'_> {
         let class = self.states.classify(&page, loaded.status >= 400);
         let mut offers = Offers::of_page(&page, self.outlook(class));
         if loaded.can_scroll {
-            offers.add_plain(Step::new(Action::Scroll), 0.25, class);
+            offers.add_plain(Step::new(Action::Scroll), 0.25, self.outlook(class));
         }
         if self.player.tabs() > 1 {
-            offers.add_plain(Step::new(Action::CloseTab), 0.3, class);
+            offers.add_plain(Step::new(Action::CloseTab), 0.3, self.outlook(class));
         }
         Ok(Spot {
             class: Some(class),
             complaints: complaints(&page),
+            wording: wording(&page),
             url: Some(page.url),
             loaded,
             offers,
@@ -213,7 +226,7 @@ impl Explorer<'_> {
     }
 
     /// Puts the spot's actions on the map, and makes it the current one.
-    pub(super) fn arrive(&mut self, mut spot: Spot, way: Arc<Way>) {
+    pub(super) fn arrive(&mut self, mut spot: Spot, mut way: Arc<Way>) {
         let (known, is_new) = (self.map.actions.len(), spot.is_new);
         if let Some(class) = spot.class {
             let url = self.address_of(&spot);
@@ -223,6 +236,10 @@ impl Explorer<'_> {
                 spot.offers
                     .moves
                     .retain(|offer| !matches!(offer.deed, crate::moves::Deed::Submit(..)));
+            }
+            let keys: Vec<u64> = spot.offers.moves.iter().map(|offer| offer.key).collect();
+            if self.player.tabs() == 1 {
+                way = self.map.shortest_way(hash((class.state, &url, keys)), way);
             }
             let moves = spot.offers.moves.iter();
             spot.actions = moves

@@ -20,7 +20,7 @@ use traffic::Proxy;
 
 use crate::guard::Guard;
 use crate::map::Map;
-use crate::policy::Policy;
+use crate::policy::{LEAST_HOPE_FOR_LOOPING, Policy};
 use crate::refusals::Draft;
 use crate::sighting::Observer;
 use crate::{Error, Options, Purpose, Sighting, States, Trip};
@@ -36,8 +36,6 @@ const TIME_BETWEEN_GRAPHS: Duration = Duration::from_secs(10);
 /// Turns in a row in which no action is taken, and browsers in a row that fail.
 const MOST_IDLE_TURNS: u32 = 200;
 const MOST_RESTARTS: u32 = 5;
-/// An untried action that is worth less than this does not hold up a hunt.
-const LEAST_HOPE_FOR_LOOPING: f64 = 0.07;
 
 /// Explores, and gives the round trips that it has written into the run's folder. What was found is
 /// kept after an interruption too.
@@ -139,6 +137,8 @@ impl<'a> Explorer<'a> {
         (playing.setup.proxy, playing.patience, playing.time_to_load) =
             (Some(proxy.address()), PATIENCE, time_to_load);
         playing.programs.proxy_key = traffic::proxy_key();
+        let mut policy = Policy::new(options.strategy, options.seed);
+        policy.least_hope = if options.is_looping() { LEAST_HOPE_FOR_LOOPING } else { 0.0 };
         Ok(Self {
             number,
             observer,
@@ -152,8 +152,8 @@ impl<'a> Explorer<'a> {
             guard: Guard::new(options),
             rng: Rng::with_seed(options.seed.wrapping_add(number.into())),
             states: States::default(),
-            policy: Policy::new(options.strategy, options.seed),
-            map: Map::new(uaes::without_secrets(options.url.clone())),
+            policy,
+            map: Map::new(uaes::without_secrets(options.url.clone()), options.purpose),
             faults: Faults::default(),
             session,
             here: Spot::default(),
@@ -215,7 +215,7 @@ impl<'a> Explorer<'a> {
             (self.events - self.last_news, !self.has_hope() && self.again.is_none());
         let is_done = match (self.options.events, self.options.purpose) {
             (Some(events), _) => self.events + self.policy.busy.len() as u64 >= events,
-            (None, Purpose::Looping) => is_exhausted && idle >= 3,
+            (None, Purpose::Looping) => is_exhausted && !self.map.has_second_looks(),
             (None, _) => is_exhausted && idle >= 20 + 4 * self.map.actions.len() as u64,
         };
         is_late

@@ -6,9 +6,9 @@ use std::time::Duration;
 use scenario::{Scenario, Step};
 use traffic::Round;
 
-use super::{Explorer, LEAST_HOPE_FOR_LOOPING};
+use super::Explorer;
 use crate::guard::takes_back;
-use crate::{Error, Occasion, Purpose, Sighting};
+use crate::{Error, Occasion, Sighting};
 
 /// For a slow page or request, where somebody wants to hear of it.
 pub(super) const TIME_TO_ANSWER: Duration = Duration::from_secs(15);
@@ -80,10 +80,8 @@ impl Explorer<'_> {
     }
 
     pub(super) fn has_hope(&self) -> bool {
-        match self.options.purpose {
-            Purpose::Looping => self.policy.best_hope() >= LEAST_HOPE_FOR_LOOPING,
-            Purpose::Testing => self.policy.best_hope() > 0.0,
-        }
+        let best = self.policy.best_hope();
+        best > 0.0 && best >= self.policy.least_hope
     }
 
     pub(super) fn report(&mut self, sighting: Sighting) {

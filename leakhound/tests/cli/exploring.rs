@@ -1,6 +1,9 @@
 use std::collections::BTreeSet;
 use std::fs;
+use std::ops::ControlFlow;
+use std::sync::Mutex;
 
+use explore::{Occasion, Sighting};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use supervise::{Cancel, Process};
@@ -10,6 +13,27 @@ use crate::support::{Desk, Outcome, PATIENCE, Server, free_port, program, python
 fn explore(desk: &Desk, pages: &Server, page: &str, flags: &[&str]) -> Outcome {
     let url = format!("{}/explored/{page}.html", pages.url);
     desk.run(&[&["explore", &url, "--seed", "1"], flags].concat())
+}
+
+/// The sightings of a hunt's exploration, up to the one that `is_last` picks.
+fn sightings(page: &str, is_last: fn(&Sighting) -> bool) -> Vec<Sighting> {
+    let (desk, pages) = (Desk::new(), Server::pages());
+    let url = format!("{}/explored/{page}.html", pages.url).parse().unwrap();
+    let mut options = explore::Options::new(url, browser::Programs::find(None, None).unwrap());
+    (options.purpose, options.seed, options.budget) = (explore::Purpose::Looping, 1, None);
+    let (run, all) = (run::Run::create(&desk.path("out"), |_| {}).unwrap(), Mutex::new(Vec::new()));
+    let observer = |sighting| {
+        let flow =
+            if is_last(&sighting) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        all.lock().unwrap().push(sighting);
+        flow
+    };
+    explore::explore_with(&options, &run, &Cancel::new(), &observer).unwrap();
+    all.into_inner().unwrap()
+}
+
+fn targets(sighting: &Sighting) -> Vec<&str> {
+    sighting.traffic.requests().filter_map(|(_, target)| target.rsplit('/').next()).collect()
 }
 
 fn texts(outcome: &Outcome, list: &str, key: &str) -> BTreeSet<String> {
@@ -123,6 +147,37 @@ fn forms_get_values_that_pass_and_a_feed_is_scrolled() {
     assert!(
         texts(&run, "transitions", "action").iter().any(|action| action.ends_with("wrong values"))
     );
+}
+
+#[test]
+fn an_observer_hears_of_the_way_apart_from_the_action_and_can_end_the_exploration() {
+    let all = sightings("calendar", |sighting| sighting.occasion == Occasion::Action);
+
+    let told: Vec<_> = all.iter().map(|own| (own.occasion, targets(own))).collect();
+    let wanted = [
+        (Occasion::NewSession, vec![]),
+        (Occasion::Way, vec!["calendar.html"]),
+        (Occasion::Action, vec!["calendar.html?month=1"]),
+    ];
+    assert_eq!(told, wanted);
+    assert_eq!(all[2].scenario.steps.len(), 1);
+}
+
+#[test]
+fn a_refused_form_is_corrected_until_it_passes_or_else_told_with_its_message() {
+    let all = sightings("refusing", |_| false);
+
+    let action = |button: &str| {
+        let is_it =
+            |own: &&Sighting| own.occasion == Occasion::Action && own.description.contains(button);
+        all.iter().find(is_it).unwrap()
+    };
+    let paid = action("Pay");
+    assert_eq!((&paid.refusal, targets(paid)), (&None, vec!["help.html?paid"]));
+    // It opens the page, types four values and sends them, with none of the earlier tries.
+    assert_eq!(paid.scenario.steps.len(), 6);
+    assert_eq!(action("Redeem").refusal.as_deref(), Some("This offer is over"));
+    assert!(!all.last().unwrap().hope);
 }
 
 #[test]
