@@ -18,6 +18,8 @@ const FIRST_SEARCH_SECONDS: f64 = 6.0;
 const DUMPS_FOR_A_SEARCH: f64 = 6.0;
 /// A suspect that is this close to its verdict goes before any search.
 const SHORT_SECONDS: f64 = 5.0;
+/// A verdict that lacks only its line or its last wait still gets these.
+const SECONDS_AFTER_THE_BUDGET: f64 = 5.0;
 const REPETITIONS_WITH_NEW_SESSIONS: u64 = 8;
 const SOAK_INTERVALS: u64 = 8;
 
@@ -40,8 +42,10 @@ pub(crate) enum Command {
 
 pub(crate) fn next(evidence: &Evidence, judgement: &Judgement) -> Command {
     let scheduler = Scheduler { evidence, judgement };
-    if evidence.ending.is_some() {
+    if evidence.ending.is_some() || evidence.seconds_left() < -SECONDS_AFTER_THE_BUDGET {
         return Command::End;
+    } else if evidence.seconds_left() <= 0.0 {
+        return scheduler.traces().or_else(|| scheduler.last_wait()).unwrap_or(Command::End);
     }
     let choices = [
         Scheduler::urgent_dump,
@@ -156,11 +160,14 @@ impl Scheduler<'_> {
         if let Some((id, batches)) = controls.next() {
             return Some(Command::Repeat(batches.clone(), !evidence.gauges[id].facts.is_live));
         }
-        let last_wait =
-            |need: &Need| if let Need::LastWait(seconds) = need { Some(*seconds) } else { None };
+
         let searches = !evidence.is_catalogue_complete
             && SHORT_SECONDS + evidence.search_seconds / 8.0 < first_turn;
-        self.wait(last_wait).or_else(|| searches.then(|| self.search())).or_else(drive)
+        self.last_wait().or_else(|| searches.then(|| self.search())).or_else(drive)
+    }
+
+    fn last_wait(&self) -> Option<Command> {
+        self.wait(|need| if let Need::LastWait(seconds) = need { Some(*seconds) } else { None })
     }
 
     fn search(&self) -> Command {

@@ -2,10 +2,14 @@
 //! answer and drop the request, for example when the page computes a token that works once.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use jvm_probe::Counters;
 
 use crate::context::Context;
+
+/// A rarer timer is unlikely to run during two of the browser's steps and in no repetition.
+const TIME_FOR_TIMERS: Duration = Duration::from_millis(1_100);
 
 /// Places in the app's own classes.
 pub(crate) type Code = HashSet<u32>;
@@ -13,11 +17,29 @@ pub(crate) type Code = HashSet<u32>;
 /// Without the counting agent it sees no code, and so misses none.
 pub(crate) struct CodeCheck<'a> {
     pub(crate) counters: Option<Counters<'a>>,
+    /// What runs with no request, once that has been looked at.
+    background: Option<Code>,
 }
 
 impl<'a> CodeCheck<'a> {
-    pub(crate) fn start(context: &'a Context) -> Self {
-        Self { counters: start_counters(context) }
+    pub(crate) fn start(context: &'a Context, is_needed: bool) -> Self {
+        Self { counters: is_needed.then(|| start_counters(context)).flatten(), background: None }
+    }
+
+    /// Whether all that is `wanted` has `run`, or runs by itself.
+    pub(crate) fn is_complete(&mut self, wanted: &Code, run: &Code) -> bool {
+        self.first_missing(wanted, run).is_none()
+    }
+
+    fn first_missing(&mut self, wanted: &Code, run: &Code) -> Option<u32> {
+        wanted.difference(run).next()?;
+        if self.background.is_none() {
+            self.take();
+            std::thread::sleep(TIME_FOR_TIMERS);
+            self.background = Some(self.take());
+        }
+        let is_missing = |place: &&u32| self.background.iter().all(|own| !own.contains(place));
+        wanted.difference(run).filter(is_missing).min().copied()
     }
 
     /// What has run since the last call.
@@ -27,7 +49,7 @@ impl<'a> CodeCheck<'a> {
 
     /// The error names some of what is `wanted` and has not `run`.
     pub(crate) fn compare(&mut self, wanted: &Code, run: &Code) -> Result<(), String> {
-        let Some(&missing) = wanted.difference(run).min() else { return Ok(()) };
+        let Some(missing) = self.first_missing(wanted, run) else { return Ok(()) };
         let frame = self.counters.as_mut().and_then(|own| own.describe_code(missing).ok()?);
         let place = frame.and_then(|frame| Some(format!("{}:{}", frame.file?, frame.line?)));
         let place = place.unwrap_or("some of the code that it runs for the browser".into());

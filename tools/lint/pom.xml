@@ -19,6 +19,7 @@
           <!-- A comment is written where it has a reason to give. -->
           <violationIgnore>MissingJavadocMethod,MissingJavadocType</violationIgnore>
           <sourceDirectories>
+            <directory>../../jvm-probe/tests</directory>
             <directory>../../bench</directory>
             <directory>../../fixtures</directory>
             <directory>../../jvm-probe/agent/src</directory>

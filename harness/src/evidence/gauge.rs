@@ -13,6 +13,8 @@ const REPETITIONS_FOR_AN_ENTRY: i64 = 20;
 /// Pools and lazy loading move the process's counts too, but not in step with the repetitions.
 const REPETITIONS_FOR_A_COUNT: i64 = 4;
 
+const EARLY_REPETITIONS: u64 = 100;
+
 pub(crate) type GaugeId = usize;
 
 /// What a dump shows of a gauge.
@@ -28,6 +30,8 @@ pub(crate) struct Facts {
     pub(crate) is_static: bool,
     /// Whether it is one text or array among a collection's values.
     pub(crate) is_one_value: bool,
+    /// Whether its entries are threads, or the workers of a pool.
+    pub(crate) holds_threads: bool,
     /// Whether its size can be read without a dump.
     pub(crate) is_live: bool,
     pub(crate) bytes_per_unit: f64,
@@ -78,6 +82,8 @@ pub(crate) struct Gauge {
     pub(crate) facts: Facts,
     /// `None` until it has been asked for.
     pub(crate) code: Option<Code>,
+    /// One that was only warming up is left alone, until a dump sees it gain again.
+    pub(crate) is_watched: bool,
     /// The period after the last reading, and the size.
     pub(crate) reading: Option<(usize, i64)>,
     pub(crate) gain_since_dump: i64,
@@ -163,6 +169,28 @@ impl Course<'_> {
         self.0.last().copied().unwrap_or_default()
     }
 
+    /// The first trials: enough to even out chance, and few enough to show a later change.
+    pub(crate) fn early(self) -> Trial {
+        let wanted = (self.total().repetitions / 4).min(EARLY_REPETITIONS);
+        let mut early = self.first();
+        for &trial in self.0.iter().skip(1) {
+            if early.repetitions >= wanted || trial.repetitions > 3 * EARLY_REPETITIONS {
+                break;
+            }
+            early = early.joined(trial);
+        }
+        early
+    }
+
+    /// Whether it has ever lost half of what it had gained.
+    pub(crate) fn has_fallen(self) -> bool {
+        let mut gain = 0;
+        self.0.iter().any(|trial| {
+            gain += trial.gain;
+            trial.gain < 0 && gain <= -trial.gain
+        })
+    }
+
     /// The fewest of the last trials that make up this share of the repetitions.
     pub(crate) fn late(self, share: f64) -> Trial {
         let wanted = self.total().repetitions as f64 * share;
@@ -187,6 +215,7 @@ impl Gauge {
         Self {
             code: (facts.kind != Kind::Heap).then(Code::default),
             facts,
+            is_watched: true,
             reading: None,
             gain_since_dump: 0,
             dump_gains: Vec::new(),
@@ -235,6 +264,11 @@ impl Gauge {
         let own = Some(self.course(work)).filter(|course| !course.0.is_empty());
         let last = own.unwrap_or_else(|| self.course(&Work::whole(work.variant))).last();
         if self.facts.is_growth(last) { last.rate() } else { 0.0 }
+    }
+
+    /// Whether anything may still be learned from its size.
+    pub(crate) fn is_of_interest(&self) -> bool {
+        self.facts.kind != Kind::Heap || !self.candidates.is_empty() || !self.growers.is_empty()
     }
 
     pub(crate) fn bound(&self) -> Bound {
@@ -300,7 +334,13 @@ impl Gauge {
 
     /// Says whether the live readings have missed this gain, as they do when the holder's owner is
     /// replaced each time. From then on only dumps read it.
-    pub(super) fn add_dump(&mut self, gain: u64, facts: Facts, has_searched: bool) -> bool {
+    pub(super) fn add_dump(
+        &mut self,
+        gain: u64,
+        facts: Facts,
+        has_searched: bool,
+        is_field_seen: bool,
+    ) -> bool {
         // The browser makes owners of its own, so a search excuses a first miss.
         let is_excused =
             has_searched && self.dump_gains.last().is_none_or(|&last| last < CLEAR_GAIN);
@@ -308,6 +348,7 @@ impl Gauge {
             && self.reading.is_some()
             && !facts.is_harmless()
             && !is_excused
+            && !is_field_seen
             && gain >= CLEAR_GAIN
             && self.gain_since_dump * 4 < gain as i64;
         let known = std::mem::replace(&mut self.facts, facts);

@@ -7,7 +7,7 @@ mod gauge;
 mod room;
 mod variant;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) use gauge::{Code, Course, Facts, Gauge, GaugeId, Site, Trial};
 pub(crate) use room::{Amounts, Resource};
@@ -151,7 +151,8 @@ impl Evidence {
     /// `size` moves only by what the holder's own instances gain and lose.
     pub(crate) fn add_reading(&mut self, id: GaugeId, size: i64) {
         let (gauge, now) = (&mut self.gauges[id], self.periods.len());
-        if let Some((since, before)) = gauge.reading.replace((now, size))
+        if gauge.is_watched
+            && let Some((since, before)) = gauge.reading.replace((now, size))
             && since < now
         {
             gauge.credit(size - before, &self.periods[since..], now, &mut self.variants);
@@ -163,13 +164,19 @@ impl Evidence {
         let interval = &self.periods[self.dumped_at..];
         let has_searched =
             interval.iter().any(|period| matches!(period.activity, Activity::Searched { .. }));
+        let gained: HashSet<GaugeId> = dump.gains.iter().map(|&(id, ..)| id).collect();
         for (id, gain, facts) in std::mem::take(&mut dump.gains) {
             if id == self.gauges.len() {
                 self.gauges.push(Gauge::new(facts.clone()));
             }
+            // What else the same field holds may well be out of the live readings' sight.
+            let is_field_seen = self.gauges.iter().enumerate().any(|(other, own)| {
+                let is_seen = own.facts.is_harmless() || !own.growers.is_empty();
+                other != id && own.facts.name == facts.name && is_seen
+            });
             let gauge = &mut self.gauges[id];
             let was_read = gauge.reading.is_some();
-            let is_blind = gauge.add_dump(gain, facts, has_searched);
+            let is_blind = gauge.add_dump(gain, facts, has_searched, is_field_seen);
             if (was_read && gauge.facts.is_live) || gauge.facts.is_harmless() {
                 continue;
             }
@@ -187,7 +194,11 @@ impl Evidence {
                 }
             }
         }
-        self.gauges.iter_mut().for_each(|gauge| gauge.gain_since_dump = 0);
+        for (id, gauge) in self.gauges.iter_mut().enumerate() {
+            gauge.gain_since_dump = 0;
+            gauge.is_watched = gained.contains(&id) || gauge.is_of_interest();
+            gauge.reading = gauge.reading.filter(|_| gauge.is_watched);
+        }
         self.variants.iter_mut().for_each(Variant::count_dump);
         self.first_dump.get_or_insert_with(|| dump.clone());
         (self.last_dump, self.dumped_at, self.is_heap_crowded) = (dump, self.periods.len(), false);

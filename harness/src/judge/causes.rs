@@ -15,6 +15,16 @@ pub(super) fn is_inside_a_growing_entry(evidence: &Evidence, id: GaugeId, work: 
     })
 }
 
+/// A pool starts a thread for each task until it is full.
+pub(super) fn fills_a_pool(evidence: &Evidence, id: GaugeId, work: &Work) -> bool {
+    let rate = evidence.gauges[id].course(work).first().rate();
+    let is_its_pool = |pool: &Gauge| {
+        let first = pool.course(&Work::whole(work.variant)).first();
+        pool.facts.holds_threads && pool.facts.is_harmless() && first.rate() >= rate * 0.7
+    };
+    evidence.gauges[id].facts.kind == Kind::Thread && evidence.gauges.iter().any(is_its_pool)
+}
+
 /// The position of the leak or the open suspect of which this one is an effect.
 pub(super) fn cause_of(
     evidence: &Evidence,

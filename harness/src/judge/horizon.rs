@@ -73,9 +73,9 @@ pub(super) fn is_a_crash(halt: &Halt) -> bool {
 
 pub(super) fn is_undiminished(gauge: &Gauge, course: Course) -> bool {
     let (late, allowance) = if gauge.facts.may_jump() { (0.7, 3.0) } else { (0.2, 1.0) };
-    // The first trial is short, and may hold what was made only once.
-    let first = course.first().rate().min(Course(&course.0[..course.0.len().min(2)]).last().rate());
-    course.late(late).rate() * allowance >= first * UNDIMINISHED
+    // What is emptied now and then may be growing at its full rate when the rounds end.
+    let rate = course.late(late).rate().min(course.total().rate());
+    rate * allowance >= course.early().rate() * UNDIMINISHED
 }
 
 /// The repetitions in which this variant, or any part of it, grew the gauge.

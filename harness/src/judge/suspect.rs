@@ -77,6 +77,7 @@ impl Judge<'_> {
             && gauge.facts.is_telling()
             && has_levelled(gauge, course)
             && course.last().gain >= 0
+            && !course.has_fallen()
             && !evidence.has_failed(work.variant);
         if is_doubtful {
             let since = gauge.course(&whole).after(course.last().end);
@@ -101,6 +102,9 @@ impl Judge<'_> {
         let is_abandoned = gauge.sites.get(&work).is_some_and(|site| site.is_abandoned);
         if has_levelled(gauge, course) && !is_abandoned {
             return levelled(gauge, suspect, course);
+        }
+        if causes::fills_a_pool(evidence, id, &work) {
+            return Standing::Noise;
         }
         if let Some(ruling) = harmless::by_sessions_that_pile_up(evidence, id, &work) {
             return Standing::Ruled(ruling);
@@ -141,7 +145,7 @@ impl Judge<'_> {
 fn has_levelled(gauge: &Gauge, course: Course) -> bool {
     let late = if gauge.facts.may_jump() { course.late(0.7) } else { course.last() };
     let least = course.first().rate().min(1.0) * LEVELLED;
-    course.0.len() > 1 && (late.rate() < least || late.gain < 1)
+    course.0.len() > 1 && (late.rate() < least || late.gain < 1 || course.has_fallen())
 }
 
 fn levelled(gauge: &Gauge, suspect: Suspect, course: Course) -> Standing {
@@ -151,7 +155,7 @@ fn levelled(gauge: &Gauge, suspect: Suspect, course: Course) -> Standing {
     if Course(&growth).total().gain < LEAST_TELLING_GAIN || gauge.facts.in_jdk || growth.len() < 3 {
         return Standing::Noise;
     }
-    let has_fallen = course.last().gain < 0;
+    let has_fallen = course.last().gain < 0 || course.has_fallen();
     let reason = if has_fallen { "it grew and then shrank" } else { "it grew and then stopped" };
     let size = gauge.reading.map(|(_, size)| size.max(0) as u64);
     let limit = size.filter(|_| gauge.facts.kind == Kind::Heap && !has_fallen);

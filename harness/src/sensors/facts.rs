@@ -16,6 +16,10 @@ pub(super) fn of_holder(growth: &Growth, is_live: bool) -> Facts {
         is_keyed: growth.is_keyed(),
         is_static: fields.next_back().is_some_and(|step| step.starts_with("static ")),
         is_one_value: growth.unit == Unit::Length && growth.path.last().is_some_and(is_element),
+        holds_threads: growth
+            .path
+            .last()
+            .is_some_and(|step| step.ends_with("Worker") || step.ends_with("Thread")),
         bytes_per_unit: growth.bytes_per_round / growth.per_round.max(1.0),
         ..Facts::new(&growth.holder, Kind::Heap, is_live)
     }
@@ -43,6 +47,7 @@ impl Facts {
             is_keyed: false,
             is_static: false,
             is_one_value: false,
+            holds_threads: false,
             is_live,
             bytes_per_unit: 0.0,
             same_objects: Default::default(),

@@ -117,7 +117,9 @@ impl<'a> Sensors<'a> {
             self.read_holders()?;
         }
         let ids = COUNTS.len()..evidence.gauges.len();
-        self.watched = ids.filter(|&id| evidence.gauges[id].facts.is_live).collect();
+        self.watched = ids
+            .filter(|&id| evidence.gauges[id].facts.is_live && evidence.gauges[id].is_watched)
+            .collect();
         self.holders.iter_mut().for_each(|holder| holder.sum_of_owners = None);
         let growths: Vec<&Growth> = self.watched.iter().filter_map(|&id| self.growth(id)).collect();
         let start = Instant::now();
@@ -218,7 +220,9 @@ impl<'a> Sensors<'a> {
                 let size = growth.size_in(after) as i64;
                 self.holders.push(Holder { growth, size, sum_of_owners: None });
             } else {
-                self.holders[id - COUNTS.len()].growth = growth;
+                let holder = &mut self.holders[id - COUNTS.len()];
+                holder.size = holder.size.max(growth.size_in(after) as i64);
+                holder.growth = growth;
             }
             ids.push(id);
         }

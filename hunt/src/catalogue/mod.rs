@@ -79,7 +79,7 @@ impl<'a> Actions<'a> {
         Self {
             context,
             browsers,
-            code: browsers.map_or(CodeCheck { counters: None }, |_| CodeCheck::start(context)),
+            code: CodeCheck::start(context, browsers.is_some()),
             results: Results::new(context),
             model: None,
             scripts: VecDeque::new(),

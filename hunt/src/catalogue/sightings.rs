@@ -231,7 +231,7 @@ impl<'a> Actions<'a> {
         let mut run = self.code.take();
         if is_checked {
             run.extend(&self.sightings.covered_code);
-            if !step.code.is_subset(&run) && !step.is_code_confirmed {
+            if !step.is_code_confirmed && !self.code.is_complete(&step.code, &run) {
                 self.confirm_code(step, has_page_values);
             }
             self.code.compare(&step.code, &run)?;

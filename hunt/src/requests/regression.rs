@@ -26,10 +26,7 @@ impl RequestWorkload {
                 (steps, vary) = (choice, part.inputs.clone());
             }
         }
-        let own = self.routine().inputs(steps.clone());
-        vary.extend(
-            self.inputs_to_prepare(steps.start).into_iter().filter(|name| !own.contains_key(name)),
-        );
+
         // An app may answer a stranger alike and do nothing, so an action keeps what it needs first.
         let is_explored = self.shared.is_some();
         let starts = if is_explored { [0, self.sign_in] } else { [steps.start, 0] };

@@ -111,18 +111,8 @@ impl RequestWorkload {
             session.visitor = Some(visitor.clone());
         }
         self.preparations += u64::from(is_new || end > self.sign_in);
-        self.player.play(&mut visitor, self.sign_in..end, &self.inputs_to_prepare(end))?;
+        self.player.play(&mut visitor, self.sign_in..end, &self.inputs)?;
         session.visitor.iter_mut().for_each(|common| common.adopt_cookies(&visitor));
         Ok(Prepared { visitor, session: session.number })
-    }
-
-    /// A record that is made for the repeated steps needs a name of its own, as they do.
-    pub(super) fn inputs_to_prepare(&self, end: usize) -> std::collections::BTreeSet<String> {
-        let (before, own) = (self.routine().inputs(0..end), self.routine().inputs(self.all()));
-        let is_new = |(name, kind): &(String, traffic::InputKind)| {
-            *kind == traffic::InputKind::Typed
-                && (self.inputs.contains(name) || !own.contains_key(name))
-        };
-        before.into_iter().filter(is_new).map(|(name, _)| name).collect()
     }
 }

@@ -94,7 +94,7 @@ impl RequestWorkload {
         check.take();
         self.try_once(false)?;
         let mut run = check.take();
-        if !wanted.is_subset(&run) {
+        if !check.is_complete(wanted, &run) {
             // A word that the script searches for has results, and a new one has none.
             self.also_sends_originals = true;
             let own = self.works(self.all(), &Inputs::new());
