@@ -23,6 +23,7 @@ mod extractor;
 mod learn;
 mod play;
 mod proxy;
+mod rate_limit;
 mod recording;
 mod refusal;
 mod round;
@@ -30,6 +31,8 @@ mod routine;
 mod sessions;
 mod text;
 mod tunnel;
+mod unpacking;
+mod validators;
 
 pub use access::Access;
 pub use disguise::proxy_key;

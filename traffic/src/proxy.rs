@@ -22,6 +22,7 @@ use crate::recording::{Recording, Recordings};
 use crate::round::Round;
 use crate::sessions::{self, MAX_SESSION_IDS};
 use crate::tunnel::address_fully;
+use crate::validators;
 
 /// Chromium calls these by itself, whatever its flags say.
 const BROWSER_HOSTS: &[&str] = &[
@@ -234,6 +235,7 @@ impl Shared {
             && uri.path() != "/favicon.ico"
             && !head.headers.contains_key(hyper::header::UPGRADE);
         if is_recorded {
+            validators::drop_unless_for_file(&mut head);
             self.seen().recordings.add(&recording);
         }
         if is_app {

@@ -1,18 +1,17 @@
 //! Copies requests and answers as they stream through the proxy.
 
-use std::io::Read;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 
-use flate2::read::GzDecoder;
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Bytes, Frame, Incoming, SizeHint};
-use hyper::header::CONTENT_ENCODING;
 use hyper::http::{request, response};
 
 use crate::proxy::Body;
+use crate::rate_limit::is_postponed;
 use crate::round::{Exchange, MAX_BODY_BYTES};
+use crate::unpacking::unpack;
 
 /// A page that polls cannot fill the memory.
 const MAX_EXCHANGES: usize = 2_000;
@@ -35,17 +34,18 @@ impl Recordings {
     pub(crate) fn take(&mut self) -> Vec<Exchange> {
         let answered = self.0.drain(..).filter(|recording| recording.state().is_answered);
         answered
-            .map(|recording| unpacked(std::mem::take(&mut recording.state().exchange)))
+            .map(|recording| finished(std::mem::take(&mut recording.state().exchange)))
             .collect()
     }
 }
 
-fn unpacked(mut exchange: Exchange) -> Exchange {
-    if exchange.answer_headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
-        let packed = std::mem::take(&mut exchange.answer);
-        let mut content = GzDecoder::new(packed.as_slice()).take(MAX_BODY_BYTES as u64);
-        exchange.is_whole &= content.read_to_end(&mut exchange.answer).is_ok();
+fn finished(mut exchange: Exchange) -> Exchange {
+    match unpack(&exchange.answer_headers, std::mem::take(&mut exchange.answer).into()) {
+        Ok(content) => exchange.answer = content.into(),
+        Err(_) => exchange.is_whole = false,
     }
+    // The app's own answer is still to come, so nothing may be learned from this one.
+    exchange.is_whole &= !is_postponed(exchange.status, &exchange.answer_headers);
     exchange
 }
 

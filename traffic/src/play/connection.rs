@@ -1,4 +1,5 @@
-//! One kept-alive connection, on which every request has a limit of time and size.
+//! One kept-alive connection, on which every request has a limit of time and size. Answers are
+//! unpacked, and a request that the app postpones is sent again.
 
 use std::error::Error;
 use std::io;
@@ -15,7 +16,9 @@ use tower_service::Service;
 use url::Url;
 
 use crate::access::{Access, Connector, root_cause};
+use crate::rate_limit::{Pauses, is_postponed};
 use crate::round::MAX_BODY_BYTES;
+use crate::unpacking::unpack;
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 const TIME_TO_KEEP: Duration = Duration::from_secs(1);
@@ -50,23 +53,23 @@ impl Connection {
         mut request: Request<Full<Bytes>>,
     ) -> Result<Answer, String> {
         self.access.sign(request.headers_mut());
-        let (start, cancel) = (Instant::now(), self.cancel.clone());
-        let mut exchange = pin!(self.exchange(request));
+        let (cancel, mut pauses) = (self.cancel.clone(), Pauses::default());
         loop {
-            match tokio::time::timeout(CANCEL_CHECK, &mut exchange).await {
-                Ok(answer) => return answer.map_err(|error| error.to_string()),
-                _ if cancel.is_requested() => return Err("interrupted".into()),
-                _ if start.elapsed() > TIME_TO_ANSWER => {
-                    return Err("it takes more than 30 s".into());
-                }
-                _ => {}
+            let exchange = tokio::time::timeout(TIME_TO_ANSWER, self.exchange(&request));
+            let answer = unless_cancelled(&cancel, exchange).await?;
+            let answer = answer.map_err(|_| "it takes more than 30 s")?;
+            let (head, body) = answer.map_err(|error| error.to_string())?;
+            if !is_postponed(head.status, &head.headers) {
+                let content = unpack(&head.headers, body).map_err(|error| error.to_string())?;
+                return Ok((head, content));
             }
+            unless_cancelled(&cancel, tokio::time::sleep(pauses.next(&head.headers)?)).await?;
         }
     }
 
     async fn exchange(
         &mut self,
-        request: Request<Full<Bytes>>,
+        request: &Request<Full<Bytes>>,
     ) -> Result<Answer, Box<dyn Error + Send + Sync>> {
         // Nothing watches an idle connection, and the server may have closed it meanwhile.
         let kept = self.sender.take().filter(|_| self.last_use.elapsed() < TIME_TO_KEEP);
@@ -77,7 +80,7 @@ impl Connection {
         // Like a browser, it asks again if a used connection closes with no answer.
         let (sender, answer) = match answered {
             Some(answered) => answered,
-            None => ask(self.connect().await?, request).await?,
+            None => ask(self.connect().await?, request.clone()).await?,
         };
         let (head, body) = answer.into_parts();
         let body = Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes();
@@ -94,6 +97,17 @@ impl Connection {
     }
 }
 
+async fn unless_cancelled<T>(cancel: &Cancel, work: impl Future<Output = T>) -> Result<T, String> {
+    let mut work = pin!(work);
+    loop {
+        match tokio::time::timeout(CANCEL_CHECK, &mut work).await {
+            Ok(result) => return Ok(result),
+            _ if cancel.is_requested() => return Err("interrupted".into()),
+            _ => {}
+        }
+    }
+}
+
 async fn ask(
     mut sender: Sender,
     request: Request<Full<Bytes>>,
@@ -101,4 +115,46 @@ async fn ask(
     sender.ready().await?;
     let answer = sender.send_request(request).await?;
     Ok((sender, answer))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    /// Sends one request to a server that gives these answers in turn, each on a new connection.
+    async fn send_for(answers: &'static [&[u8]], cancel: Cancel) -> Result<Answer, String> {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let app = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
+        std::thread::spawn(move || {
+            for (answer, mut stream) in answers.iter().zip(listener.incoming().flatten()) {
+                BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+                stream.write_all(&[b"HTTP/1.0 ", *answer].concat()).unwrap();
+            }
+        });
+        Connection::new(&app, &Access::default(), cancel).unwrap().send(Request::default()).await
+    }
+
+    #[tokio::test]
+    async fn a_postponed_request_is_sent_again_and_its_answer_unpacked() {
+        let answers: &[&[u8]] = &[
+            b"429 Slower\r\n\r\n",
+            b"503 Busy\r\nRetry-After: 0\r\n\r\n",
+            b"503 Broken\r\nContent-Encoding: br\r\n\r\n\x0b\x01\x80tea\x03",
+        ];
+        let (head, body) = send_for(answers, Cancel::new()).await.unwrap();
+        assert_eq!((head.status.as_u16(), &body[..]), (503, &b"tea"[..]));
+    }
+
+    #[tokio::test]
+    async fn waiting_ends_at_the_limit_and_when_cancelled() {
+        let error = send_for(&[b"429 Slower\r\nRetry-After: 91\r\n\r\n"], Cancel::new()).await;
+        assert!(error.unwrap_err().contains("limits the rate"));
+        let cancel = Cancel::new();
+        cancel.request();
+        let error = send_for(&[b"429 Slower\r\nRetry-After: 60\r\n\r\n"], cancel).await;
+        assert_eq!(error.unwrap_err(), "interrupted");
+    }
 }
