@@ -1,5 +1,6 @@
 // Tells when a page has finished reacting. Runs before the page's own scripts where it can.
 
+/* global builtIns */
 /* exported pendingWork, rest */
 
 /** Longer timers are clocks and reminders, and no part of a reaction. */
@@ -25,14 +26,19 @@ function pendingWork() {
   return Reflect.get(window, key);
 }
 
+/** What it leaves in the page runs amid the page's code, and uses only the built-ins it has kept. */
 function trackWork() {
+  const { wrap, withOwnMethods } = builtIns();
+  const { apply } = Reflect;
+  const lastly = Promise.prototype.finally;
+  const listen = EventTarget.prototype.addEventListener;
   const work = {
     now: performance.now.bind(performance),
     later: setTimeout.bind(window),
     /** @type {Set<number>} */
-    timers: new Set(),
-    /** @type {Set<{path: string}>} */
-    requests: new Set(),
+    timers: withOwnMethods(new Set()),
+    /** @type {Set<{address: string}>} */
+    requests: withOwnMethods(new Set()),
     leftAt: 0,
     parsedAt: 0,
     changes: 0,
@@ -40,7 +46,8 @@ function trackWork() {
   let [stirredAt, longestDelay, timersDone, requestsDone] = [0, LONGEST_DELAY_WHILE_LOADING, 0, 0];
   for (const type of ["mouseover", "mousedown", "click", "keydown", "keyup", "change", "scroll"]) {
     const stir = () => {
-      [stirredAt, timersDone, requestsDone] = [work.now(), 0, 0];
+      stirredAt = work.now();
+      timersDone = requestsDone = 0;
       // What a mere touch of the pointer starts is mostly a tooltip.
       if (type !== "mouseover" && type !== "scroll") longestDelay = LONGEST_DELAY_AFTER_INPUT;
     };
@@ -54,51 +61,51 @@ function trackWork() {
   addEventListener("unhandledrejection", () => log("leakhound: a rejection follows"));
   new MutationObserver(() => work.changes++).observe(document, { childList: true, subtree: true });
 
-  /** @type {(owner: any, name: string, apply: (original: any, self: any, given: any[]) => any) => void} */
-  const wrap = (owner, name, apply) => {
-    owner[name] = new Proxy(owner[name], { apply });
-  };
   wrap(window, "setTimeout", (original, self, given) => {
-    const id = Reflect.apply(original, self, given);
+    const id = apply(original, self, given);
     const isReaction = document.readyState !== "complete" || work.now() - stirredAt < REACTION_TIME;
     if (isReaction && !(given[1] > longestDelay) && timersDone < MOST_TIMERS) {
       const depth = timersDone + 1;
       work.timers.add(id);
       work.later(() => {
-        if (work.timers.delete(id)) [stirredAt, timersDone] = [work.now(), depth];
+        if (!work.timers.delete(id)) return;
+        stirredAt = work.now();
+        timersDone = depth;
       }, given[1]);
     }
     return id;
   });
   wrap(window, "clearTimeout", (original, self, given) => {
     work.timers.delete(given[0]);
-    return Reflect.apply(original, self, given);
+    return apply(original, self, given);
   });
   const begin = (/** @type {unknown} */ address) => {
-    const request = { path: `${address}`.split(/[?;]/)[0] };
+    const request = { address: `${address}` };
     if (requestsDone < MOST_REQUESTS) work.requests.add(request);
     return () => {
-      if (work.requests.delete(request)) [stirredAt, requestsDone] = [work.now(), requestsDone + 1];
+      if (!work.requests.delete(request)) return;
+      stirredAt = work.now();
+      requestsDone++;
     };
   };
   // The page gets a promise that follows the real one, so that its unhandled rejections stay so.
   wrap(window, "fetch", (original, self, given) =>
-    Reflect.apply(original, self, given).finally(begin(given[0]?.url ?? given[0])),
+    apply(lastly, apply(original, self, given), [begin(given[0]?.url ?? given[0])]),
   );
   for (const name of ["json", "text"]) {
-    wrap(Response.prototype, name, (original, self, given) =>
-      Reflect.apply(original, self, given).finally(begin(self.url)),
+    wrap(window.Response.prototype, name, (original, self, given) =>
+      apply(lastly, apply(original, self, given), [begin(self.url)]),
     );
   }
   /** @type {WeakMap<XMLHttpRequest, unknown>} */
-  const addresses = new WeakMap();
-  wrap(XMLHttpRequest.prototype, "open", (original, self, given) => {
+  const addresses = withOwnMethods(new WeakMap());
+  wrap(window.XMLHttpRequest.prototype, "open", (original, self, given) => {
     addresses.set(self, given[1]);
-    return Reflect.apply(original, self, given);
+    return apply(original, self, given);
   });
-  wrap(XMLHttpRequest.prototype, "send", (original, self, given) => {
-    self.addEventListener("loadend", begin(addresses.get(self)), { once: true });
-    return Reflect.apply(original, self, given);
+  wrap(window.XMLHttpRequest.prototype, "send", (original, self, given) => {
+    apply(listen, self, ["loadend", begin(addresses.get(self)), { once: true }]);
+    return apply(original, self, given);
   });
   return work;
 }
@@ -111,13 +118,19 @@ function trackWork() {
 function workByDocument(top) {
   try {
     const work = Reflect.get(top, Symbol.for("leakhound.work"));
-    const frames = [...top.document.querySelectorAll("iframe, frame")].flatMap((frame) =>
+    // A frame has built-ins of its own, which are as its page left them.
+    const frames = [...document.querySelectorAll.call(top.document, "iframe, frame")].flatMap((frame) =>
       workByDocument(/** @type {Window} */ (/** @type {HTMLIFrameElement} */ (frame).contentWindow)),
     );
     return work ? [[top.document, work], ...frames] : frames;
   } catch {
     return [];
   }
+}
+
+/** @param {ReturnType<typeof trackWork>} work */
+function requestedPaths(work) {
+  return [...work.requests].map(({ address }) => address.split(/[?;]/)[0]);
 }
 
 /** @type {(page: Document, work: ReturnType<typeof trackWork>, endless: string[]) => boolean} */
@@ -131,8 +144,8 @@ function isBusy(page, work, endless) {
     (page.readyState !== "complete" && (!work.parsedAt || work.now() - work.parsedAt < TIME_FOR_RESOURCES)) ||
     (work.leftAt > 0 && work.now() - work.leftAt < TIME_FOR_A_FRAME_TO_LEAVE) ||
     work.timers.size > 0 ||
-    [...work.requests].some(({ path }) => !endless.includes(path)) ||
-    page.getAnimations().some(isMoving)
+    requestedPaths(work).some((path) => !endless.includes(path)) ||
+    [...document.getAnimations.call(page)].some(isMoving)
   );
 }
 
@@ -154,14 +167,14 @@ function rest(limit, endless, answer) {
     const isAtRest = changes === lastChanges && !all.some(([page, work]) => isBusy(page, work, endless));
     lastChanges = changes;
     if (!isAtRest && !own.leftAt && own.now() - start < limit) {
-      own.later(look, 3);
+      own.later(() => builtIns().run(look), 3);
       return;
     }
     const navigation = /** @type {any} */ (performance.getEntriesByType("navigation")[0]);
     answer({
       is_at_rest: isAtRest,
       is_loading: own.leftAt > 0 || document.readyState === "loading",
-      requests: all.flatMap(([, work]) => [...work.requests].map(({ path }) => path)),
+      requests: all.flatMap(([, work]) => requestedPaths(work)),
       url: location.href,
       document: performance.timeOrigin,
       status: navigation?.responseStatus ?? 0,

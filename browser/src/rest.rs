@@ -54,7 +54,7 @@ pub struct Loaded {
 impl Window {
     /// Has the current tab note its requests and timers from its next page on.
     pub fn track_work(&self) -> Result<(), Error> {
-        self.preload(&format!("(() => {{ {SCRIPT}; pendingWork(); }})()"))
+        self.preload(&page_script::preload(&format!("{SCRIPT}; pendingWork();")))
     }
 
     /// Has the current tab run a script in each new document, before the document's own.
@@ -67,14 +67,15 @@ impl Window {
     /// animations that the last input started are over. A page that is still arriving after
     /// `time_to_load` is stopped.
     pub fn rest(&self, time_to_load: Duration) -> Result<Rest, Error> {
-        let script = format!("{SCRIPT}; rest(...arguments);");
+        // chromedriver's `execute/async` needs more of the page's built-ins than a promise does.
+        let script =
+            format!("{SCRIPT}; return new Promise((answer) => rest(...arguments, answer));");
         let start = Instant::now();
         loop {
             let is_late = start.elapsed() >= time_to_load;
             let limit = if is_late { 0 } else { TIME_TO_REST.as_millis() };
-            let call =
-                json!({ "script": script, "args": [limit, *self.endless_requests.borrow()] });
-            let page = match self.post("execute/async", call) {
+            let arguments = json!([limit, *self.endless_requests.borrow()]);
+            let page = match self.execute(&script, arguments) {
                 Err(error) if error.is_one_of(&["unexpected alert open"]) => None,
                 Err(error) if error.is_one_of(PAGE_REPLACED) && !is_late => None,
                 // A dialog that opens under a script makes its answer null.
@@ -102,7 +103,7 @@ impl Window {
 
     fn leave_behind(&self, page: Loaded) -> Result<Loaded, Error> {
         if page.is_loading {
-            self.post("execute/sync", json!({ "script": "window.stop()", "args": [] }))?;
+            self.execute("builtIns().callOut(stop, window);", json!([]))?;
         }
         let mut endless = self.endless_requests.borrow_mut();
         // A request that has outlasted one wait is a long poll, and would outlast each.

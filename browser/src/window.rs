@@ -143,6 +143,12 @@ impl Window {
         self.run(TIME_TO_ANSWER, self.session.command(Method::POST, path, Some(body)))?
     }
 
+    /// Runs the body of a function in the current frame, with the built-ins as the browser made
+    /// them. It must not call the page's own code, which may need the page's.
+    pub fn execute(&self, body: &str, arguments: Value) -> Result<Value, Error> {
+        self.post("execute/sync", json!({ "script": page_script::call(body), "args": arguments }))
+    }
+
     /// Closes the current tab.
     pub fn close_tab(&self) -> Result<(), Error> {
         self.run(TIME_TO_ANSWER, self.session.command(Method::DELETE, "window", None))?.map(drop)

@@ -1,5 +1,6 @@
 // Finds a step's element in one document or shadow root, and gets it ready for the gesture.
 
+/* global builtIns */
 /* exported prepare */
 
 /** Where in a box to aim, as shares of its width and height. */
@@ -47,7 +48,7 @@ function prepare(root, search, purpose, text, recorded) {
   if (purpose === "point") return { ...about, ...aimAt(element) };
   if (field instanceof HTMLSelectElement && purpose !== "focus") return { ...about, ...choose(field, text) };
   if (purpose === "select") return { problem: "is no list of options" };
-  field.focus();
+  builtIns().callOut(field.focus, field);
   if (purpose === "append") return { ...about, is_single_line: field.localName === "input" };
   return purpose === "type" ? { ...about, ...readyForTyping(field, text) } : about;
 }
@@ -130,7 +131,10 @@ function aimAt(element) {
     const isInView = boxes[0].top >= 0 && boxes[0].top < innerHeight && boxes[0].left < innerWidth;
     const point = AIMS.flatMap((aim) => boxes.map((box) => pointIn(box, aim))).find(isReached);
     const middle = pointIn(boxes[0], AIMS[0]);
-    if (point && (isInView || block)) return { origin, x: point[0] - middle[0], y: point[1] - middle[1] };
+    if (!point || !(isInView || block)) continue;
+    // A driver notices an origin that is gone, but finds its middle with the page's built-ins.
+    if (window === window.top && builtIns().areChanged()) return { origin: "viewport", x: point[0], y: point[1] };
+    return { origin, x: point[0] - middle[0], y: point[1] - middle[1] };
   }
   return { problem: "is covered by another element" };
 }
@@ -142,7 +146,7 @@ function choose(list, text) {
     options.find(({ label }) => label.replace(/\s+/g, " ").trim() === text) ??
     options.find(({ value }) => value === text);
   if (!option) return { problem: "has no such option" };
-  list.focus();
+  builtIns().callOut(list.focus, list);
   if (!option.selected) {
     option.selected = true;
     announce(list);
@@ -161,12 +165,14 @@ function readyForTyping(field, text) {
   }
   if (field.type === "file") return { is_file: true };
   if (!field.matches(":focus-within") && !field.isContentEditable) return { problem: "takes no focus" };
-  if (field.select) field.select();
+  if (field.select) builtIns().callOut(field.select, field);
   else getSelection()?.selectAllChildren(field);
   return { is_single_line: field.localName === "input" };
 }
 
 /** @param {Element} field */
 function announce(field) {
-  for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+  for (const type of ["input", "change"]) {
+    builtIns().callOut(field.dispatchEvent, field, new Event(type, { bubbles: true, composed: true }));
+  }
 }

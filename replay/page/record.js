@@ -1,5 +1,6 @@
 // Tells the recorder what the user does. The browser's log carries it, since that outlives a page.
 
+/* global builtIns */
 /* exported record */
 
 /** A pointer that moves farther while it is down drags. */
@@ -27,10 +28,10 @@ function record(tab, mark, note, isEarly) {
   const [log, stringify] = [console.error.bind(console), JSON.stringify];
   /** A frame's report gets the way to the frame from each window above it. */
   const send = (/** @type {Message} */ report) =>
-    window === top ? log(mark + stringify({ ...report, tab })) : parent.postMessage({ mark, report }, "*");
+    window === top ? log(mark + stringify({ ...report, tab })) : window.parent.postMessage({ mark, report }, "*");
   /** @type {(type: string, listener: (event: any, target: any) => unknown) => void} */
   const on = (type, listener) =>
-    addEventListener(type, (event) => event.isTrusted && listener(event, targetOf(event)), true);
+    addEventListener(type, (event) => event.isTrusted && builtIns().run(() => listener(event, targetOf(event))), true);
 
   on("message", (event) => {
     if (event.data?.mark !== mark) return;
@@ -87,12 +88,14 @@ function recordPointer(on, send, note) {
   let over;
   /** @type {{trigger: Element, shown: Node}[]} */
   let menus = [];
-  new MutationObserver((changes) => {
+  const noteMenus = (/** @type {MutationRecord[]} */ changes) => {
     if (!over || performance.now() - over.time > HOVER_TIME) return;
     const trigger = over.target;
     const shown = changes.flatMap((change) => (change.type === "childList" ? [...change.addedNodes] : [change.target]));
     menus = [...menus, ...shown.map((own) => ({ trigger, shown: own }))].slice(-100);
-  }).observe(document, { subtree: true, childList: true, attributeFilter: ["class", "style", "hidden"] });
+  };
+  const observer = new MutationObserver((changes) => builtIns().run(() => noteMenus(changes)));
+  observer.observe(document, { subtree: true, childList: true, attributeFilter: ["class", "style", "hidden"] });
   on("mouseover", (_, target) => {
     over = { target, time: performance.now() };
     if (window === top && iconOf(target)) send({ kind: "peek", icon: iconOf(target) });
@@ -168,23 +171,21 @@ function recordKeys(on, send, note) {
 
 /** @type {(on: On, send: (report: Message) => void, isEarly: boolean) => void} */
 function recordPage(on, send, isEarly) {
-  for (const name of /** @type {const} */ (["alert", "confirm", "prompt"])) {
-    const ask = new Proxy(window[name], {
-      apply(original, _, given) {
-        const answer = Reflect.apply(original, window, given);
-        const value = typeof answer === "string" ? answer : undefined;
-        send({ kind: answer === false || answer === null ? "dismiss" : "accept", value });
-        return answer;
-      },
+  const { apply } = Reflect;
+  for (const name of ["alert", "confirm", "prompt"]) {
+    builtIns().wrap(window, name, (original, _, given) => {
+      const answer = apply(original, window, given);
+      const value = typeof answer === "string" ? answer : undefined;
+      builtIns().run(() => send({ kind: answer === false || answer === null ? "dismiss" : "accept", value }));
+      return answer;
     });
-    Reflect.set(window, name, ask);
   }
   if (window !== top) return;
   // A page that arrives although none was leaving by itself was opened by the user.
   if (isEarly) send({ kind: "open", value: location.href });
   /** @type {any} */ (window).navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
     const isTheUsers = event.navigationType === "traverse" && event.userInitiated;
-    if (!event.destination.sameDocument && !isTheUsers) send({ kind: "leave" });
+    if (!event.destination.sameDocument && !isTheUsers) builtIns().run(() => send({ kind: "leave" }));
   });
   // A replay scrolls to each widget anyway, so only the end of a list is worth a step.
   let [wheeledAt, height] = [-Infinity, 0];

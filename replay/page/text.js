@@ -10,7 +10,7 @@
  */
 function shownText(page, most) {
   if (!page) return "";
-  const frames = /** @type {HTMLIFrameElement[]} */ ([...page.querySelectorAll("iframe, frame")]);
+  const frames = /** @type {HTMLIFrameElement[]} */ ([...document.querySelectorAll.call(page, "iframe, frame")]);
   const own = (page.body?.innerText ?? "").slice(0, most).toWellFormed();
   return [own, ...frames.map((frame) => shownText(frame.contentDocument, most))].join("\n");
 }

@@ -8,7 +8,8 @@ use crate::{Error, Player};
 
 const SCROLL: &str = concat!(include_str!("../page/scroll.js"), "scrollToEnd(...arguments);");
 /// Scroll events and observers come with the frame after a scroll.
-const NEXT_FRAMES: &str = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]));";
+const NEXT_FRAMES: &str =
+    "return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));";
 const BACKSPACE: char = '\u{e003}';
 const ENTER: char = '\u{e006}';
 
@@ -127,11 +128,8 @@ impl Player {
     fn scroll(&mut self, widget: Option<&Widget>) -> Result<(), Error> {
         self.leave_frames()?;
         let found = widget.map(|widget| self.locate(widget, Purpose::Show, "")).transpose()?;
-        self.execute(SCROLL, json!([found.map(|found| found.element)]))?;
-        Ok(self
-            .window
-            .post("execute/async", json!({ "script": NEXT_FRAMES, "args": [] }))
-            .map(drop)?)
+        self.window.execute(SCROLL, json!([found.map(|found| found.element)]))?;
+        Ok(self.window.execute(NEXT_FRAMES, json!([])).map(drop)?)
     }
 
     fn expect(&mut self, widget: Option<&Widget>, wanted: &str) -> Result<(), Error> {

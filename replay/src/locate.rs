@@ -123,7 +123,7 @@ impl Player {
         text: &str,
         recorded: &Value,
     ) -> Result<Found, Error> {
-        let answer = self.execute(SCRIPT, json!([root, query, purpose, text, recorded]))?;
+        let answer = self.window.execute(SCRIPT, json!([root, query, purpose, text, recorded]))?;
         // A dialog that the page opens meanwhile, as it may for a new value, makes the answer null.
         let done = || Found { is_done: true, ..Found::default() };
         let found = serde_json::from_value(answer).unwrap_or_else(|_| done());

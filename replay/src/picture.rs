@@ -20,10 +20,7 @@ pub(crate) struct Picture {
 impl Picture {
     /// Of what the window shows, with how far its page is scrolled.
     pub(crate) fn take(window: &Window) -> Result<Option<(Self, [f64; 2])>, browser::Error> {
-        let view = window.post(
-            "execute/sync",
-            json!({ "script": "return [innerWidth, scrollX, scrollY];", "args": [] }),
-        )?;
+        let view = window.execute("return [innerWidth, scrollX, scrollY];", json!([]))?;
         let Ok([width, left, top]) = serde_json::from_value::<[f64; 3]>(view) else {
             return Ok(None);
         };

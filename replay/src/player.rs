@@ -248,12 +248,8 @@ impl Player {
 
     pub(crate) fn shown_text(&mut self, most: usize) -> Result<String, Error> {
         self.leave_frames()?;
-        let text = self.execute(TEXT, json!([most.min(u32::MAX as usize)]))?;
+        let text = self.window.execute(TEXT, json!([most.min(u32::MAX as usize)]))?;
         Ok(text.as_str().unwrap_or_default().into())
-    }
-
-    pub(crate) fn execute(&self, script: &str, arguments: Value) -> Result<Value, browser::Error> {
-        self.window.post("execute/sync", json!({ "script": script, "args": arguments }))
     }
 
     pub(crate) fn leave_frames(&mut self) -> Result<(), browser::Error> {

@@ -33,7 +33,9 @@ impl Player {
             format!("arguments[{}]", arguments.len() - 1)
         });
         let element = if step.widget.is_some() { "const element = arguments[0];" } else { "" };
-        match self.execute(&format!("{element}{}", wrap(&source)), json!(arguments)) {
+        // A step's script is written for the page, and gets the built-ins as the page has them.
+        let call = json!({ "script": format!("{element}{}", wrap(&source)), "args": arguments });
+        match self.window.post("execute/sync", call) {
             Err(browser::Error::Refused { code, message }) if code == "javascript error" => Err(
                 Error::Failed(message.split(" (Session info").next().unwrap_or_default().into()),
             ),

@@ -46,9 +46,9 @@ function flagsOfProperty(key, value) {
 
 /** Gives a function that must see the document first, and each element after its ancestors. */
 function handlerReader() {
-  const { builtIn, listeners } = watch(false);
+  const { listeners } = watch(false);
   /** @type {Map<Node, number>} */
-  const delegatedTo = new builtIn.Map();
+  const delegatedTo = new Map();
 
   /**
    * Passes jQuery's delegated handlers to their targets. Gives the flags that the node has for
@@ -87,7 +87,7 @@ function handlerReader() {
     if (node.onclick || node.onmousedown || node.onmouseup) own |= FLAG.click;
     if (node.ondblclick) own |= FLAG.doubleClick;
     if (node.onmouseover || node.onmouseenter) own |= FLAG.hover;
-    const keys = builtIn.ownKeys(node);
+    const keys = Reflect.ownKeys(node);
     for (let index = 0; index < keys.length; index++) {
       const [key, value] = [keys[index].toString(), node[keys[index]]];
       // React's root hears every event, for the elements in it.

@@ -17,11 +17,10 @@ const SPOTS = [0.5, 0.5, 0.1, 0.2, 0.9, 0.8, 0.9, 0.2, 0.1, 0.8];
  * @param {boolean} mayScroll without it, what is out of view counts as reachable
  */
 function markReachable(candidates, entries, mayScroll) {
-  const { builtIn } = watch(false);
   const [width, height, left, top] = [innerWidth, innerHeight, scrollX, scrollY];
-  const isRightToLeft = builtIn.styleOf(document.documentElement).direction === "rtl";
+  const isRightToLeft = getComputedStyle(document.documentElement).direction === "rtl";
   /** @type {Map<Entry | undefined, boolean>} whether any tested element of a layer was reached */
-  const openLayers = new builtIn.Map();
+  const openLayers = new Map();
   /** @type {Entry[]} */
   const blocked = [];
   /** @type {Entry[]} */

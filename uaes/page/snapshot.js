@@ -18,12 +18,12 @@ const HTML = "http://www.w3.org/1999/xhtml";
 function snapshot(marks, mostNodes, target) {
   const { builtIn, closedRoots, knowsListeners, scrolled } = watch(false);
   const handlersOf = handlerReader();
-  const texts = textTable(new builtIn.Map());
+  const texts = textTable();
   const isHtml = document.contentType === "text/html";
   /** @type {Map<Element, Entry>} */
-  const entries = new builtIn.Map();
+  const entries = new Map();
   /** @type {Map<Node, Entry>} */
-  const slots = new builtIn.Map();
+  const slots = new Map();
   const [written, candidates, frames] = /** @type {[string[], Entry[], Element[]]} */ ([[], [], []]);
   /** @type {(Entry | undefined)[]} */
   const byIndex = [];
@@ -144,20 +144,17 @@ function snapshot(marks, mostNodes, target) {
     nodes += `${index ? "," : ""}[${written[index]}${rest}]`;
   }
   const [url, base, title] = [location.href, document.baseURI, `${document.title}`];
-  const about = `"url":${builtIn.stringify(url)},"base":${quoted(base)},"title":${quoted(title)}`;
+  const about = `"url":${JSON.stringify(url)},"base":${quoted(base)},"title":${quoted(title)}`;
   const status = /** @type {any} */ (performance.getEntriesByType("navigation")[0])?.responseStatus;
   const known = `"status":${status | 0},"knows_listeners":${knowsListeners},"closed_roots":${closedCount}`;
   const json = `{${about},${known},"texts":${texts.toJson()},"nodes":[${nodes}]}`;
   return target ? { json, index: entries.get(target)?.index ?? 0 } : { json, frames };
 }
 
-/**
- * Numbers each distinct text. The empty one is 0.
- * @param {Map<string, number>} numbers an empty map that the page cannot have changed
- */
-function textTable(numbers) {
+/** Numbers each distinct text. The empty one is 0. */
+function textTable() {
+  const numbers = new Map([["", 0]]);
   let all = '""';
-  numbers.set("", 0);
   return {
     add(/** @type {string} */ text) {
       const known = numbers.get(text);
@@ -173,7 +170,7 @@ function textTable(numbers) {
 function quoted(text) {
   if (text.length > LONGEST_TEXT) text = text.replace(/[ \t\r\n]+/g, " ").slice(0, LONGEST_TEXT);
   // Half a surrogate pair is no text, and JSON readers refuse it.
-  return watch(false).builtIn.stringify(text.toWellFormed());
+  return JSON.stringify(text.toWellFormed());
 }
 
 /**
@@ -183,7 +180,7 @@ function quoted(text) {
 function readStyle(entry) {
   const { builtIn } = watch(false);
   const { element, above } = entry;
-  const style = builtIn.styleOf(element);
+  const style = getComputedStyle(element);
   if (!builtIn.isRendered(element)) {
     // An image map's areas, and an element that gives its box to its children, draw nothing.
     const isAboveShown = above && above.flags & FLAG.shown;
@@ -211,7 +208,7 @@ function readStyle(entry) {
  */
 function addedText(element) {
   const textOf = (/** @type {string} */ pseudo) => {
-    const style = watch(false).builtIn.styleOf(element, pseudo);
+    const style = getComputedStyle(element, pseudo);
     // After a slash comes the text for those who cannot see it.
     const text = /"((?:[^"\\]|\\.)*)"$/.exec(style.content)?.[1].replace(/\\(.)/g, "$1");
     if (text === undefined || style.display === "none" || style.visibility !== "visible") return "";

@@ -1,6 +1,7 @@
 // Runs before the page's own scripts where the browser allows it. Notes what cannot be asked for
-// later, and keeps the built-ins that a page may replace or shadow with a field's name.
+// later, and keeps the members that a form may hide with a field's name.
 
+/* global builtIns */
 /* exported watch, catchUp, activity */
 
 /** @param {boolean} isEarly whether no script of the page has run */
@@ -11,17 +12,13 @@ function watch(isEarly) {
   return /** @type {ReturnType<typeof startWatching>} */ (window.__uaes);
 }
 
-function keepBuiltIns() {
+function keepMembers() {
   /** @type {(method: Function) => (self: any, ...rest: any[]) => any} */
   const free = (method) => Function.prototype.call.bind(method);
   /** @type {(prototype: object, name: string) => (self: Node) => any} */
   const getter = (prototype, name) =>
     free(/** @type {Function} */ (Object.getOwnPropertyDescriptor(prototype, name)?.get));
   return {
-    Map,
-    stringify: JSON.stringify,
-    ownKeys: Reflect.ownKeys,
-    styleOf: window.getComputedStyle.bind(window),
     firstChild: getter(Node.prototype, "firstChild"),
     nextSibling: getter(Node.prototype, "nextSibling"),
     nodeType: getter(Node.prototype, "nodeType"),
@@ -36,55 +33,57 @@ function keepBuiltIns() {
   };
 }
 
-/** @param {boolean} isEarly */
+/**
+ * What it leaves in the page runs amid the page's code, and uses only the built-ins it has kept.
+ * @param {boolean} isEarly
+ */
 function startWatching(isEarly) {
-  const apply = Reflect.apply;
+  const { wrap, withOwnMethods } = builtIns();
+  const { apply } = Reflect;
+  const lastly = Promise.prototype.finally;
+  const listen = EventTarget.prototype.addEventListener;
   /** @type {(owner: any, name: string, note: (self: any, given: any[], result: any) => void) => void} */
-  const spy = (owner, name, note) => {
-    owner[name] = new Proxy(owner[name], {
-      apply(original, self, given) {
-        const result = apply(original, self, given);
-        try {
-          note(self ?? window, given, result);
-        } catch {
-          // The page must work as it does unwatched.
-        }
-        return result;
-      },
+  const spy = (owner, name, note) =>
+    wrap(owner, name, (original, self, given) => {
+      const result = apply(original, self, given);
+      try {
+        note(self ?? window, given, result);
+      } catch {
+        // The page must work as it does unwatched.
+      }
+      return result;
     });
-  };
   const state = {
-    builtIn: keepBuiltIns(),
+    builtIn: keepMembers(),
     knowsListeners: isEarly,
     /** @type {WeakMap<EventTarget, Listening[]>} */
-    listeners: new WeakMap(),
+    listeners: withOwnMethods(new WeakMap()),
     /** @type {WeakMap<Element, ShadowRoot>} */
-    closedRoots: new WeakMap(),
+    closedRoots: withOwnMethods(new WeakMap()),
     /** @type {Map<Element, [number, number]>} */
     scrolled: new Map(),
     requests: 0,
     changes: 0,
   };
-  const observer = new MutationObserver(() => state.changes++);
+  const observer = withOwnMethods(new MutationObserver(() => state.changes++));
   /** @param {Node} root */
   const observe = (root) => observer.observe(root, { childList: true, subtree: true });
   observe(document);
 
-  /** @type {(self: EventTarget, given: any[]) => [Listening[], Listening]} */
-  const withoutListener = (self, given) => {
-    const [type, listener, options] = [given[0], given[1], given[2]];
+  /** @type {(self: EventTarget, given: any[], isAdded: boolean) => void} */
+  const noteListener = (self, { 0: type, 1: listener, 2: options }, isAdded) => {
     const capture = typeof options === "object" ? !!options?.capture : !!options;
-    const others = (state.listeners.get(self) ?? []).filter(
-      (old) => old.type !== type || old.listener !== listener || old.capture !== capture,
-    );
-    state.listeners.set(self, others);
-    return [others, { type, listener, capture, signal: options?.signal }];
+    const before = state.listeners.get(self) ?? [];
+    /** @type {Listening[]} */
+    const after = isAdded ? [{ type, listener, capture, signal: options?.signal }] : [];
+    for (let index = 0; index < before.length; index++) {
+      const old = before[index];
+      if (old.type !== type || old.listener !== listener || old.capture !== capture) after[after.length] = old;
+    }
+    state.listeners.set(self, after);
   };
-  spy(EventTarget.prototype, "removeEventListener", withoutListener);
-  spy(EventTarget.prototype, "addEventListener", (self, given) => {
-    const [others, added] = withoutListener(self, given);
-    others[others.length] = added;
-  });
+  spy(EventTarget.prototype, "removeEventListener", (self, given) => noteListener(self, given, false));
+  spy(EventTarget.prototype, "addEventListener", (self, given) => noteListener(self, given, true));
   spy(Element.prototype, "attachShadow", (host, _, root) => {
     if (root.mode === "closed") state.closedRoots.set(host, root);
     observe(root);
@@ -93,16 +92,14 @@ function startWatching(isEarly) {
     state.requests--;
     state.changes++;
   };
-  spy(XMLHttpRequest.prototype, "send", (request) => {
+  spy(window.XMLHttpRequest.prototype, "send", (request) => {
     state.requests++;
-    request.addEventListener("loadend", answered, { once: true });
+    apply(listen, request, ["loadend", answered, { once: true }]);
   });
   // The page gets a promise that follows the real one, so that its unhandled rejections stay so.
-  window.fetch = new Proxy(window.fetch, {
-    apply(original, self, given) {
-      state.requests++;
-      return apply(original, self, given).finally(answered);
-    },
+  wrap(window, "fetch", (original, self, given) => {
+    state.requests++;
+    return apply(lastly, apply(original, self, given), [answered]);
   });
   return state;
 }

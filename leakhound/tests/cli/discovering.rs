@@ -161,6 +161,7 @@ fn firefox_finds_what_webdriver_shows_and_says_what_it_does_not() {
         names(&discover("frameworks.html")),
         ["By React", "Over React", "By Vue", "By jQuery"]
     );
+    assert_eq!(names(&discover("changed-built-ins.html")), ["Next", "Note", "Size"]);
     assert!(scripted.log.contains("listeners and closed shadow roots are not seen"));
 }
 
@@ -169,8 +170,9 @@ fn awkward_pages_end_in_a_result_or_a_message() {
     let (desk, server) = (Desk::new(), Server::pages());
     let overriding = desk.run(&["discover", &format!("{}/overriding.html", server.url)]);
     assert_eq!(names(&overriding), ["Save", "Top"]);
-    desk.write("json.html", "<button>Save</button><script>JSON.stringify = () => '{}'</script>");
-    desk.run(&["discover", "json.html", "--live"])
+    // chromedriver itself needs this one, before any script of ours runs.
+    desk.write("driver.html", "<button>Save</button><script>Object.hasOwn = null</script>");
+    desk.run(&["discover", "driver.html", "--live"])
         .assert_refused("replaces JavaScript's built-ins");
 
     let endless = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -40,6 +40,38 @@ fn steps_in_words_find_their_elements_and_stay_in_words() {
 }
 
 #[test]
+fn a_page_that_changes_the_built_ins_is_discovered_explored_and_replayed() {
+    let (desk, pages) = (Desk::new(), Server::pages());
+    let url = format!("{}/changed-built-ins.html", pages.url);
+
+    let discovery = desk.run(&["discover", &url]);
+    let names = Value::from_iter(discovery.list("elements").iter().map(|own| own["name"].clone()));
+    assert_eq!(names, json!(["Next", "Note", "Size", "Save"]));
+
+    let exploration = desk.run(&["explore", &url, "--seed", "1", "--events", "12"]);
+    let actions = exploration.document["transitions"].to_string();
+    assert_eq!(exploration.status, 0);
+    assert!(
+        ["Next", "Note", "Size", "Save"].iter().all(|name| actions.contains(name)),
+        "{actions}"
+    );
+
+    let steps = [
+        "open the start page",
+        "click Next",
+        r#"type "tea" into the Note field"#,
+        r#"select "large" in the Size list"#,
+        "click Save",
+    ];
+    desk.write("all.json", json!({ "format_version": 1, "url": url, "steps": steps }).to_string());
+    let replay = desk.run(&["replay", "all.json"]);
+    assert_eq!(
+        (replay.status, &replay.document["final_title"]),
+        (0, &json!("focus;tea;large;saved;"))
+    );
+}
+
+#[test]
 fn a_selenium_ide_project_has_variables_loops_and_other_tests() {
     let (desk, pages) = (Desk::new(), Server::pages());
     let main: &[_] = &[

@@ -128,12 +128,10 @@ impl Recorder {
             self.window.run(TIME_TO_ATTACH, Scanner::attach(self.window.client()))??;
             let (tab, mark, note) =
                 (self.tabs.len() + 1, json!(self.mark), uaes::Note::script(&self.discovery));
-            let source = |is_early| {
-                format!("(() => {{ {SCRIPT}; record({tab}, {mark}, {note}, {is_early}); }})()")
-            };
-            self.window.preload(&source(true))?;
+            let body = |is_early| format!("{SCRIPT}; record({tab}, {mark}, {note}, {is_early});");
+            self.window.preload(&page_script::preload(&body(true)))?;
             self.tabs.push(handle);
-            self.window.post("execute/sync", json!({ "script": source(false), "args": [] }))?;
+            self.window.execute(&body(false), json!([]))?;
         }
         Ok(())
     }

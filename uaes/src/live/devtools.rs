@@ -47,7 +47,7 @@ pub(super) async fn send(
 
 /// Gives false if the browser is no Chromium.
 pub(super) async fn watch_new_documents(client: &Client) -> Result<bool, Error> {
-    let source = json!({ "source": format!("(() => {{ {WATCH}; watch(true); }})()") });
+    let source = json!({ "source": page_script::preload(&format!("{WATCH}; watch(true);")) });
     match send(client, "Page.addScriptToEvaluateOnNewDocument", source).await {
         Ok(_) => Ok(true),
         Err(CmdError::NotJson(_) | CmdError::NotW3C(_)) => Ok(false),
@@ -59,7 +59,8 @@ pub(super) async fn watch_new_documents(client: &Client) -> Result<bool, Error> 
 /// The console's `getEventListeners` knows what was added before the page was watched.
 pub(super) async fn catch_up(client: &Client) -> Result<(), Error> {
     adopt_closed_roots(client, 0).await;
-    let expression = format!("(() => {{ {WATCH}; catchUp(getEventListeners); }})()");
+    let body = page_script::call(&format!("{WATCH}; catchUp(getEventListeners);"));
+    let expression = format!("(() => {{ {body} }})()");
     let parameters = json!({ "expression": expression, "includeCommandLineAPI": true });
     Ok(send(client, "Runtime.evaluate", parameters).await.map(drop)?)
 }
@@ -80,7 +81,8 @@ pub(super) async fn adopt_closed_roots(client: &Client, known: usize) -> bool {
         let whole = json!({ "backendNodeId": id, "depth": -1, "pierce": true });
         let document = send(client, "DOM.describeNode", whole).await?;
         let keep =
-            format!("function () {{ {WATCH}; watch(false).closedRoots.set(this.host, this); }}");
+            page_script::call(&format!("{WATCH}; watch(false).closedRoots.set(this.host, this);"));
+        let keep = format!("function () {{ {keep} }}");
         let mut waiting = vec![&document["node"]];
         while let Some(node) = waiting.pop() {
             waiting.extend(

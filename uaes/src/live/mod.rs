@@ -55,7 +55,8 @@ impl Scanner {
     /// Waits until the page has loaded, has no request under way and has stopped changing. Gives
     /// false if `limit` passed first.
     pub async fn settle(&self, limit: Duration) -> Result<bool, Error> {
-        let (start, script) = (Instant::now(), format!("{WATCH}; return activity();"));
+        let script = page_script::call(&format!("{WATCH}; return activity();"));
+        let start = Instant::now();
         let (mut last, mut since) = (serde_json::Value::Null, start);
         while start.elapsed() < limit {
             // A script fails when the page is replaced under it.

@@ -21,11 +21,8 @@ impl Note {
     /// A JavaScript expression: a function that takes an element and gives its note, without
     /// scrolling or waiting.
     pub fn script(options: &Options) -> String {
-        format!(
-            "(() => {{ {}; return (target) => snapshot({}, {MAX_NODES}, target); }})()",
-            *PARTS,
-            marks(options)
-        )
+        let body = format!("{}; return snapshot({}, {MAX_NODES}, target);", *PARTS, marks(options));
+        format!("((target) => {{ {} }})", page_script::call(&body))
     }
 }
 

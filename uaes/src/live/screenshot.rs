@@ -24,12 +24,11 @@ impl Scanner {
         });
         let boxes: Value = boxes.collect();
         self.leave_frames().await?;
-        let size = self
-            .client
-            .execute(&[BOXES, "return drawBoxes(arguments[0]);"].concat(), vec![boxes])
-            .await?;
+        let draw = page_script::call(&[BOXES, "return drawBoxes(arguments[0]);"].concat());
+        let size = self.client.execute(&draw, vec![boxes]).await?;
         let picture = self.picture(&size).await;
-        self.client.execute(&[BOXES, "removeBoxes();"].concat(), Vec::new()).await?;
+        let remove = page_script::call(&[BOXES, "removeBoxes();"].concat());
+        self.client.execute(&remove, Vec::new()).await?;
         picture
     }
 

@@ -100,6 +100,7 @@ impl Snapshot {
     /// Of the frame that the client is in.
     pub(super) async fn take(client: &Client, options: &Options) -> Result<Self, Error> {
         let script = format!("{}return snapshot(arguments[0], arguments[1]);", *PARTS);
+        let script = page_script::call(&script);
         let answer = client.execute(&script, vec![marks(options), MAX_NODES.into()]).await?;
         if answer == "too large" {
             return Err(Error::TooLarge);
@@ -173,8 +174,6 @@ impl WrittenNode {
 
 /// Scrolling in a frame scrolls the documents around it too.
 pub(super) async fn restore_scrolling(client: &Client) -> Result<(), Error> {
-    Ok(client
-        .execute(&[WATCH, REACH, "restoreScrolling();"].concat(), Vec::new())
-        .await
-        .map(drop)?)
+    let script = page_script::call(&[WATCH, REACH, "restoreScrolling();"].concat());
+    Ok(client.execute(&script, Vec::new()).await.map(drop)?)
 }
