@@ -158,8 +158,12 @@ impl Counter<'_> {
         if clears_itself {
             return;
         }
-        // A set's entries all have one placeholder for their value.
         let value = graph.follow(node, "value").or_else(|| graph.follow(node, "val"));
+        // A cache puts a node of its own into its map's node, and the two are one entry.
+        if value.is_some_and(|v| shapes.of(v) == Shape::Node && self.scopes.of(v) == Some(scope)) {
+            return;
+        }
+        // A set's entries all have one placeholder for their value.
         let value = value.filter(|&value| graph.class_name(value) != "java.lang.Object");
         let key = graph.follow(node, "key");
         self.keyed_sites[self.scopes.all[scope as usize].site as usize] |= key.is_some();

@@ -10,8 +10,8 @@ pub enum Count {
     /// A number, where each key and each value has a slot.
     Doubled(&'static str),
     Atomic(&'static str),
-    /// So many nodes for each entry of the map in this field.
-    NodesOf(&'static str, i64),
+    /// That of the `ConcurrentHashMap` in this field.
+    Map(&'static str),
     Cells,
     Ring,
 }
@@ -25,7 +25,7 @@ const COUNTS: &[(&str, Count)] = &[
     ("java.util.IdentityHashMap", Count::Doubled("size")),
     ("java.util.LinkedList", Count::Field("size")),
     ("java.util.PriorityQueue", Count::Field("size")),
-    ("java.util.Properties", Count::NodesOf("map", 1)),
+    ("java.util.Properties", Count::Map("map")),
     ("java.util.TreeMap", Count::Field("size")),
     ("java.util.Vector", Count::Field("elementCount")),
     ("java.util.concurrent.ArrayBlockingQueue", Count::Field("count")),
@@ -35,7 +35,7 @@ const COUNTS: &[(&str, Count)] = &[
     ("java.util.concurrent.LinkedBlockingQueue", Count::Atomic("count")),
     ("java.util.concurrent.PriorityBlockingQueue", Count::Field("size")),
     ("java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue", Count::Field("size")),
-    ("com.github.benmanes.caffeine.cache.BoundedLocalCache", Count::NodesOf("data", 2)),
+    ("com.github.benmanes.caffeine.cache.BoundedLocalCache", Count::Map("data")),
     ("com.google.common.cache.LocalCache$Segment", Count::Field("count")),
 ];
 
@@ -59,9 +59,9 @@ impl Count {
                 let atomic = reader.follow(collection, name)?;
                 reader.number(&atomic, "value")
             }
-            Self::NodesOf(name, nodes) => {
+            Self::Map(name) => {
                 let map = reader.follow(collection, name)?;
-                Some(Self::Cells.read(reader, &map)? * nodes)
+                Self::Cells.read(reader, &map)
             }
             Self::Cells => {
                 let mut sum = reader.number(collection, "baseCount")?;

@@ -1,6 +1,6 @@
 //! Finds the classes and the objects that have the holders' fields.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::key::{Key, Place};
 use super::objects::{ClassId, Kind, Objects};
@@ -35,6 +35,8 @@ pub struct Owners {
     /// For each key, the classes that have its field, their own or inherited.
     ways: Vec<Vec<(ClassId, Way)>>,
     instances: HashMap<ClassId, Vec<Local>>,
+    /// The keys of classes that have not run yet. All that those hold is constants.
+    unlinked: HashSet<usize>,
 }
 
 impl Owners {
@@ -70,7 +72,8 @@ impl Owners {
                 _ => all.extend(self.instances[class].iter().map(|owner| (owner, *way))),
             }
         }
-        (!self.ways[key].is_empty() && all.len() <= MAX_CANDIDATES).then_some(all)
+        let is_found = !self.ways[key].is_empty() || self.unlinked.contains(&key);
+        (is_found && all.len() <= MAX_CANDIDATES).then_some(all)
     }
 
     fn find_ways(&mut self, objects: &Objects, keys: &[Option<Key>]) {
@@ -82,6 +85,9 @@ impl Owners {
         for (&id, class) in &self.classes {
             let Some(wanted) = by_class.get(objects.name(id)) else { continue };
             let fields = objects.jvmti.fields(class);
+            if fields.is_empty() {
+                self.unlinked.extend(wanted.iter().map(|&(key, _)| key));
+            }
             for field in fields.iter().filter(|f| Kind::of(&f.signature) == Some(Kind::Reference)) {
                 for &(key, _) in wanted.iter().filter(|(_, name)| *name == field.name) {
                     if field.is_static {

@@ -160,6 +160,8 @@ impl<'a> Walk<'a> {
                     _ => {}
                 }
             }
+            let is_value = field.is_some_and(|field| matches!(&*field.name, "value" | "val"));
+            is_entry &= !(shape == Shape::Node && is_value && target.class.shape == Shape::Node);
             let mut inner = if is_element { below } else { place };
             if let Some(field) = field.filter(|_| target.class.shape == Shape::Container) {
                 let number = |name: &str| self.reader.number(owner, name);
