@@ -127,10 +127,11 @@ pub(crate) fn is_collection(lineage: &[&str]) -> bool {
 
 /// Whether the fields that the class declares are a collection's insides.
 pub(crate) fn declares_insides(name: &str, is_collection: impl Fn(&str) -> bool) -> bool {
+    let is_node_of = |outer| is_collection(outer) && is_node_name(name);
     name.strip_prefix("java.util.").is_some_and(|rest| !rest.contains('.'))
         || COLLECTION_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || is_collection(name)
-        || name.rsplit_once('$').is_some_and(|(outer, _)| is_collection(outer) && is_node_name(name))
+        || name.rsplit_once('$').is_some_and(|(outer, _)| is_node_of(outer))
         // A lambda's fields have made-up names; whoever holds the lambda holds what it captured.
         || name.ends_with("$$Lambda")
 }

@@ -2,7 +2,7 @@
 //!
 //! Each `load` of the library is one request, given as its options:
 //!
-//! - `open FILE` comes first. Once the file's lock is free, leakhound has ended, which is a `close`.
+//! - `open FILE` comes first. The end of leakhound's lock on that file counts as a `close`.
 //! - `prepare` keeps the threads ready to sample.
 //! - `start BYTES` notes every object of at least that size.
 //! - `tag TAG BYTES` changes that size, and the tag under which objects are noted.
