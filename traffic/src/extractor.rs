@@ -33,6 +33,9 @@ pub(crate) struct Extractor {
     /// Whether the highest number is meant, wherever it is.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) highest: bool,
+    /// Whether the request is sent again until its answer has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) awaited: bool,
     /// Whether an answer may lack it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) optional: bool,

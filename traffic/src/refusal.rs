@@ -1,5 +1,6 @@
 //! Reads from an answer why the app did not do what it was asked.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use hyper::header::LOCATION;
@@ -8,11 +9,13 @@ use regex::Regex;
 use scraper::{ElementRef, Html, Selector};
 use serde_json::Value;
 
-use crate::sessions::{is_opaque, is_sign_in_address};
+use crate::sessions::{has_password, is_opaque, is_sign_in_address};
 use crate::text::{Encoding, pattern};
 
 const MAX_MESSAGE_LENGTH: usize = 160;
 const MAX_MESSAGES: usize = 3;
+/// So many of the first keys below hold lists.
+const LIST_KEYS: usize = 3;
 /// The most telling first.
 const MESSAGE_KEYS: &[&str] = &[
     "errors",
@@ -84,7 +87,7 @@ impl Reply<'_> {
     pub(crate) fn message(&self, usual: &[String]) -> Option<String> {
         let mut messages = self.complaints();
         messages.retain(|message| !usual.contains(message));
-        messages.dedup();
+
         messages.truncate(MAX_MESSAGES);
         let mut text = messages.join("; ");
         for found in SECRET_FIELD.captures_iter(&String::from_utf8_lossy(self.sent)) {
@@ -100,13 +103,22 @@ impl Reply<'_> {
         Some(text.collect::<String>()).filter(|text| !text.is_empty())
     }
 
-    /// Everything in the answer that reads as an error.
+    /// Everything in the answer that reads as an error, each once.
     pub(crate) fn complaints(&self) -> Vec<String> {
+        let (mut all, mut known) = (self.all_complaints(), HashSet::new());
+        all.retain(|complaint| known.insert(complaint.clone()));
+        all
+    }
+
+    fn all_complaints(&self) -> Vec<String> {
         let has_failed = self.status.as_u16() >= 400;
         if self.status.is_redirection() {
             let to = self.headers.get(LOCATION).and_then(|to| to.to_str().ok()).unwrap_or_default();
             let has_error = self.writes && (to.contains("?error") || to.ends_with("/error"));
-            let is_locked = is_sign_in_address(to).then_some("leads to the sign-in page");
+            // Who has chosen a password is asked to sign in with it.
+            let has_password = has_password(&String::from_utf8_lossy(self.sent));
+            let is_locked =
+                (is_sign_in_address(to) && !has_password).then_some("leads to the sign-in page");
             let complaint = is_locked.or(has_error.then_some("leads to an error page"));
             return complaint.map(Into::into).into_iter().collect();
         }
@@ -157,7 +169,10 @@ fn in_json(value: &Value) -> Vec<String> {
         Value::String(text) if !text.is_empty() => vec![text.clone()],
         Value::Array(all) => all.iter().flat_map(in_json).collect(),
         Value::Object(members) => {
-            let mut known = MESSAGE_KEYS.iter().map(|&key| in_json(&value[key]));
+            // A field with a list of messages may itself be called `title`.
+            let is_by_field = members.values().all(Value::is_array);
+            let keys = MESSAGE_KEYS.iter().take(if is_by_field { LIST_KEYS } else { usize::MAX });
+            let mut known = keys.map(|&key| in_json(&value[key]));
             match known.find(|messages| !messages.is_empty()) {
                 Some(messages) => about(value["field"].as_str().unwrap_or_default(), messages),
                 None => members.iter().flat_map(|(key, own)| about(key, in_json(own))).collect(),

@@ -26,6 +26,8 @@ pub(crate) struct Exchange {
     pub(crate) answer: Vec<u8>,
     /// Whether both bodies have ended, within the limits.
     pub(crate) is_whole: bool,
+    /// The values of its query that were seen to change from one time to the next.
+    pub(crate) new_values: Vec<String>,
 }
 
 impl Exchange {

@@ -111,7 +111,7 @@ impl Step {
         }
     }
 
-    pub(crate) fn slots(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &str> + Clone {
         [&self.target, &self.body].into_iter().chain(self.headers.values()).flat_map(Text::slots)
     }
 

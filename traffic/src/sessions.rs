@@ -51,6 +51,10 @@ pub(crate) fn is_token_name(name: &str) -> bool {
     TOKEN_NAME.is_match(name) || is_session_name(name)
 }
 
+pub(crate) fn has_password(body: &str) -> bool {
+    PASSWORD.is_match(body)
+}
+
 pub(crate) fn signs_out(target: &str) -> bool {
     SIGN_OUT_ADDRESS.is_match(target)
 }
@@ -65,7 +69,7 @@ pub(crate) fn is_session_name(name: &str) -> bool {
 }
 
 pub(crate) fn signs_in_or_out(step: &Step) -> bool {
-    let has_password = step.body.fill(|_| Some("")).is_ok_and(|body| PASSWORD.is_match(&body));
+    let has_password = step.body.fill(|_| Some("")).is_ok_and(|body| has_password(&body));
     (has_password && SIGNS_IN.is_match(&step.name())) || SIGNS_OUT.is_match(&step.name())
 }
 

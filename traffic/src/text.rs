@@ -108,7 +108,7 @@ impl Text {
         self.0.push(Piece::Slot { value: name.into(), encoding });
     }
 
-    pub(crate) fn slots(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &str> + Clone {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Literal(_) => None,
             Piece::Slot { value, .. } => Some(value.as_str()),

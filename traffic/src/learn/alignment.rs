@@ -61,7 +61,8 @@ pub(crate) fn is_repeatable(exchange: &Exchange) -> bool {
 pub(super) fn is_file(exchange: &Exchange) -> bool {
     let headers = &exchange.answer_headers;
     let kind = headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-    FILE_TYPES.iter().any(|file| kind.contains(file))
+    exchange.method.is_safe()
+        && FILE_TYPES.iter().any(|file| kind.contains(file))
         && (headers.contains_key(LAST_MODIFIED) || headers.contains_key(ETAG))
 }
 

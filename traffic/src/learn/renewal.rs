@@ -41,7 +41,7 @@ pub(super) fn source(exchange: &Exchange, name: &str, value: &str) -> Option<Sou
         10 if since_epoch(Duration::from_secs) => Some(Source::Seconds),
         20..=30 if humantime::parse_rfc3339(value).is_ok_and(is_now) => Some(Source::Timestamp),
         6.. if FRACTION.is_match(value) || BUSTS_CACHE.is_match(name) => Some(random_like(value)),
-        _ => None,
+        _ => exchange.new_values.iter().any(|own| own == value).then(|| random_like(value)),
     }
 }
 

@@ -6,7 +6,7 @@ mod visitor;
 use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::ops::Range;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use http_body_util::Full;
 use hyper::Request;
@@ -28,6 +28,9 @@ pub use visitor::Visitor;
 
 /// The name of the value that holds where the last answer redirected to.
 const REDIRECT: &str = "redirect";
+/// Each pause is longer by this, so a job has about 5 s.
+const POLL_PAUSE: Duration = Duration::from_millis(10);
+const MAX_POLLS: u32 = 32;
 
 /// Why a round was not like the browser's.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -163,8 +166,18 @@ impl Rounds {
             }
             let request = self.request(step, None, visitor)?;
             let (uri, sent) = (request.uri().clone(), request.body().clone());
-            self.requests_sent += 1;
-            let (head, body) = send(connection, step, request.map(Full::new)).await?;
+            let mut polls = 0;
+            let (head, body) = loop {
+                self.requests_sent += 1;
+                let (head, body) = send(connection, step, request.clone().map(Full::new)).await?;
+                let mut awaited = step.extract.values().filter(|own| own.awaited);
+                let is_there = awaited.all(|own| own.find(&head.headers, &body, "").is_some());
+                if is_there || polls == MAX_POLLS || !head.status.is_success() {
+                    break (head, body);
+                }
+                polls += 1;
+                tokio::time::sleep(POLL_PAUSE * polls).await;
+            };
             visitor.values.remove(REDIRECT);
             if head.status.is_redirection() {
                 let to = redirect_target(&uri.to_string(), &head.headers);
@@ -220,10 +233,13 @@ impl Rounds {
         self.clock = since_epoch.as_millis().max(self.clock + 1);
         let (serial, earlier) =
             (self.serial, &self.routine.steps[..steps.start.min(self.routine.steps.len())]);
+        let so_far = self.routine.steps.iter().take(steps.end).flat_map(Step::slots);
         for (name, source) in &self.routine.values {
             let is_set = visitor.values.contains_key(name);
             let value = match source {
                 Source::Typed { .. } if is_set && !varied.contains(name) => continue,
+                // A visitor that has only signed in goes on to other routines, with other texts.
+                Source::Typed { .. } if !so_far.clone().any(|slot| slot == name) => continue,
                 Source::Typed { example, .. }
                 | Source::Language { example }
                 | Source::Agent { example }

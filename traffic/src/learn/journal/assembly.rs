@@ -244,9 +244,12 @@ impl Assembly<'_> {
                 if matches!(source, Source::Typed { .. }) { "typed value" } else { "set-up value" };
             let mut name = format!("{kind} {}", field.name).trim_end().to_owned();
             if self.routine.values.contains_key(&name) {
-                name += &format!(" ({})", self.names.len() + 1);
+                name += &format!(" ({})", self.routine.values.len());
             }
-            let name = self.names.entry((entry.round, text.into())).or_insert(name);
+            // The same text has one name, but what is set once is no input of what is repeated.
+            let key = (entry.round, text.to_owned());
+            self.names.retain(|own, name| *own != key || name.starts_with(kind));
+            let name = self.names.entry(key).or_insert(name);
             self.routine.values.entry(name.clone()).or_insert(source);
             slots
                 .entry(at)

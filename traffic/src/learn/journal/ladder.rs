@@ -11,7 +11,7 @@ use crate::learn::Policy;
 use crate::routine::Routine;
 use crate::sessions::is_token_name;
 
-const MAX_RECIPES: usize = 5;
+const MAX_RECIPES: usize = 6;
 const MAX_STEPS: usize = 40;
 /// So many of the session's last writes may have left state that no value shows.
 const STATE_WRITES: usize = 3;
@@ -49,8 +49,8 @@ enum Rung {
     NewTokens,
     /// The latest record is made each time too.
     NewRecord,
-    /// The last writes before it are repeated too.
-    LastWrites,
+    /// So many of the last writes before it are repeated too.
+    LastWrites(usize),
 }
 
 /// The entries of a recipe, by their positions.
@@ -79,8 +79,16 @@ impl Journal {
         let deletes = request.deletes();
         let stand_in = deletes.then(|| self.stand_in(own, entry)).flatten();
         let rungs = match deletes {
-            true => &[NewRecord, LastWrites, SameRecords, SameRecordsNewTokens][..],
-            false => &[Once, NewTokens, SameRecords, SameRecordsNewTokens, NewRecord, LastWrites],
+            true => &[NewRecord, LastWrites(STATE_WRITES), SameRecords, SameRecordsNewTokens][..],
+            false => &[
+                Once,
+                NewTokens,
+                SameRecords,
+                SameRecordsNewTokens,
+                NewRecord,
+                LastWrites(1),
+                LastWrites(STATE_WRITES),
+            ],
         };
         let mut plans: Vec<Plan> = Vec::new();
         for &rung in rungs {
@@ -143,13 +151,13 @@ impl<'a> Plan<'a> {
             plan.renewed_from =
                 origins.filter_map(|origin| creator_of(&origin)).max().unwrap_or(usize::MAX);
         }
-        if rung == Rung::LastWrites {
+        if let Rung::LastWrites(count) = rung {
             let earlier = journal.entries.range(entry.session..own).rev();
             // A deletion is repeated only as an action of its own, with a row made for it.
             let writes = earlier.filter(|(_, own)| {
                 own.is_accepted_write() && !own.is_of_sign_in && !own.seen.deletes()
             });
-            let writes: Vec<usize> = writes.take(STATE_WRITES).map(|(&at, _)| at).collect();
+            let writes: Vec<usize> = writes.take(count).map(|(&at, _)| at).collect();
             plan.renewed_from = plan.renewed_from.min(*writes.last()?);
             writes.into_iter().try_for_each(|write| plan.include(write, true))?;
         }
@@ -221,7 +229,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The writes of the creator's own round that went on with its record, as an upload does.
+    /// The writes that went on with the creator's record in its own round, as an upload does, or in
+    /// the round in which the page waited for it.
     fn include_preparations(
         &mut self,
         creator: usize,
@@ -230,14 +239,20 @@ impl<'a> Plan<'a> {
     ) -> Option<()> {
         let journal = self.journal;
         let round = journal.entries.get(&creator)?.round;
-        let mut later =
-            journal.entries.range(creator..user).take_while(|(_, own)| own.round == round).filter(
-                |(_, own)| {
-                    let goes_on =
-                        own.origins.values().any(|origin| creator_of(origin) == Some(creator));
-                    goes_on && own.is_accepted_write() && !own.seen.deletes()
-                },
-            );
+        let (waiter, is_waiting) = (&journal.entries[&user], journal.is_polled(user));
+        let mut later = journal
+            .entries
+            .range(creator..user)
+            .filter(|(_, own)| own.round == round || (is_waiting && own.round == waiter.round))
+            .filter(|&(&at, own)| {
+                let goes_on =
+                    own.origins.values().any(|origin| creator_of(origin) == Some(creator));
+                goes_on
+                    && !own.is_like(waiter)
+                    && !journal.is_polled(at)
+                    && own.is_accepted_write()
+                    && !own.seen.deletes()
+            });
         later.try_for_each(|(&at, _)| self.include(at, is_repeated))
     }
 

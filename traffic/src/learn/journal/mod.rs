@@ -35,6 +35,8 @@ static ICON: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)favicon|apple-touc
 static FILE_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\.(css|m?js|map|png|jpe?g|gif|svg|webp|woff2?|ttf|webmanifest)$")
 });
+static VERSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^(\w|ts|ver(sion)?|rev|time|.*stamp|nonce)$"));
 static SESSION_IN_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i);jsessionid=([^/?;#]*)"));
 
 /// One browser's requests, in order. It keeps 4,000 of them and 48 MB of their bodies, and forgets
@@ -52,6 +54,8 @@ pub struct Journal {
     session_values: HashMap<String, String>,
     /// By a cookie's name, the entry that set it last.
     cookie_setters: HashMap<String, usize>,
+    /// By a file's path, the pairs of its last query.
+    file_queries: HashMap<String, Vec<(String, String)>>,
     vocabulary: Vocabulary,
 }
 
@@ -117,6 +121,11 @@ impl Entry {
         self.typed.iter().any(|text| self.carries(text))
     }
 
+    fn is_like(&self, other: &Self) -> bool {
+        let (own, other) = (&self.exchange, &other.exchange);
+        (&own.method, &own.target, &own.body) == (&other.method, &other.target, &other.body)
+    }
+
     fn is_accepted_write(&self) -> bool {
         self.seen.writes && self.seen.refusal.is_none() && self.exchange.is_whole
     }
@@ -138,9 +147,11 @@ impl Journal {
         self.record(sign_in, true);
         self.trace_since(self.session_start);
         let entries = || self.entries.range(self.session_start..);
-        let last_write = entries().rfind(|(_, entry)| entry.is_accepted_write()).map(|(&at, _)| at);
+        let is_served = |entry: &Entry| entry.seen.status < 400;
+        let last_write =
+            entries().rfind(|(_, entry)| entry.seen.writes && is_served(entry)).map(|(&at, _)| at);
         let is_needed = |&(&at, entry): &(&usize, &Entry)| {
-            let leads_in = Some(self.head_of(at)) <= last_write && entry.seen.refusal.is_none();
+            let leads_in = Some(self.head_of(at)) <= last_write && is_served(entry);
             entry.exchange.is_whole
                 && (leads_in || entry.exchange.answer_headers.contains_key(SET_COOKIE))
         };
@@ -161,6 +172,7 @@ impl Journal {
         let start = self.next;
         for mut exchange in round.exchanges {
             drop_session_from_path(&mut exchange);
+            self.note_new_values(&mut exchange);
             if !self.is_worth_keeping(&exchange) {
                 continue;
             }
@@ -229,13 +241,30 @@ impl Journal {
         }
     }
 
+    /// A long value in a file's query that was another one the last time is there to get past caches.
+    fn note_new_values(&mut self, exchange: &mut Exchange) {
+        if !is_asset(exchange)
+            || !exchange.target.contains('?')
+            || self.file_queries.len() > MAX_ENTRIES
+        {
+            return;
+        }
+        let pairs: Vec<(String, String)> =
+            exchange.query().map(|(name, value)| (name.into(), value.into())).collect();
+        let last =
+            self.file_queries.insert(exchange.path().into(), pairs.clone()).unwrap_or_default();
+        let changed = pairs
+            .into_iter()
+            .zip(last)
+            .filter(|(now, last)| now.0 == last.0 && now.1 != last.1 && VERSION.is_match(&now.0));
+        exchange.new_values = changed.map(|((_, value), _)| value).collect();
+    }
+
     fn is_worth_keeping(&self, exchange: &Exchange) -> bool {
-        let is_asset =
-            exchange.method.is_safe() && (is_file(exchange) || FILE_NAME.is_match(exchange.path()));
         exchange.status != StatusCode::NOT_MODIFIED
             && !ICON.is_match(exchange.path())
             && !signs_out(&exchange.target)
-            && (!is_asset || renewal::has_new_address(exchange))
+            && (!is_asset(exchange) || renewal::has_new_address(exchange))
     }
 
     fn actions_since(&self, start: usize) -> Vec<SeenRequest> {
@@ -283,6 +312,12 @@ impl Journal {
         std::iter::successors(Some(position), before).last().unwrap_or(position)
     }
 
+    /// Whether the page sent this request again and again, as it does while it waits for a job.
+    fn is_polled(&self, position: usize) -> bool {
+        let entry = &self.entries[&position];
+        self.entries.range(entry.round..position).any(|(_, own)| own.is_like(entry))
+    }
+
     fn follower_of(&self, position: usize) -> Option<usize> {
         let round = self.entries.get(&position)?.round;
         let mut later = self.entries.range(position..).take_while(|(_, own)| own.round == round);
@@ -304,7 +339,7 @@ impl Journal {
         let mut order: Vec<usize> =
             self.entries.keys().copied().filter(|at| !self.sign_in.contains(at)).collect();
         // The latest pages hold the forms that are about to be sent.
-        let recent = self.next.saturating_sub(50);
+        let recent = self.next.saturating_sub(8);
         order.sort_by_cached_key(|at| *at >= recent || is_needed(at));
         for position in order {
             if bytes <= MAX_BYTES * 3 / 4 && self.entries.len() <= MAX_ENTRIES * 3 / 4 {
@@ -314,6 +349,10 @@ impl Journal {
         }
         self.cookie_setters.retain(|_, at| *at + 25 * MAX_ENTRIES > self.next);
     }
+}
+
+fn is_asset(exchange: &Exchange) -> bool {
+    is_file(exchange) || (exchange.method.is_safe() && FILE_NAME.is_match(exchange.path()))
 }
 
 /// A server puts the session into links until it has seen its cookie, which does as well.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::spotting::{Wanted, by_position, is_id_name};
-use super::{Entry, Journal};
+use super::{Entry, Journal, is_asset};
 use crate::extractor::{EACH, Extractor, visit_json};
 use crate::learn::fields::{Field, Place, Section};
 use crate::learn::identity::is_dispatcher;
@@ -136,7 +136,8 @@ impl Journal {
     pub(super) fn origins(&self, position: usize) -> BTreeMap<(usize, usize), Origin> {
         let entry = &self.entries[&position];
         let is_typed = |wanted: &Wanted| entry.typed.iter().any(|text| text == wanted.value);
-        let traced = entry.wanted().filter(|(_, own)| entry.is_data(own));
+        let traced =
+            entry.wanted().filter(|(_, own)| entry.is_data(own) || is_asset(&entry.exchange));
         let traced = traced.filter(|(_, own)| {
             !is_typed(own) || (own.is_id() && !own.is_in_path) || own.value.len() < 3
         });
@@ -162,6 +163,11 @@ impl Journal {
 
     fn origin(&self, position: usize, wanted: &Wanted) -> Option<Origin> {
         let entry = &self.entries[&position];
+        let made = renewal::source(&entry.exchange, wanted.noun, wanted.value);
+        // A file's new address is the whole point of asking for it again, whoever made it.
+        if let Some(source) = made.clone().filter(|_| is_asset(&entry.exchange)) {
+            return Some(Origin::Made(source));
+        }
         let is_telling = is_opaque(wanted.value);
         let is_token = is_token_name(wanted.noun) && !wanted.is_in_path;
         let mut cookies = entry.exchange.cookies().filter(|_| is_telling || is_token);
@@ -193,7 +199,6 @@ impl Journal {
         {
             return Some(Origin::Token(link));
         }
-        let made = renewal::source(&entry.exchange, wanted.noun, wanted.value);
         let mut earlier = self.entries.range(..position).map(|(_, own)| &own.exchange.answer);
         if (made.is_none() && !is_telling)
             || earlier.any(|answer| memchr::memmem::find(answer, wanted.value.as_bytes()).is_some())
@@ -226,6 +231,10 @@ impl Journal {
 
     /// The write that made the record with this id, if the id first showed after one.
     fn creation(&self, position: usize, wanted: &Wanted) -> Option<Link> {
+        let is_number = wanted.value.bytes().all(|byte| byte.is_ascii_digit());
+        if !wanted.is_id() && !is_number && !is_opaque(wanted.value) {
+            return None;
+        }
         let first_creator = self.entries.range(..position).find(|(_, own)| own.may_create())?.0;
         let mut earlier = self.entries.range(..position);
         let (&provider, shown, found) =
@@ -242,10 +251,18 @@ impl Journal {
         };
         let is_in_list = found.json.as_ref().is_some_and(|path| path.iter().any(|key| key == EACH));
         let is_direct = found.header.is_some() || (found.json.is_some() && !is_in_list);
+        // A job tells what it has made when it is done.
+        let job = shown.origins.values().find_map(|own| match own {
+            Origin::Record(link) => link.creator,
+            _ => None,
+        });
+        if let Some(job) = job.filter(|_| is_direct && self.is_polled(provider)) {
+            return link(job, Extractor { awaited: true, ..found }, None);
+        }
         if head == provider && is_direct && shown.may_create() {
             return link(provider, found, None);
         }
-        if !wanted.is_id() && !wanted.value.bytes().all(|byte| byte.is_ascii_digit()) {
+        if !wanted.is_id() && !is_number {
             return None;
         }
         // The same page without the id shows after which write the record came.

@@ -62,7 +62,14 @@ impl Wanted<'_> {
             // Whatever the encoding, letters and digits are spelled alike.
             let words = self.value.split(|c: char| !c.is_ascii_alphanumeric());
             memmem::find(&answer.answer, words.max_by_key(|word| word.len())?.as_bytes())?;
-            self.in_json(answer).or_else(|| {
+            // A small number is in most answers, and reading them all takes long.
+            let says = |word: &str| memmem::find(&answer.answer, word.as_bytes()).is_some();
+            let is_named = is_opaque(self.value) || says(self.noun.get(1..).unwrap_or_default());
+            let in_json = (is_named || self.is_id()).then(|| self.in_json(answer)).flatten();
+            if !is_named && !says("-id=") {
+                return in_json;
+            }
+            in_json.or_else(|| {
                 self.in_text(&String::from_utf8_lossy(&answer.answer)).into_iter().find(has_it)
             })
         })
@@ -132,6 +139,12 @@ impl Wanted<'_> {
             [Encoding::Html, Encoding::Plain, Encoding::Path, Encoding::Form, Encoding::Json]
         {
             let spelled = encoding.encode(self.value);
+            if spelled == self.value
+                && encoding != Encoding::Html
+                && !self.value.contains(['&', '"'])
+            {
+                continue;
+            }
             for at in whole_matches(text, &spelled).take(MAX_MENTIONS) {
                 let before = &text[text.floor_char_boundary(at.saturating_sub(400))..at];
                 let after = &text[at + spelled.len()..];
