@@ -100,7 +100,17 @@ impl Expectation {
                     .map(Into::into)
                     .collect()
             }
-            _ => Vec::new(),
+            // A part of a page may be a list of any length, and only its outermost tag stays.
+            Err(_) => {
+                let first_tag = text
+                    .split_inclusive('>')
+                    .next()
+                    .filter(|tag| tag.trim_start().starts_with('<'));
+                let id =
+                    STRUCTURE.find_iter(first_tag.unwrap_or_default()).map(|mark| mark.as_str());
+                id.filter(|mark| mark.starts_with("id=")).map(Into::into).collect()
+            }
+            Ok(_) => Vec::new(),
         };
         if marks.len() > MAX_MARKS {
             marks.drain(MAX_MARKS / 2..marks.len() - MAX_MARKS / 2);

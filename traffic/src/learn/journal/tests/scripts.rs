@@ -75,7 +75,7 @@ impl App for Blog {
             }
             (_, ["receipt", receipt]) if self.once.remove(*receipt) => {
                 self.receipts += 1;
-                ok(r#"{"paid":true}"#)
+                ok(r#"<h1 id="receipt">Receipt</h1>"#)
             }
             (_, ["order" | "pay" | "receipt", ..]) => ok(r#"{"retry":true}"#),
             (_, ["get-csrf-token"]) => ok(json!({"token": self.hand_out()})),
