@@ -226,6 +226,13 @@ impl Map {
         self.bare_pages.iter().any(|&(_, writes)| writes < self.writes.len())
     }
 
+    /// The way that makes the last write, and then goes on as this one does.
+    pub(crate) fn after_last_write(&self, way: &Way) -> Way {
+        let write = self.writes.last().and_then(|&write| self.actions[write].trial.as_ref());
+        let first = write.map(|write| write.way.then(&write.steps).whole).unwrap_or_default();
+        Way { whole: [&first[..], &way.whole].concat(), quick: way.quick.clone(), writes: true }
+    }
+
     /// A link to a page that was bare before the last write.
     pub(crate) fn take_second_look(&mut self) -> Option<usize> {
         let at = self.bare_pages.iter().position(|&(_, writes)| writes < self.writes.len())?;

@@ -429,6 +429,19 @@ impl<'a> Reader<'a> {
         url.map(|url| url[Position::BeforePath..].into()).unwrap_or_default()
     }
 
+    /// To a hunt, a form that names its address is the same on every page.
+    fn destination(&self, button: Node, step: &Step) -> Option<u64> {
+        let form = button.form().filter(|_| self.outlook.options.is_looping())?;
+        form.attribute("action").filter(|own| !own.is_empty() && !own.contains(['#', ':']))?;
+        let url = self.page.url.join(&self.target_of(button)).ok()?;
+        let name = menus::has_numbered_name(&url).then(|| url.path());
+        let markup = ["name", "value", "id"].map(|own| button.attribute(own).map(without_data));
+        let is_dispatch = |field: &Node| field.attribute("type") == Some("hidden");
+        let dispatch = form.children().filter(is_dispatch).filter_map(|own| own.lasting("value"));
+        let sender = (without_data(&step.to_string()), markup, dispatch.collect::<Vec<_>>());
+        Some(hash((Route::of(&url), query_shape(&url), name, form.attribute("method"), sender)))
+    }
+
     fn add_submit(&mut self, at: usize, identity: u64, promise: f64, step: Step, node: Node) {
         let form = &self.offers.forms[at];
         if form.changes_a_password() {
@@ -447,6 +460,7 @@ impl<'a> Reader<'a> {
         {
             self.offers.login.get_or_insert((at, step.clone()));
         }
+        let identity = self.destination(node, &step).filter(|_| is_main).unwrap_or(identity);
         let (key, mut fillings) = (form.key(), form.fillings());
         if !is_main || self.outlook.options.is_looping() || self.count(hash(("submit", at))) > 0 {
             fillings.truncate(1);

@@ -278,7 +278,10 @@ impl Explorer<'_> {
         };
         let is_wrong = self.map.actions[action].filling == Some(Filling::Wrong)
             || (verdict.refusal.is_some() && verdict.goes_on);
-        let mut trail = taken.way.then(&taken.steps);
+        let first = &self.map.actions[action].way;
+        let is_detour = first.quick == taken.way.quick && first.whole.len() < taken.way.whole.len();
+        let base = if is_detour && self.options.is_looping() { first } else { &taken.way };
+        let mut trail = base.then(&taken.steps);
         trail.writes |= traffic.requests().any(|(method, _)| method != "GET");
         let (has_failed, faults) = self.notice_faults(&trail, is_wrong)?;
         let has_moved = spot.loaded.document != self.here.loaded.document
@@ -290,6 +293,9 @@ impl Explorer<'_> {
                 true => (Arc::clone(&self.here.way), None),
                 false => self.way_to(&spot, &taken, trail, is_link),
             };
+        let is_first_try = self.map.actions[action].tries == 0;
+        let is_second_look = is_link && !is_first_try && self.options.is_looping();
+        let way = if is_second_look { Arc::new(self.map.after_last_write(&way)) } else { way };
         let to =
             spot.class.filter(|_| has_moved || !is_link).map_or(taken.from, |class| class.state);
         let flaw = match () {
@@ -304,7 +310,6 @@ impl Explorer<'_> {
         let is_numbered = self.options.is_looping() && url.is_some_and(has_numbered_name);
         let is_new_wording = self.map.is_new_wording(spot.wording);
         self.arrive(spot, way);
-        let is_first_try = self.map.actions[action].tries == 0;
         if is_link && is_first_try && self.map.identities.len() == identities {
             self.map.note_bare_page(action);
         }

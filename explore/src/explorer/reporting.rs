@@ -46,9 +46,7 @@ impl Explorer<'_> {
     pub(super) fn report_way(&mut self) -> Option<String> {
         let (traffic, _) = self.take_traffic();
         let unreachable = traffic.unreachable().map(String::from);
-        if traffic.reached_app() {
-            self.report(self.sighting(Occasion::Way, "go to a page", traffic, Vec::new()));
-        }
+        self.report(self.sighting(Occasion::Way, "go to a page", traffic, Vec::new()));
         unreachable
     }
 
@@ -86,6 +84,9 @@ impl Explorer<'_> {
 
     pub(super) fn report(&mut self, sighting: Sighting) {
         let Some(observer) = self.observer.filter(|_| !self.is_stopped()) else { return };
+        if sighting.occasion == Occasion::Way && !sighting.traffic.reached_app() {
+            return;
+        }
         let _held = self.proxy.hold();
         if self.meanwhile(|_| observer(sighting)).is_break() {
             self.table.is_stopped.store(true, Ordering::Relaxed);

@@ -21,13 +21,14 @@ impl Explorer<'_> {
     pub(super) fn judge_sending(&mut self, form: usize, spot: &Spot, traffic: &Round) -> Verdict {
         let Some((action, mut draft)) = self.draft.take() else { return Verdict::default() };
         let form = &self.here.offers.forms[form];
+        let is_new_page = spot.loaded.document != self.here.loaded.document;
         let answer = Answer {
             before: &self.here.complaints,
             after: &spot.complaints,
-            was_sent: traffic.ran_code() || spot.loaded.document != self.here.loaded.document,
+            was_sent: traffic.ran_code() || is_new_page,
             is_form_shown: spot.is_dialog()
                 || spot.offers.forms.iter().any(|own| own.is_like(form)),
-            objection: objection_in(traffic, spot),
+            objection: objection_in(traffic, is_new_page),
         };
         let is_search = form.is_search(&self.map.actions[action].description);
         let mut verdict = Verdict { is_widened: draft.is_widened, ..Verdict::default() };
@@ -47,10 +48,10 @@ impl Explorer<'_> {
     }
 }
 
-fn objection_in(traffic: &Round, spot: &Spot) -> Option<String> {
-    let has_failed = traffic.ran_code() && traffic.has_only_errors();
-    has_failed.then(|| match spot.loaded.status {
-        status @ 400.. => format!("the app answers with status {status}"),
-        _ => "the app answers with an error status".into(),
-    })
+/// A page that has loaded well is read as the browser shows it, and not from its source.
+fn objection_in(traffic: &Round, is_new_page: bool) -> Option<String> {
+    let requests = traffic.actions();
+    let sent = requests.iter().find(|request| request.writes).or(requests.first())?;
+    let refusal = sent.refusal.as_ref().filter(|_| sent.status >= 400 || !is_new_page)?;
+    Some(format!("it {refusal}"))
 }
