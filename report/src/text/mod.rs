@@ -236,7 +236,7 @@ pub(crate) fn rate(finding: &Finding) -> String {
     let gains: Vec<String> =
         objects.into_iter().chain(bytes).map(|gain| format!("+{gain}")).collect();
     let period = if finding.verdict == Verdict::Session { "session" } else { "round" };
-    format!("{} a {period}", gains.join(", "))
+    if gains.is_empty() { "it grew".into() } else { format!("{} a {period}", gains.join(", ")) }
 }
 
 pub(crate) fn counted(count: f64, one: &str, many: &str) -> String {
