@@ -19,7 +19,9 @@
 function builtIns(names = "", isEarly = false) {
   const page = /** @type {any} */ (window);
   if (page.__leakhoundBuiltIns) return page.__leakhoundBuiltIns;
-  const frame = isEarly ? undefined : document.createElementNS("http://www.w3.org/1999/xhtml", "iframe");
+  // The browser's own pages, such as a new tab's, change nothing and may forbid frames.
+  const isTheBrowsers = window === window.top && !/^(https?|file|blob):/.test(location.href);
+  const frame = isEarly || isTheBrowsers ? undefined : document.createElementNS("http://www.w3.org/1999/xhtml", "iframe");
   try {
     const model = (frame && blankWindowOf(/** @type {HTMLIFrameElement} */ (frame))) ?? page;
     const value = manageBuiltIns(model, keepBuiltIns(model, names));
