@@ -103,7 +103,7 @@ pub(crate) struct Map {
     wordings: FxHashSet<u64>,
     /// The identities of the actions whose forms were accepted.
     sent: FxHashSet<u64>,
-    /// Links to pages that offered nothing, each with the number of writes before its visit.
+    /// Links to pages that offered nothing new, each with the number of writes before its visit.
     bare_pages: Vec<(usize, usize)>,
     numbers: FxHashMap<u64, usize>,
     requests: FxHashSet<u64>,

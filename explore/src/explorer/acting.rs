@@ -310,7 +310,8 @@ impl Explorer<'_> {
         let is_numbered = self.options.is_looping() && url.is_some_and(has_numbered_name);
         let is_new_wording = self.map.is_new_wording(spot.wording);
         self.arrive(spot, way);
-        if is_link && is_first_try && self.map.identities.len() == identities {
+        let is_bare = self.map.identities.len() == identities && !self.here.offers.moves.is_empty();
+        if is_link && is_first_try && is_bare && !is_slow {
             self.map.note_bare_page(action);
         }
         let is_news = match self.options.strategy {
