@@ -449,10 +449,12 @@ impl<'a> Reader<'a> {
         }
         let is_main = node.form().is_none() || !matches!(node.attribute("type"), Some("button"));
         let hints = words(&format!(
-            "{step} {} {} {}",
+            "{step} {} {} {} {}",
             self.target_of(node),
-            self.page.url.path(),
-            self.page.title
+            &self.page.url[Position::BeforePath..],
+            self.page.title,
+            // Its button may be disabled until it is filled in, and so be no control yet.
+            if form.fields.len() <= 3 { node.text() } else { "" },
         ));
         if form.login_fields().is_some()
             && is_main

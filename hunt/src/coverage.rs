@@ -71,6 +71,10 @@ impl Coverage {
         self.change(name, |action| action.reason = Some(reason.into()));
     }
 
+    pub(crate) fn skip(&mut self, name: &str) {
+        self.change(name, |action| action.status = Status::Skipped);
+    }
+
     pub(crate) fn give_scenario(&mut self, names: &[String], file: &str) {
         for name in names {
             self.change(name, |action| {

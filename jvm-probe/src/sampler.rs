@@ -121,8 +121,15 @@ impl Drop for Sampler<'_> {
 impl Sampling<'_> {
     /// From now on, notes the objects of `min_bytes` or more under this tag. Past a million live
     /// samples, those of the tag that has most are thinned out.
-    pub fn tag(&self, tag: u32, min_bytes: u64) -> Result<(), Error> {
-        self.0.request(&format!("tag {tag} {min_bytes}"))
+    ///
+    /// With `classes`, it notes only objects whose class has one of these in its signature, such
+    /// as `/HashMap$Node;`. That slows the app far less.
+    pub fn tag(&self, tag: u32, min_bytes: u64, classes: &[String]) -> Result<(), Error> {
+        let request = format!("tag {tag} {min_bytes}");
+        let narrow =
+            std::iter::once(&request).chain(classes).cloned().collect::<Vec<_>>().join(" ");
+        // The attach socket takes no longer argument.
+        self.0.request(if narrow.len() < 1_000 { &narrow } else { &request })
     }
 
     /// Ends the sampling, collects garbage and dumps the heap.

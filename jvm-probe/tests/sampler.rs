@@ -77,7 +77,7 @@ fn live_sizes_gain_what_dumps_gain_while_tagged_allocations_are_sampled() {
     let before = sampler.read().unwrap();
     let sampling = sampler.start(0).unwrap();
     for (tag, min_bytes) in [(7, 0), (8, 1 << 20), (9, 0)] {
-        sampling.tag(tag, min_bytes).unwrap();
+        sampling.tag(tag, min_bytes, &[]).unwrap();
         app.order("grow");
     }
     let after = sampler.read().unwrap();

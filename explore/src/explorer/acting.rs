@@ -157,6 +157,7 @@ impl Explorer<'_> {
         match self.meanwhile(|player| player.perform(step, start)) {
             Ok(()) => {
                 self.faults.remember(step);
+                self.unreported_steps.push(step.clone());
                 if let Some(Rest::Page(page)) = self.player.last_rest() {
                     self.last_page = page.clone();
                 }

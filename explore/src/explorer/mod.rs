@@ -114,6 +114,8 @@ struct Explorer<'a> {
     links_load_pages: Option<bool>,
     refused_origins: std::collections::BTreeSet<String>,
     has_endless_request: bool,
+    /// What has been done since the last sighting.
+    unreported_steps: Vec<scenario::Step>,
     /// The action that this browser takes next, since its last try did not get through.
     again: Option<usize>,
     /// The action whose form is being sent, and its values.
@@ -163,6 +165,7 @@ impl<'a> Explorer<'a> {
             links_load_pages: None,
             refused_origins: Default::default(),
             has_endless_request: false,
+            unreported_steps: Vec::new(),
             again: None,
             draft: None,
         })

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use scenario::{Scenario, Step};
+use scenario::{Action, Scenario, Step};
 use traffic::Round;
 
 use super::Explorer;
@@ -46,7 +46,14 @@ impl Explorer<'_> {
     pub(super) fn report_way(&mut self) -> Option<String> {
         let (traffic, _) = self.take_traffic();
         let unreachable = traffic.unreachable().map(String::from);
-        self.report(self.sighting(Occasion::Way, "go to a page", traffic, Vec::new()));
+        let mut steps = std::mem::take(&mut self.unreported_steps);
+        if steps.first().is_none_or(|first| first.action != Action::Open) {
+            steps.splice(..0, self.here.way.whole.clone());
+        }
+        if steps.is_empty() {
+            steps.push(Step::new(Action::Open));
+        }
+        self.report(self.sighting(Occasion::Way, "go to a page", traffic, steps));
         unreachable
     }
 
@@ -83,6 +90,7 @@ impl Explorer<'_> {
     }
 
     pub(super) fn report(&mut self, sighting: Sighting) {
+        self.unreported_steps.clear();
         let Some(observer) = self.observer.filter(|_| !self.is_stopped()) else { return };
         if sighting.occasion == Occasion::Way && !sighting.traffic.reached_app() {
             return;

@@ -104,7 +104,7 @@ impl Explorer<'_> {
                 _ if !is_open => None,
                 // Each trip takes the action that first led there, by signing in.
                 Some(trial) if trial.flaw == Some(LEADS_TO_LOGIN) && action.misses == 0 => None,
-                Some(trial) => trial.flaw.filter(|_| is_looping),
+                Some(trial) => trial.flaw.filter(|_| is_looping && self.observer.is_none()),
                 None if action.misses > 0 => Some("it could not be reached again"),
                 None => Some("it was not tried"),
             };

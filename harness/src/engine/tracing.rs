@@ -1,10 +1,12 @@
 //! Repeats the suspects' work with each allocation noted. Each batch's objects carry its number,
 //! so that one dump serves them all.
 
+use std::collections::BTreeSet;
+
 use super::Engine;
 use crate::evidence::GaugeId;
 use crate::judge::Batch;
-use crate::sensors::Trace;
+use crate::sensors::{Trace, telling_classes};
 use crate::{Halt, Tracer};
 
 /// No object is this large, so nothing is noted between two batches.
@@ -32,8 +34,10 @@ impl Engine<'_> {
         }
         let mut repetitions = Vec::new();
         for (tag, (batch, bytes)) in (0..).zip(&batches) {
-            repetitions.push(self.repeat(batch, Some(&mut || Ok(sampling.tag(tag, *bytes)?)))?);
-            sampling.tag(tag, NO_OBJECT)?;
+            let classes = self.classes_to_note(&traces, batch);
+            let mut begin = || Ok(sampling.tag(tag, *bytes, &classes)?);
+            repetitions.push(self.repeat(batch, Some(&mut begin))?);
+            sampling.tag(tag, NO_OBJECT, &[])?;
         }
         let (ids, mut noted) = (self.session_ids(), Default::default());
         let census = self.sensors.dump(&mut self.evidence, &ids, || {
@@ -48,6 +52,19 @@ impl Engine<'_> {
             self.locate(tracer, &trace, (id, batch), (tag as u32, repetitions[tag]))?;
         }
         self.sensors.read(&mut self.evidence)
+    }
+
+    /// A first trace notes only the kinds of objects that the dump saw gained. A later one notes all.
+    fn classes_to_note(&self, traces: &[(GaugeId, Batch, u64)], batch: &Batch) -> Vec<String> {
+        let mut classes = BTreeSet::new();
+        for (id, ..) in traces.iter().filter(|(_, own, _)| own.work == batch.work) {
+            let gauge = &self.evidence.gauges[*id];
+            if gauge.sites.contains_key(&batch.work) {
+                return Vec::new();
+            }
+            classes.extend(telling_classes(gauge.facts.kind, self.sensors.growth(*id)));
+        }
+        classes.into_iter().collect()
     }
 
     fn locate(

@@ -26,6 +26,7 @@ pub(crate) struct Facts {
     pub(crate) depth: u8,
     pub(crate) nature: Nature,
     pub(crate) in_jdk: bool,
+    pub(crate) in_app: bool,
     pub(crate) is_keyed: bool,
     pub(crate) is_static: bool,
     /// Whether it is one text or array among a collection's values.
@@ -342,8 +343,13 @@ impl Gauge {
         is_field_seen: bool,
     ) -> bool {
         // The browser makes owners of its own, so a search excuses a first miss.
-        let is_excused =
-            has_searched && self.dump_gains.last().is_none_or(|&last| last < CLEAR_GAIN);
+        let is_first_miss = self.dump_gains.last().is_none_or(|&last| last < CLEAR_GAIN);
+        // Libraries are full of buffers and pooled objects that hold whatever came last.
+        let holds_entries = matches!(facts.unit, Unit::Entries | Unit::Links);
+        let is_excused = match facts.in_app {
+            true => has_searched && is_first_miss,
+            false => has_searched || !holds_entries || gain < 3 * CLEAR_GAIN,
+        };
         let is_blind = self.facts.is_live
             && self.reading.is_some()
             && !facts.is_harmless()

@@ -3,7 +3,7 @@
 use heap::{Nature, Unit};
 use run::{Frame, Kind, Verdict};
 
-use super::Ruling;
+use super::{Ruling, Suspect};
 use crate::evidence::{Evidence, Gauge, GaugeId, Work};
 
 /// What a new entry holds is a part of that entry, whatever becomes of the collection.
@@ -52,6 +52,24 @@ pub(super) fn cause_of(
                 }
             }
     })
+}
+
+/// Whether a cache of the JDK's has a bound need not be asked again for each line that fills it.
+pub(super) fn by_another_use(
+    evidence: &Evidence,
+    rulings: &[Ruling],
+    suspect: &Suspect,
+) -> Option<Ruling> {
+    let is_open_or_a_leak = |ruling: &&Ruling| {
+        ruling.suspect.gauge == suspect.gauge
+            && ruling.verdict <= Verdict::Inconclusive
+            && !ruling.is_ignored
+    };
+    let is_a_holder = evidence.gauges[suspect.gauge].facts.kind == Kind::Heap;
+    let first = rulings.iter().find(is_open_or_a_leak).filter(|_| is_a_holder)?;
+    let other = &evidence.variants[first.suspect.work.as_ref()?.variant].listing.name;
+    let reason = format!("it fills the same holder as {other}: {}", first.reason);
+    Some(Ruling::new(suspect.clone(), first.verdict, reason))
 }
 
 fn has_the_same_origin((gauge, work): (&Gauge, &Work), (cause, its): (&Gauge, &Work)) -> bool {

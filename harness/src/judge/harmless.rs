@@ -6,7 +6,7 @@ use jvm_probe::Bound;
 use run::{Kind, Verdict};
 
 use super::controls::{grows_when_idle, idle_seconds_lacking};
-use super::{Need, Ruling, Standing, Suspect, grouped};
+use super::{Batch, Need, Ruling, Standing, Suspect, grouped};
 use crate::Sessions;
 use crate::evidence::{Course, Evidence, Gauge, GaugeId, Resource, VariantId, Work};
 
@@ -19,7 +19,8 @@ const MOST_IDLE_SECONDS_AFTER_A_SOAK: f64 = 60.0;
 /// The verdict on a holder that the dump itself explains, once its growth is worth a word.
 pub(super) fn by_nature(evidence: &Evidence, id: GaugeId) -> Option<Ruling> {
     let gauge = &evidence.gauges[id];
-    let work = gauge.growers.first().map(|&variant| Work::whole(variant));
+    let works = || gauge.growers.iter().map(|&variant| Work::whole(variant));
+    let work = works().find(|work| has_grown_twice(gauge, work));
     let has_grown = work.is_some() || (!gauge.facts.is_live && gauge.dump_gains.len() > 1);
     let suspect = Suspect { gauge: id, work };
     match gauge.facts.nature {
@@ -30,6 +31,26 @@ pub(super) fn by_nature(evidence: &Evidence, id: GaugeId) -> Option<Ruling> {
         }
         _ => None,
     }
+}
+
+/// A cache that only warms up is not worth a word, which a second trial shows.
+pub(super) fn second_trial(evidence: &Evidence, id: GaugeId) -> Option<Need> {
+    let gauge = &evidence.gauges[id];
+    let mut works = gauge.growers.iter().map(|&variant| Work::whole(variant));
+    let is_open = matches!(gauge.facts.nature, Nature::Capped { .. })
+        && gauge.facts.is_live
+        && !works.clone().any(|work| has_grown_twice(gauge, &work));
+    let is_due = |work: &Work| {
+        let first = gauge.course(work).first();
+        gauge.course(work).0.len() == 1 && first.rate() >= 0.5 && !evidence.has_failed(work.variant)
+    };
+    let work = works.find(is_due).filter(|_| is_open && evidence.seconds_to_spare() > 0.0)?;
+    Some(Need::Trial(Batch::at_rate(work, 1.0)))
+}
+
+fn has_grown_twice(gauge: &Gauge, work: &Work) -> bool {
+    let first = gauge.course(work).0.first_chunk::<2>();
+    first.is_some_and(|both| both.iter().all(|&trial| gauge.facts.is_growth(trial)))
 }
 
 /// The verdict on a holder whose limit or expiry is in its code.
@@ -92,8 +113,7 @@ pub(super) fn by_sessions_that_pile_up(
 
 fn with_sessions(gauge: &Gauge, id: GaugeId, work: Work) -> Option<Ruling> {
     // What the app adds at each login and never removes does not end with the session.
-    let is_the_apps = gauge.code.iter().flat_map(|code| &code.stores).any(|store| store.in_app);
-    let outlasts_them = gauge.bound() == Bound::NeverRemoved && is_the_apps;
+    let outlasts_them = gauge.bound() == Bound::NeverRemoved && gauge.facts.in_app;
     let suspect = Suspect { gauge: id, work: Some(work) };
     (gauge.facts.kind == Kind::Heap && !outlasts_them)
         .then(|| Ruling::new(suspect, Verdict::Session, WITH_SESSIONS))

@@ -6,7 +6,7 @@ use run::{Kind, Verdict};
 
 use super::{Batch, Need, Ruling, Suspect, grouped};
 use crate::Halt;
-use crate::evidence::{Course, Evidence, Gauge, Purpose, Resource, Work};
+use crate::evidence::{Course, Evidence, Gauge, Purpose, Resource, Trial, Work};
 
 /// The fewest rounds that a leak may rest on, unless it uses up the room.
 pub const ROUNDS_FOR_A_LEAK: u64 = 200;
@@ -47,7 +47,7 @@ fn is_settled_by_code(gauge: &Gauge, course: Course) -> bool {
 fn horizon(evidence: &Evidence, gauge: &Gauge, work: &Work, course: Course) -> Horizon {
     let variant = &evidence.variants[work.variant];
     let most = evidence.terms.rounds.unwrap_or(variant.listing.most_rounds);
-    let is_the_apps = gauge.code.iter().flat_map(|code| &code.stores).any(|store| store.in_app);
+    let is_the_apps = gauge.facts.in_app;
     let has_inputs = work.part.as_ref().is_none_or(|part| !part.inputs.is_empty());
     let (rounds, seconds) = match is_settled_by_code(gauge, course) {
         // The app may count its keys in a circle, and a library may do anything.
@@ -58,7 +58,8 @@ fn horizon(evidence: &Evidence, gauge: &Gauge, work: &Work, course: Course) -> H
         false if evidence.terms.rounds.is_some() || is_built_like_a_cache(gauge) => {
             (most, f64::MAX)
         }
-        false => (most, 60.0),
+        // Libraries have more caches than leaks.
+        false => (most, if is_the_apps { 60.0 } else { 120.0 }),
     };
     Horizon { rounds: rounds.min(most), seconds }
 }
@@ -105,11 +106,26 @@ pub(super) fn stop(
     } else if let Some(halt) = evidence.failures.get(work).or(evidence.ending.as_ref()) {
         return Ok(Stop::Halted(halt.clone()));
     } else if fitting < (done / 20).max(2) {
+        if std::env::var_os("LH_DEBUG").is_some() {
+            eprintln!(
+                "DBG room {} {:?}",
+                gauge.facts.name,
+                evidence
+                    .gauges
+                    .iter()
+                    .filter(|g| g.weight(g.expected_rate(work)) > 2e4
+                        || g.weight(g.gain_since_dump as f64) > 5e6)
+                    .map(|g| (&g.facts.name, g.facts.bytes_per_unit, g.gain_since_dump))
+                    .collect::<Vec<_>>()
+            );
+        }
         return Ok(Stop::Room(resource));
     } else if evidence.seconds_to_spare() <= 0.0 {
         return Ok(Stop::Halted(Halt::OutOfTime));
     }
-    let each = course.last().seconds / course.last().repetitions.max(1) as f64;
+    // A trace slows its repetitions down.
+    let seconds_each = |trial: &Trial| trial.seconds / trial.repetitions.max(1) as f64;
+    let each = course.0.iter().rev().take(2).map(seconds_each).reduce(f64::min).unwrap_or(0.0);
     let lacking = ROUNDS_FOR_A_LEAK.saturating_sub(done);
     let rest = ((rounds - done) as f64 * each).min((seconds - spent).max(lacking as f64 * each));
     // The last fifth is a batch of its own, since the verdict rests on it.

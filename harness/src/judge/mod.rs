@@ -131,6 +131,9 @@ impl Judge<'_> {
     fn consider(&mut self, id: GaugeId) {
         let (evidence, gauge) = (self.evidence, &self.evidence.gauges[id]);
         if gauge.facts.is_harmless() {
+            self.judgement
+                .needs
+                .extend(harmless::second_trial(evidence, id).map(|need| (id, need)));
             return self.judgement.rulings.extend(harmless::by_nature(evidence, id));
         }
         let growers = narrowing::quickest_first(evidence, id);

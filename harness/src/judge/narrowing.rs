@@ -8,19 +8,23 @@ use crate::evidence::{Evidence, Gauge, GaugeId, VariantId, Work};
 
 /// A part with a lower share of the whole's rate is not what grows the gauge.
 const SHARE_OF_RATE: f64 = 0.45;
+/// Among variants that are about as slow, the one with the fewest steps is driven.
+const SLOW_SECONDS: [f64; 2] = [0.02, 0.25];
 const MOST_STEPS: usize = 48;
 /// A step that cannot run alone is tried with at most so many of those before it.
 const MOST_STEPS_TOGETHER: usize = 8;
 const MOST_INPUTS: usize = 8;
 
-/// The variants that have grown the gauge. Their order does not change with later trials.
+/// The variants that have grown the gauge. Their order is fixed by their first trials.
 pub(super) fn quickest_first(evidence: &Evidence, id: GaugeId) -> Vec<VariantId> {
     let gauge = &evidence.gauges[id];
     let mut growers: Vec<VariantId> = gauge.growers.iter().copied().collect();
     growers.sort_by_cached_key(|&id| {
-        let (variant, first) = (&evidence.variants[id], gauge.course(&Work::whole(id)).first());
-        let is_slow = first.seconds > 0.25 * first.repetitions as f64;
-        (variant.sessions == crate::Sessions::Fresh, is_slow, variant.steps().len(), id)
+        let (variant, course) = (&evidence.variants[id], gauge.course(&Work::whole(id)));
+        let early = course.0.get(1).copied().unwrap_or(course.first());
+        let is_slower = |seconds: &&f64| early.seconds > **seconds * early.repetitions as f64;
+        let slowness = SLOW_SECONDS.iter().filter(is_slower).count();
+        (variant.sessions == crate::Sessions::Fresh, slowness, variant.steps().len(), id)
     });
     growers
 }

@@ -103,7 +103,10 @@ impl Judge<'_> {
         if has_levelled(gauge, course) && !is_abandoned {
             return levelled(gauge, suspect, course);
         }
-        if causes::fills_a_pool(evidence, id, &work) {
+        // Classes are counted with their garbage, and a trace has seen none of these survive.
+        let is_garbage = gauge.facts.kind == Kind::Classloader
+            && gauge.sites.get(&work).is_some_and(|site| site.made_at.is_empty());
+        if is_garbage || causes::fills_a_pool(evidence, id, &work) {
             return Standing::Noise;
         }
         if let Some(ruling) = harmless::by_sessions_that_pile_up(evidence, id, &work) {
@@ -120,6 +123,9 @@ impl Judge<'_> {
         }
         if (self.is_ignored)(&suspect) {
             return Standing::Ruled(horizon::unfinished(evidence, suspect));
+        }
+        if let Some(ruling) = causes::by_another_use(evidence, &self.judgement.rulings, &suspect) {
+            return Standing::Ruled(ruling);
         }
         // The trace has shown that nothing can close these any more, so there is no bound to find.
         if is_abandoned {
@@ -176,7 +182,12 @@ fn trace(evidence: &Evidence, gauge: &Gauge, work: &Work, course: Course) -> Opt
         return None;
     }
     let first = Batch::at_rate(work.clone(), course.first().rate());
-    let batch = Batch { purpose: Purpose::Drive, seconds: SECONDS_FOR_A_TRACE, ..first };
+    let batch = Batch {
+        purpose: Purpose::Drive,
+        least: first.least / 2 + 1,
+        seconds: SECONDS_FOR_A_TRACE,
+        ..first
+    };
     if !is_old || site.attempts == 0 {
         let most = batch.most * 8u64.pow(site.attempts);
         return Some(Need::Trace(Batch { most, ..batch }, 0));

@@ -5,6 +5,14 @@ use run::Kind;
 
 use crate::evidence::Facts;
 
+/// Our own agent's fields are not, nor the buffer that a thread happens to be reading into, nor
+/// the text constants of each library class that has just been loaded.
+pub(super) fn is_worth_watching(growth: &Growth, in_app: bool) -> bool {
+    let is_new = !in_app && growth.sizes.first().is_some_and(|&(_, size)| size == 0);
+    let is_noise = growth.unit == Unit::Length && (is_new || growth.holder.ends_with(".<local>"));
+    !is_noise && !growth.holder.starts_with("leakhound.a")
+}
+
 pub(super) fn of_holder(growth: &Growth, is_live: bool) -> Facts {
     let is_element = |step: &String| step.starts_with("[*]");
     let mut fields = growth.path.iter().filter(|step| !step.starts_with('['));
@@ -44,6 +52,7 @@ impl Facts {
             depth: 0,
             nature: Nature::Open,
             in_jdk: false,
+            in_app: false,
             is_keyed: false,
             is_static: false,
             is_one_value: false,

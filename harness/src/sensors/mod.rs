@@ -3,15 +3,15 @@
 mod facts;
 mod trace;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use heap::{Census, Growth, Keeper, Nature, SessionIds};
 use jvm_probe::{Dump, Figures, Limits};
 use run::Kind;
 
-pub(crate) use trace::Trace;
 pub use trace::Tracer;
+pub(crate) use trace::{Trace, telling_classes};
 
 use crate::evidence::{Amounts, Dumped, Evidence, Facts, GaugeId, LEAST_GAIN_IN_A_DUMP};
 use crate::{Halt, Harness};
@@ -162,7 +162,8 @@ impl<'a> Sensors<'a> {
         let mut gains = self.read_counts_in(&census, &figures, evidence);
         if let Some(before) = self.last_census.replace(census.clone()) {
             self.read_holders_in(&before, &census, evidence);
-            gains.extend(self.gains(&before, &census));
+            let app = self.harness.tracer.map(|tracer| tracer.app.loaded()).transpose()?;
+            gains.extend(self.gains(&before, &census, app.as_ref()));
         }
         let used = [census.live_bytes(), figures.descriptors, census.threads(), census.classes()];
         let most = [self.limits.heap_bytes, self.limits.descriptors, u64::MAX, u64::MAX];
@@ -211,9 +212,21 @@ impl<'a> Sensors<'a> {
         }
     }
 
-    fn gains(&mut self, before: &Census, after: &Census) -> Vec<(GaugeId, u64, Facts)> {
+    /// Without the names of the `app`'s classes, any but the JDK's may be its own.
+    fn gains(
+        &mut self,
+        before: &Census,
+        after: &Census,
+        app: Option<&HashSet<String>>,
+    ) -> Vec<(GaugeId, u64, Facts)> {
+        let in_app = |growth: &Growth| {
+            let class = growth.holder.rsplit_once('.').map_or("", |(class, _)| class);
+            app.map_or(!growth.in_jdk, |app| app.contains(class))
+        };
         let mut ids = Vec::new();
-        for growth in heap::gains(before, after, LEAST_GAIN_IN_A_DUMP) {
+        let mut all = heap::gains(before, after, LEAST_GAIN_IN_A_DUMP);
+        all.retain(|growth| facts::is_worth_watching(growth, in_app(growth)));
+        for growth in all {
             let next = COUNTS.len() + self.holders.len();
             let id = *self.ids.entry(growth.key()).or_insert(next);
             if id == next {
@@ -231,6 +244,7 @@ impl<'a> Sensors<'a> {
             // A database replaces its pages with each change, and needs no closer look.
             let is_live = self.harness.tracer.is_some() && growth(id).nature != Nature::Database;
             let mut facts = facts::of_holder(growth(id), is_live);
+            facts.in_app = in_app(growth(id));
             let shares =
                 |other: &&GaugeId| **other != id && growth(id).shares_cause_with(growth(**other));
             facts.same_objects = ids.iter().filter(shares).copied().collect();

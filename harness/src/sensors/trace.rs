@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use heap::{Allocation, Census, Keeper, Nearness};
+use heap::{Allocation, Census, Growth, Keeper, Nearness};
 use jvm_probe::{AppClasses, Jvm, Sampler};
 use run::{Frame, Kind};
 
@@ -49,6 +49,23 @@ impl<'a> Tracer<'a> {
         };
         frames.filter(is_generated).try_for_each(|frame| self.app.map_to_source(frame))
     }
+}
+
+/// Parts of the signatures of the objects whose stacks can show where a gauge is grown.
+pub(crate) fn telling_classes(kind: Kind, growth: Option<&Growth>) -> Vec<String> {
+    let last = growth.and_then(|growth| growth.path.last()?.rsplit(": ").next());
+    let classes: &[&str] = match (kind, last) {
+        (Kind::Thread, _) => &["Thread"],
+        (Kind::Classloader, _) => &["/Class;", "Loader"],
+        (Kind::File | Kind::Socket, _) => &["/FileDescriptor;", "DirectoryStream"],
+        (_, Some(name)) if name != "array" && !name.ends_with("[]") => {
+            // A lambda's name goes on with a number.
+            let end = if name.ends_with("$$Lambda") { "" } else { ";" };
+            &[&format!("{name}{end}"), "Node;", "Entry;"]
+        }
+        _ => &["[", "Node;", "Entry;"],
+    };
+    classes.iter().map(|&class| class.into()).collect()
 }
 
 /// What is left of the objects that were made while a trace ran.

@@ -295,7 +295,7 @@ impl Hunt<'_> {
                     Facts::new(&format!("App.field{index}"), Kind::Heap, self.app.has_agents);
                 (facts.bytes_per_unit, facts.is_keyed) =
                     (holder.bytes, matches!(holder.shape, Shape::Keys(_)));
-                facts.is_static = true;
+                (facts.is_static, facts.in_app) = (true, true);
                 gains.push((known.unwrap_or(self.gauges.len() - 1), gain as u64, facts));
             }
         }

@@ -97,7 +97,7 @@ const DATABASES: &[(&str, &[&str])] = &[
             "org.h2.result.",
         ],
     ),
-    ("HSQLDB", &["org.hsqldb.index.", "org.hsqldb.persist.", "org.hsqldb.RowAVL"]),
+    ("HSQLDB", &["org.hsqldb.index.", "org.hsqldb.map.", "org.hsqldb.persist.", "org.hsqldb.Row"]),
     ("Derby", &["org.apache.derby.impl.io.", "org.apache.derby.impl.store."]),
 ];
 

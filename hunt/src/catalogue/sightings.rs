@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use explore::{Occasion, Sighting};
 use harness::{Halt, Listing, Workload};
+use recombine::Role;
 use run::Status;
 use scenario::Scenario;
 use traffic::{Journal, Recipe, SeenRequest};
@@ -52,6 +53,8 @@ struct Step<'s> {
     /// What the app ran for it.
     code: Code,
     is_code_confirmed: bool,
+    /// Only with its last request has all of its code had the chance to run.
+    is_last_request: bool,
 }
 
 impl Sightings {
@@ -73,8 +76,12 @@ impl<'a> Actions<'a> {
         let traffic = std::mem::take(&mut sighting.traffic);
         self.other_requests += traffic.answered();
         let uses_a_socket = traffic.used_a_tunnel() && sighting.occasion == Occasion::Action;
-        let mut step =
-            Step { sighting: &sighting, code: self.code.take(), is_code_confirmed: false };
+        let mut step = Step {
+            sighting: &sighting,
+            code: self.code.take(),
+            is_code_confirmed: false,
+            is_last_request: false,
+        };
         let (journal, policy) = (
             self.sightings.journals.entry(sighting.browser).or_default(),
             policy_for(self.context.options),
@@ -97,9 +104,11 @@ impl<'a> Actions<'a> {
         }
         // What the reads run is then known when a write is checked.
         requests.sort_by_key(|request| request.writes);
-        for request in requests {
+        requests.retain(|request| !self.sightings.listed.contains(&request.name()));
+        for (at, request) in requests.iter().enumerate() {
             self.context.harness().may_go_on()?;
-            self.consider(&mut step, &request);
+            step.is_last_request = at + 1 == requests.len();
+            self.consider(&mut step, request);
         }
         Ok(())
     }
@@ -108,7 +117,13 @@ impl<'a> Actions<'a> {
         self.error = exploration.end().err().map(Into::into).or(self.error.take());
         for (description, complaint) in std::mem::take(&mut self.sightings.unsent) {
             let reason = format!("the page does not send the form: {complaint}");
+            // An address or a command is never invented, so such a form is left alone on purpose.
+            let wants_an_address =
+                recombine::roles(&[(&complaint, "some words")]) == [Role::Instruction];
             self.results.coverage.add_explored(None, &description, Some(reason));
+            if wants_an_address {
+                self.results.coverage.skip(&description);
+            }
         }
     }
 
@@ -130,7 +145,7 @@ impl<'a> Actions<'a> {
     fn consider(&mut self, step: &mut Step, request: &SeenRequest) {
         let (name, sighting) = (request.name(), step.sighting);
         let tries = self.sightings.tries.get(&name).copied().unwrap_or(0);
-        if self.sightings.listed.contains(&name) || tries >= MOST_TRIES {
+        if tries >= MOST_TRIES {
             return;
         } else if self.sightings.listed.len() >= MOST_ACTIONS {
             let reason = format!("a hunt tests at most {MOST_ACTIONS} actions");
@@ -198,12 +213,21 @@ impl<'a> Actions<'a> {
                 let made =
                     RequestWorkload::of_recipe(&request.name(), recipe, &sessions, self.context);
                 let mut workload = made.map_err(|error| error.to_string())?;
-                let is_checked = request.writes || recipe.has_page_values;
+                let is_checked = step.is_last_request && (request.writes || recipe.has_page_values);
                 let outcome =
                     workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
                         self.try_out(step, workload, is_checked, recipe.has_page_values)
                     });
                 workload.tear_down();
+                if std::env::var_os("LH_DEBUG").is_some() {
+                    eprintln!(
+                        "DBG try {} {:?} of {:?} {:?}: {outcome:?}",
+                        request.name(),
+                        recipe.repeated,
+                        recipe.routine.step_names(),
+                        (is_lenient, signs_in_anew)
+                    );
+                }
                 match outcome {
                     Ok(()) => {
                         workload.join(&self.sightings.sessions);
@@ -246,6 +270,14 @@ impl<'a> Actions<'a> {
         let (name, scenario) = (step.sighting.description.clone(), step.sighting.scenario.clone());
         let again = ScriptWorkload::of_scenario(browsers, name, scenario, true).play_once();
         let code = self.code.take();
+        if std::env::var_os("LH_DEBUG").is_some() {
+            eprintln!(
+                "DBG confirm {} {:?} {}",
+                step.sighting.description,
+                again.as_ref().map(|r| r.answered()),
+                code.len()
+            );
+        }
         match again {
             Ok(_) => step.code.retain(|place| code.contains(place)),
             // With every value of the request explained, its answer is the best that is known.

@@ -80,8 +80,9 @@ fn serve(vm: Vm, jni: Jni, request: &str) -> Result<(), i32> {
         "prepare" => sampling::prepare(vm)?,
         "start" => sampling::start(vm, jni, number(argument)?)?,
         "tag" => {
-            let (tag, min_bytes) = argument.split_once(' ').ok_or(-1)?;
-            sampling::tag(number(tag)?, number(min_bytes)?)?;
+            let mut words = argument.split(' ');
+            let (tag, min_bytes) = words.next().zip(words.next()).ok_or(-1)?;
+            sampling::tag(number(tag)?, number(min_bytes)?, words.map(Into::into).collect())?;
         }
         "collect" => sampling::collect(jni, argument)?,
         "release" => sampling::release(jni),

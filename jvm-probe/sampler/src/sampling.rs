@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::ffi::CStr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use crate::jni::{Jni, Object, Vm};
 use crate::jvmti::Jvmti;
@@ -20,6 +20,8 @@ const NOTHING: u64 = u64::MAX;
 const DESCRIPTORS: [&CStr; 2] = [c"java/io/FileDescriptor", c"java/nio/file/DirectoryStream"];
 
 static MIN_BYTES: AtomicU64 = AtomicU64::new(NOTHING);
+/// Only objects whose class's signature has one of these are noted, unless there is none.
+static CLASSES: RwLock<Vec<String>> = RwLock::new(Vec::new());
 /// Whoever holds this must make no Java object, since that calls [`sampled`].
 static STATE: Mutex<State> =
     Mutex::new(State { jvmti: None, is_prepared: false, sampling: None, survivors: None });
@@ -59,10 +61,11 @@ pub fn start(vm: Vm, jni: Jni, min_bytes: u64) -> Result<(), i32> {
     let descriptor_classes = classes.filter_map(|class| jni.strong(class)).collect();
     lock(&STATE).sampling = Some(Sampling { descriptor_classes, ..Sampling::default() });
     enable(vm, 0).inspect_err(|_| release(jni))?;
-    tag(0, min_bytes)
+    tag(0, min_bytes, Vec::new())
 }
 
-pub fn tag(tag: u32, min_bytes: u64) -> Result<(), i32> {
+pub fn tag(tag: u32, min_bytes: u64, classes: Vec<String>) -> Result<(), i32> {
+    *CLASSES.write().unwrap_or_else(PoisonError::into_inner) = classes;
     lock(&STATE).sampling.as_mut().ok_or(-1)?.tag = tag;
     MIN_BYTES.store(min_bytes, Ordering::Relaxed);
     Ok(())
@@ -82,8 +85,15 @@ fn enable(vm: Vm, interval: i32) -> Result<(), i32> {
     Ok(())
 }
 
-extern "C" fn sampled(jvmti: Jvmti, jni: Jni, _: Object, object: Object, _: Object, bytes: i64) {
-    if (bytes as u64) < MIN_BYTES.load(Ordering::Relaxed) {
+extern "C" fn sampled(
+    jvmti: Jvmti,
+    jni: Jni,
+    _: Object,
+    object: Object,
+    class: Object,
+    bytes: i64,
+) {
+    if (bytes as u64) < MIN_BYTES.load(Ordering::Relaxed) || !is_wanted(jvmti, class) {
         return;
     }
     let calls = jvmti.stack();
@@ -99,6 +109,15 @@ extern "C" fn sampled(jvmti: Jvmti, jni: Jni, _: Object, object: Object, _: Obje
         if sampling.descriptor_classes.iter().any(|&class| jni.is_instance(object, class)) {
             sampling.descriptors.extend(jni.strong(object));
         }
+    }
+}
+
+/// Walking a stack takes far longer than this.
+fn is_wanted(jvmti: Jvmti, class: Object) -> bool {
+    let wanted = CLASSES.read().unwrap_or_else(PoisonError::into_inner);
+    wanted.is_empty() || {
+        let signature = jvmti.class_signature(class);
+        wanted.iter().any(|part| signature.contains(part.as_str()))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::spotting::{Wanted, by_position, is_id_name};
+use super::spotting::{Wanted, by_position, is_id_name, stem};
 use super::{Entry, Journal, is_asset};
 use crate::extractor::{EACH, Extractor, visit_json};
 use crate::learn::fields::{Field, Place, Section};
@@ -200,7 +200,9 @@ impl Journal {
             return Some(Origin::Token(link));
         }
         let mut earlier = self.entries.range(..position).map(|(_, own)| &own.exchange.answer);
-        if (made.is_none() && !is_telling)
+        // A checksum is short, and the page may have computed it all the same.
+        let is_long_number = wanted.value.bytes().filter(u8::is_ascii_digit).count() >= 8;
+        if (made.is_none() && !is_telling && !is_token && !(is_long_number && entry.seen.writes))
             || earlier.any(|answer| memchr::memmem::find(answer, wanted.value.as_bytes()).is_some())
         {
             return None;
@@ -291,7 +293,18 @@ impl Journal {
                 }
             }
         }
-        let &(&creator, _) = writes.first()?;
+        // Others use the app too, so the last write may have nothing to do with the new row.
+        let is_related = |&&(&at, write): &&(&usize, &Entry)| {
+            let leads_there = self
+                .follower_of(at)
+                .is_some_and(|next| self.entries[&next].exchange.path() == shown.exchange.path());
+            let words = |entry: &Entry| {
+                let route = entry.seen.route.split(|c: char| !c.is_alphabetic()).map(stem);
+                route.filter(|word| word.len() > 3).collect::<HashSet<_>>()
+            };
+            write.round == shown.round || leads_there || !words(write).is_disjoint(&words(shown))
+        };
+        let &(&creator, _) = writes.iter().find(is_related)?;
         if since.is_none() && !(creator == head && is_alone) {
             return None;
         }

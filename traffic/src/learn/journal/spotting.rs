@@ -214,7 +214,7 @@ fn by_pattern(source: String, encoding: Encoding) -> Option<Extractor> {
 }
 
 /// `ownerId`, `owner_id` and `owners` are all `owner`, and `id` is nothing.
-fn stem(name: &str) -> String {
+pub(super) fn stem(name: &str) -> String {
     let letters = name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
     let ends = ["uuid", "ids", "id", "slug", "key", "ies", "s", "y"];
     let bare = ends.iter().find_map(|end| letters.strip_suffix(end)).unwrap_or(&letters);
