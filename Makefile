@@ -59,7 +59,8 @@ lint:
 	$(PYTHON_TOOLS)/ruff format --check
 	$(PYTHON_TOOLS)/mypy
 	mvn --batch-mode --no-transfer-progress --file tools/lint/pom.xml checkstyle:check
-	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs bench browser fixtures leakhound replay report uaes
+	tools/lint/node_modules/.bin/eslint --config tools/lint/eslint.config.mjs bench browser explore fixtures \
+		leakhound page-script replay report uaes
 	tools/lint/node_modules/.bin/tsc --project tools/lint
 	tools/lint/node_modules/.bin/tsc --project tools/lint/tsconfig.web.json
 	shellcheck .ci/run tools/check-api tools/install tools/rustdoc-json fixtures/stock/*/start

@@ -27,8 +27,6 @@ pub struct Sighting {
     pub refusal: Option<String>,
     /// Whether the action is an undo, a redo or the like.
     pub takes_back: bool,
-    /// Whether untried actions remain that are worth trying.
-    pub hope: bool,
 }
 
 /// Why a browser has sent requests.

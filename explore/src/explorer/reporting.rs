@@ -79,7 +79,6 @@ impl Explorer<'_> {
             scenario: Scenario::new(&description, self.map.graph.url.clone(), steps),
             refusal: None,
             takes_back: takes_back(&description),
-            hope: self.has_hope(),
             description,
         }
     }

@@ -1,8 +1,10 @@
 //! Each action of a hunt once, with what repeats it. Scripts and the explorer add to it.
 
 mod exploration;
+mod fallback;
 mod scripts;
 mod sightings;
+mod tryout;
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use explore::{Occasion, Sighting};
-use harness::{Halt, Listing, Workload};
+use harness::{Halt, Listing};
 use recombine::Role;
-use run::Status;
 use scenario::Scenario;
 use traffic::{Journal, Recipe, SeenRequest};
 
+use super::fallback::Waiting;
+use super::tryout::Step;
 use super::{Actions, Exploration, Repeater};
 use crate::code_check::Code;
 use crate::requests::{RequestWorkload, SharedSessions, policy_for};
-use crate::script::ScriptWorkload;
 use crate::suite::name_of;
 
 /// An action whose requests cannot be repeated is tried again at so many of its sightings.
@@ -24,37 +24,17 @@ const MOST_ACTIONS: usize = 5_000;
 pub(super) struct Sightings {
     /// By browser.
     journals: HashMap<u32, Journal>,
-    sessions: SharedSessions,
+    pub(super) sessions: SharedSessions,
     /// The names of the actions that can be repeated.
-    listed: HashSet<String>,
+    pub(super) listed: HashSet<String>,
     tries: HashMap<String, u32>,
     /// Steps with actions that could not be repeated from one sighting.
-    waiting: VecDeque<Waiting>,
+    pub(super) waiting: VecDeque<Waiting>,
     /// By description, the forms that were never sent, with the page's complaint.
     unsent: BTreeMap<String, String>,
     /// What reading pages runs, and what repeated requests have run. No write is missed for it.
-    covered_code: Code,
+    pub(super) covered_code: Code,
     scenarios: usize,
-}
-
-struct Waiting {
-    /// The step's description, where it talks to the app only through a WebSocket.
-    names: Vec<String>,
-    description: String,
-    scenario: Scenario,
-    takes_back: bool,
-    /// Why its requests could not be repeated.
-    reason: String,
-}
-
-/// One step of the explorer's, while its requests are tried out.
-struct Step<'s> {
-    sighting: &'s Sighting,
-    /// What the app ran for it.
-    code: Code,
-    is_code_confirmed: bool,
-    /// Only with its last request has all of its code had the chance to run.
-    is_last_request: bool,
 }
 
 impl Sightings {
@@ -63,7 +43,7 @@ impl Sightings {
     }
 }
 
-impl<'a> Actions<'a> {
+impl Actions<'_> {
     pub(super) fn explore_a_step(&mut self) -> Result<(), Halt> {
         self.code.take();
         let Some(mut sighting) = self.exploration.as_mut().and_then(Exploration::step) else {
@@ -193,100 +173,6 @@ impl<'a> Actions<'a> {
         }
     }
 
-    /// The cheapest way that the app takes with all typed values new; or else with some.
-    fn first_that_works(
-        &mut self,
-        step: &mut Step,
-        request: &SeenRequest,
-        recipes: &[Recipe],
-    ) -> Result<RequestWorkload, String> {
-        let mut first_reason = None;
-        for (is_lenient, signs_in_anew) in [(false, false), (false, true), (true, false)] {
-            let sessions = match signs_in_anew {
-                true => SharedSessions::default(),
-                false => self.sightings.sessions.clone(),
-            };
-            for recipe in recipes {
-                if self.context.harness().may_go_on().is_err() {
-                    break;
-                }
-                let made =
-                    RequestWorkload::of_recipe(&request.name(), recipe, &sessions, self.context);
-                let mut workload = made.map_err(|error| error.to_string())?;
-                let is_checked = step.is_last_request && (request.writes || recipe.has_page_values);
-                let outcome =
-                    workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
-                        self.try_out(step, workload, is_checked, recipe.has_page_values)
-                    });
-                workload.tear_down();
-                if std::env::var_os("LH_DEBUG").is_some() {
-                    eprintln!(
-                        "DBG try {} {:?} of {:?} {:?}: {outcome:?}",
-                        request.name(),
-                        recipe.repeated,
-                        recipe.routine.step_names(),
-                        (is_lenient, signs_in_anew)
-                    );
-                }
-                match outcome {
-                    Ok(()) => {
-                        workload.join(&self.sightings.sessions);
-                        return Ok(workload);
-                    }
-                    Err(reason) => _ = first_reason.get_or_insert(reason),
-                }
-                self.other_requests += workload.requests_sent();
-            }
-        }
-        Err(first_reason.unwrap_or("its requests cannot be learned".into()))
-    }
-
-    /// The first repetition may pass with a token that the later ones have used up.
-    fn try_out(
-        &mut self,
-        step: &mut Step,
-        workload: &mut RequestWorkload,
-        is_checked: bool,
-        has_page_values: bool,
-    ) -> Result<(), String> {
-        workload.try_once(false)?;
-        self.code.take();
-        workload.try_once(is_checked)?;
-        let mut run = self.code.take();
-        if is_checked {
-            run.extend(&self.sightings.covered_code);
-            if !step.is_code_confirmed && !self.code.is_complete(&step.code, &run) {
-                self.confirm_code(step, has_page_values);
-            }
-            self.code.compare(&step.code, &run)?;
-        }
-        self.sightings.covered_code.extend(run);
-        Ok(())
-    }
-
-    /// Much code runs only the first time, so the browser shows what the step runs every time.
-    fn confirm_code(&mut self, step: &mut Step, has_page_values: bool) {
-        let Some(browsers) = self.browsers else { return };
-        let (name, scenario) = (step.sighting.description.clone(), step.sighting.scenario.clone());
-        let again = ScriptWorkload::of_scenario(browsers, name, scenario, true).play_once();
-        let code = self.code.take();
-        if std::env::var_os("LH_DEBUG").is_some() {
-            eprintln!(
-                "DBG confirm {} {:?} {}",
-                step.sighting.description,
-                again.as_ref().map(|r| r.answered()),
-                code.len()
-            );
-        }
-        match again {
-            Ok(_) => step.code.retain(|place| code.contains(place)),
-            // With every value of the request explained, its answer is the best that is known.
-            Err(_) if !has_page_values => step.code.clear(),
-            Err(_) => {}
-        }
-        step.is_code_confirmed = true;
-    }
-
     fn add_explored(
         &mut self,
         sighting: &Sighting,
@@ -296,12 +182,14 @@ impl<'a> Actions<'a> {
         let names = [listing.name.clone()];
         let script = self.store(&names, &sighting.scenario);
         listing.takes_back = sighting.takes_back;
-        self.results.note_unvaried(&script, &workload.unvaried());
+        if !listing.begins_a_session {
+            self.results.note_unvaried(&script, &workload.unvaried());
+        }
         self.add(&script, listing, Repeater::Requests(workload.into()));
     }
 
     /// Writes the scenario that takes these actions, and gives its file.
-    fn store(&mut self, names: &[String], scenario: &Scenario) -> String {
+    pub(super) fn store(&mut self, names: &[String], scenario: &Scenario) -> String {
         self.sightings.scenarios += 1;
         let file = format!("scenarios/action-{:03}.json", self.sightings.scenarios);
         let file = self.context.run.folder().join(file);
@@ -311,67 +199,6 @@ impl<'a> Actions<'a> {
         self.sightings.listed.extend(names.iter().cloned());
         self.results.coverage.give_scenario(names, &name_of(&file));
         name_of(&file)
-    }
-
-    fn leave_to_the_browser(&mut self, sighting: &Sighting, name: Option<String>, reason: String) {
-        let name = name.unwrap_or_else(|| {
-            self.results.coverage.add_explored(None, &sighting.description, None);
-            sighting.description.clone()
-        });
-        self.results.coverage.explain(&name, &reason);
-        let (listed, waiting) = (&self.sightings.listed, &mut self.sightings.waiting);
-        if listed.contains(&name) || waiting.iter().any(|own| own.names.contains(&name)) {
-            return;
-        }
-        match waiting.back_mut().filter(|own| own.scenario == sighting.scenario) {
-            Some(same_step) => same_step.names.push(name),
-            None => waiting.push_back(Waiting {
-                names: vec![name],
-                description: sighting.description.clone(),
-                scenario: sighting.scenario.clone(),
-                takes_back: sighting.takes_back,
-                reason,
-            }),
-        }
-    }
-
-    /// Treats the next waiting step as a script, whose rounds show what changes in its requests.
-    pub(super) fn add_through_the_browser(&mut self) -> Result<(), Halt> {
-        let Some((mut waiting, browsers)) = self.sightings.waiting.pop_front().zip(self.browsers)
-        else {
-            return Ok(());
-        };
-        waiting.names.retain(|name| !self.sightings.listed.contains(name));
-        if waiting.names.is_empty() {
-            return Ok(());
-        }
-        let file = self.store(&waiting.names, &waiting.scenario);
-        let mut script =
-            ScriptWorkload::of_scenario(browsers, file.clone(), waiting.scenario, true);
-        let rehearsed = match self.rehearse(&mut script) {
-            Ok(rehearsed) => rehearsed,
-            Err(halt) => {
-                let reason = format!("{}; in the browser, {halt}", waiting.reason);
-                self.results.conclude_script(&file, Status::Untested, 0, Some(reason));
-                return if halt.ends_the_run() { Err(halt) } else { Ok(()) };
-            }
-        };
-        let count = waiting.names.len();
-        for name in waiting.names.iter().filter(|&name| *name != waiting.description) {
-            let seen = rehearsed.requests.iter().find(|request| request.name() == *name);
-            let failure = match seen {
-                Some(request) => request.refusal.clone().filter(|_| request.writes),
-                None => Some(format!("{}; the browser sends it only once", waiting.reason)),
-            };
-            failure.inspect(|reason| self.results.coverage.take_from_script(name, reason));
-        }
-        if self.results.coverage.has_actions_of(&file) {
-            let mut listing =
-                Listing::new(if count == 1 { &waiting.names[0] } else { &waiting.description });
-            listing.takes_back = waiting.takes_back;
-            self.add_rehearsed(script, listing, rehearsed);
-        }
-        Ok(())
     }
 }
 

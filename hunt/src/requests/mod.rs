@@ -113,7 +113,9 @@ impl RequestWorkload {
         }
         self.with_visitor(steps.clone(), |player, visitor| {
             player.play(visitor, steps.clone(), inputs)
-        })
+        })?;
+        self.visitors.entry(steps).and_modify(|prepared| prepared.rounds += 1);
+        Ok(())
     }
 }
 

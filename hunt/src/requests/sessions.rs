@@ -30,6 +30,7 @@ pub(super) struct Session {
 pub(super) struct Prepared {
     visitor: Visitor,
     session: u64,
+    pub(super) rounds: u64,
 }
 
 impl SharedSessions {
@@ -58,9 +59,9 @@ impl RequestWorkload {
         steps: Range<usize>,
         work: impl Fn(&mut Player, &mut Visitor) -> Result<(), Miss>,
     ) -> Result<(), Miss> {
-        // A part that has never run may well be unable to run alone.
-        let may_retry =
-            self.has_worked && (steps == self.repeated || self.visitors.contains_key(&steps));
+        // A part that has not run twice in a row may use up what the steps before it make.
+        let runs_alone = self.visitors.get(&steps).is_some_and(|prepared| prepared.rounds >= 2);
+        let may_retry = self.has_worked && (steps == self.repeated || runs_alone);
         let is_stale = |outcome: &Result<(), Miss>| {
             may_retry && matches!(outcome, Err(Miss::Unlike(_) | Miss::ServerError(_)))
         };
@@ -117,6 +118,6 @@ impl RequestWorkload {
         self.preparations += u64::from(is_new || end > self.sign_in);
         self.player.play(&mut visitor, self.sign_in..end, &self.inputs)?;
         session.visitor.iter_mut().for_each(|common| common.adopt_cookies(&visitor));
-        Ok(Prepared { visitor, session: session.number })
+        Ok(Prepared { visitor, session: session.number, rounds: 0 })
     }
 }

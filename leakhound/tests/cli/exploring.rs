@@ -177,7 +177,6 @@ fn a_refused_form_is_corrected_until_it_passes_or_else_told_with_its_message() {
     // It opens the page, types four values and sends them, with none of the earlier tries.
     assert_eq!(paid.scenario.steps.len(), 6);
     assert_eq!(action("Redeem").refusal.as_deref(), Some("This offer is over"));
-    assert!(!all.last().unwrap().hope);
 }
 
 #[test]

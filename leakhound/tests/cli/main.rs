@@ -6,6 +6,7 @@ mod distances;
 mod dumps;
 mod exploring;
 mod mistakes;
+mod office;
 mod plugins;
 mod ranking;
 mod recombining;

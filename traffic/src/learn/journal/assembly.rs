@@ -60,11 +60,9 @@ pub(super) fn assemble<'a>(plan: &'a Plan<'a>, sign_in: &[usize], policy: Policy
     also_repeats.remove(&seen(&plan.own).name());
     Recipe {
         sign_in,
-        own_step: positions.iter().rposition(|&at| at == plan.own).unwrap_or(repeated.start),
         repeated,
         also_repeats: also_repeats.into_iter().collect(),
         has_page_values,
-        unvaried: routine.unvaried.clone(),
         routine,
     }
 }

@@ -27,14 +27,10 @@ pub struct Recipe {
     pub sign_in: usize,
     /// The steps before these run once. Those after them are what the page sent next.
     pub repeated: Range<usize>,
-    /// The action's own request.
-    pub own_step: usize,
     /// The names of the other writing actions among the repeated steps.
     pub also_repeats: Vec<String>,
     /// Whether it carries an opaque value that no answer or cookie explains.
     pub has_page_values: bool,
-    /// Each typed field that is never varied, and why.
-    pub unvaried: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

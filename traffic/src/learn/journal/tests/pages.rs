@@ -146,8 +146,7 @@ fn an_owner_and_a_pet_are_made_once_for_many_visits() {
         "{}",
         outline(&recipe)
     );
-    assert_eq!(recipe.own_step, recipe.repeated.start);
-    assert_eq!(Vec::from_iter(recipe.unvaried.iter().map(|own| &own.0)), ["date"]);
+    assert_eq!(Vec::from_iter(recipe.routine.unvaried().iter().map(|own| &own.0)), ["date"]);
     assert!(recipe.routine.is_secret() && !recipe.has_page_values);
     assert!(
         !recipe.routine.excerpt(recipe.sign_in..recipe.routine.len(), &BTreeSet::new()).is_secret()

@@ -293,7 +293,7 @@ fn what_the_page_makes_is_new_and_what_nothing_explains_is_told() {
         [5, 5, 1]
     );
     assert!(recipe.has_page_values && recipe.routine.is_secret());
-    assert_eq!(recipe.unvaried[0].1, "no request carries it as it was typed");
+    assert_eq!(recipe.routine.unvaried()[0].1, "no request carries it as it was typed");
     browser.first_that_works(&actions[1]);
     assert_eq!(variety(&browser, "?r="), 5);
 }

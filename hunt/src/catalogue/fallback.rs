@@ -1,0 +1,87 @@
+//! Gives the browser the explored actions whose requests cannot be repeated without it.
+
+use explore::Sighting;
+use harness::{Halt, Listing};
+use run::Status;
+use scenario::Scenario;
+
+use super::Actions;
+use crate::script::ScriptWorkload;
+
+pub(super) struct Waiting {
+    /// The step's description, where it talks to the app only through a WebSocket.
+    names: Vec<String>,
+    description: String,
+    scenario: Scenario,
+    takes_back: bool,
+    /// Why its requests could not be repeated.
+    reason: String,
+}
+
+impl Actions<'_> {
+    pub(super) fn leave_to_the_browser(
+        &mut self,
+        sighting: &Sighting,
+        name: Option<String>,
+        reason: String,
+    ) {
+        let name = name.unwrap_or_else(|| {
+            self.results.coverage.add_explored(None, &sighting.description, None);
+            sighting.description.clone()
+        });
+        self.results.coverage.explain(&name, &reason);
+        let (listed, waiting) = (&self.sightings.listed, &mut self.sightings.waiting);
+        if listed.contains(&name) || waiting.iter().any(|own| own.names.contains(&name)) {
+            return;
+        }
+        match waiting.back_mut().filter(|own| own.scenario == sighting.scenario) {
+            Some(same_step) => same_step.names.push(name),
+            None => waiting.push_back(Waiting {
+                names: vec![name],
+                description: sighting.description.clone(),
+                scenario: sighting.scenario.clone(),
+                takes_back: sighting.takes_back,
+                reason,
+            }),
+        }
+    }
+
+    /// Treats the next waiting step as a script, whose rounds show what changes in its requests.
+    pub(super) fn add_through_the_browser(&mut self) -> Result<(), Halt> {
+        let Some((mut waiting, browsers)) = self.sightings.waiting.pop_front().zip(self.browsers)
+        else {
+            return Ok(());
+        };
+        waiting.names.retain(|name| !self.sightings.listed.contains(name));
+        if waiting.names.is_empty() {
+            return Ok(());
+        }
+        let file = self.store(&waiting.names, &waiting.scenario);
+        let mut script =
+            ScriptWorkload::of_scenario(browsers, file.clone(), waiting.scenario, true);
+        let rehearsed = match self.rehearse(&mut script) {
+            Ok(rehearsed) => rehearsed,
+            Err(halt) => {
+                let reason = format!("{}; in the browser, {halt}", waiting.reason);
+                self.results.conclude_script(&file, Status::Untested, 0, Some(reason));
+                return if halt.ends_the_run() { Err(halt) } else { Ok(()) };
+            }
+        };
+        let count = waiting.names.len();
+        for name in waiting.names.iter().filter(|&name| *name != waiting.description) {
+            let seen = rehearsed.requests.iter().find(|request| request.name() == *name);
+            let failure = match seen {
+                Some(request) => request.refusal.clone().filter(|_| request.writes),
+                None => Some(format!("{}; the browser sends it only once", waiting.reason)),
+            };
+            failure.inspect(|reason| self.results.coverage.take_from_script(name, reason));
+        }
+        if self.results.coverage.has_actions_of(&file) {
+            let mut listing =
+                Listing::new(if count == 1 { &waiting.names[0] } else { &waiting.description });
+            listing.takes_back = waiting.takes_back;
+            self.add_rehearsed(script, listing, rehearsed);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! Finds a way to repeat an explored action's requests in which the app really does it.
+
+use explore::Sighting;
+use harness::Workload;
+use traffic::{Recipe, SeenRequest};
+
+use super::Actions;
+use crate::code_check::Code;
+use crate::requests::{RequestWorkload, SharedSessions};
+use crate::script::ScriptWorkload;
+
+/// One step of the explorer's, while its requests are tried out.
+pub(super) struct Step<'s> {
+    pub(super) sighting: &'s Sighting,
+    /// What the app ran for it.
+    pub(super) code: Code,
+    pub(super) is_code_confirmed: bool,
+    /// Only with its last request has all of its code had the chance to run.
+    pub(super) is_last_request: bool,
+}
+
+impl Actions<'_> {
+    /// The cheapest way that the app takes with all typed values new; or else with some.
+    pub(super) fn first_that_works(
+        &mut self,
+        step: &mut Step,
+        request: &SeenRequest,
+        recipes: &[Recipe],
+    ) -> Result<RequestWorkload, String> {
+        let mut first_reason = None;
+        for (is_lenient, signs_in_anew) in [(false, false), (false, true), (true, false)] {
+            let sessions = match signs_in_anew {
+                true => SharedSessions::default(),
+                false => self.sightings.sessions.clone(),
+            };
+            for recipe in recipes {
+                if self.context.harness().may_go_on().is_err() {
+                    break;
+                }
+                let made =
+                    RequestWorkload::of_recipe(&request.name(), recipe, &sessions, self.context);
+                let mut workload = made.map_err(|error| error.to_string())?;
+                let is_checked = step.is_last_request && (request.writes || recipe.has_page_values);
+                let outcome =
+                    workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
+                        self.try_out(step, workload, is_checked, recipe.has_page_values)
+                    });
+                workload.tear_down();
+                if std::env::var_os("LH_DEBUG").is_some() {
+                    eprintln!(
+                        "DBG try {} {:?} of {:?} {:?}: {outcome:?}",
+                        request.name(),
+                        recipe.repeated,
+                        recipe.routine.step_names(),
+                        (is_lenient, signs_in_anew)
+                    );
+                }
+                match outcome {
+                    Ok(()) => {
+                        workload.join(&self.sightings.sessions);
+                        return Ok(workload);
+                    }
+                    Err(reason) => _ = first_reason.get_or_insert(reason),
+                }
+                self.other_requests += workload.requests_sent();
+            }
+        }
+        Err(first_reason.unwrap_or("its requests cannot be learned".into()))
+    }
+
+    /// The first repetition may pass with a token that the later ones have used up.
+    fn try_out(
+        &mut self,
+        step: &mut Step,
+        workload: &mut RequestWorkload,
+        is_checked: bool,
+        has_page_values: bool,
+    ) -> Result<(), String> {
+        workload.try_once(false)?;
+        self.code.take();
+        workload.try_once(is_checked)?;
+        let mut run = self.code.take();
+        if is_checked {
+            run.extend(&self.sightings.covered_code);
+            if !step.is_code_confirmed && !self.code.is_complete(&step.code, &run) {
+                self.confirm_code(step, has_page_values);
+            }
+            self.code.compare(&step.code, &run)?;
+        }
+        self.sightings.covered_code.extend(run);
+        Ok(())
+    }
+
+    /// Much code runs only the first time, so the browser shows what the step runs every time.
+    fn confirm_code(&mut self, step: &mut Step, has_page_values: bool) {
+        let Some(browsers) = self.browsers else { return };
+        let (name, scenario) = (step.sighting.description.clone(), step.sighting.scenario.clone());
+        let again = ScriptWorkload::of_scenario(browsers, name, scenario, true).play_once();
+        let code = self.code.take();
+        if std::env::var_os("LH_DEBUG").is_some() {
+            eprintln!(
+                "DBG confirm {} {:?} {}",
+                step.sighting.description,
+                again.as_ref().map(|r| r.answered()),
+                code.len()
+            );
+        }
+        match again {
+            Ok(_) => step.code.retain(|place| code.contains(place)),
+            // With every value of the request explained, its answer is the best that is known.
+            Err(_) if !has_page_values => step.code.clear(),
+            Err(_) => {}
+        }
+        step.is_code_confirmed = true;
+    }
+}
