@@ -73,6 +73,8 @@ pub(crate) struct Field {
 #[derive(Default)]
 pub(crate) struct Form {
     pub(crate) fields: Vec<Field>,
+    /// Whether a field holds the name that the explorer has signed in with.
+    pub(crate) has_own_name: bool,
 }
 
 /// What the values depend on.
@@ -159,6 +161,11 @@ impl Field {
     /// Those of a select's options that are no prompt.
     pub(crate) fn labels(&self) -> impl Iterator<Item = &str> {
         self.options.iter().filter(|own| !own.value.is_empty()).map(|own| own.label.as_str())
+    }
+
+    /// Takes in a value that a script has put there, and that the markup does not show.
+    pub(crate) fn note_value(&mut self, value: String) {
+        self.given = value;
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -320,9 +327,19 @@ impl Form {
         earlier.filter(|own| shared(own) > 0).max_by_key(|own| shared(own))
     }
 
+    /// Whether a wrong idea of its values could cost the login.
+    pub(crate) fn may_be_about_an_account(&self) -> bool {
+        self.fields.iter().any(|field| {
+            field.kind == Kind::Password
+                || OWN_NAME.is_match(&field.words)
+                || field.words.contains("mail")
+        })
+    }
+
     /// Whether it shows an account that exists, whose password is then left alone.
     fn is_profile(&self) -> bool {
-        self.of_kind(Kind::Text).filter(|field| !field.is_empty()).count() >= FIELDS_OF_A_PROFILE
+        let filled = self.of_kind(Kind::Text).filter(|field| !field.is_empty());
+        filled.count() >= FIELDS_OF_A_PROFILE || self.has_own_name
     }
 
     /// Whether it makes an account, although it asks for the password only once.

@@ -8,7 +8,7 @@ use crate::Options;
 use crate::words::{pattern, words};
 
 const SIGNS_OUT: &str = "it signs out";
-const CHANGES_ACCESS: &str = "it changes access";
+pub(crate) const CHANGES_ACCESS: &str = "it changes access";
 
 /// Each is matched against words, and has its reason.
 static DANGERS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {

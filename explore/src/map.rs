@@ -64,6 +64,8 @@ pub(crate) struct KnownAction {
     pub(crate) filling: Option<Filling>,
     pub(crate) tries: usize,
     pub(crate) misses: usize,
+    /// Whether it is reached only by its whole way, which makes its record anew.
+    pub(crate) needs_new_data: bool,
     /// Its first try that went well, or else its first.
     pub(crate) trial: Option<Trial>,
 }
@@ -185,6 +187,7 @@ impl Map {
             filling,
             tries: 0,
             misses: 0,
+            needs_new_data: false,
             trial: None,
         });
         Some(number)

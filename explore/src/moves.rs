@@ -366,7 +366,11 @@ impl<'a> Reader<'a> {
         // A form that shows its errors is the same form.
         let promise = if self.outlook.class.shows_errors { promise / 2.0 } else { promise };
         let family = match &deed {
-            Deed::Steps(steps) => hash((tag_path(node), node.lasting("id"), steps[0].action)),
+            Deed::Steps(steps) => {
+                // A hunt has to try "Delete", however little "Follow" next to it has shown.
+                let name = self.outlook.options.is_looping().then(|| without_data(&description));
+                hash((tag_path(node), node.lasting("id"), steps[0].action, name))
+            }
             _ => identity,
         };
         self.offers.moves.push(Move {

@@ -16,33 +16,37 @@ const ROUTING_KEYS: &[&str] = &[
 pub(crate) struct Route {
     path: Vec<String>,
     /// What the query and the fragment add, where they pick a page.
-    rest: Vec<String>,
+    query: Vec<String>,
+    fragment: Vec<String>,
 }
 
 impl Route {
     pub(crate) fn of(url: &Url) -> Self {
         let routing =
             url.query_pairs().filter(|(key, _)| ROUTING_KEYS.contains(&&*key.to_lowercase()));
-        let mut rest: Vec<_> = routing
+        let mut query: Vec<_> = routing
             .filter(|(_, value)| is_word(value))
             .map(|(key, value)| format!("{key}={value}"))
             .collect();
-        rest.sort();
-        rest.extend(segments(fragment_route(url).unwrap_or_default()));
-        Self { path: segments(url.path()).collect(), rest }
+        query.sort();
+        let fragment = segments(fragment_route(url).unwrap_or_default()).collect();
+        Self { path: segments(url.path()).collect(), query, fragment }
     }
 
     /// The route that this one is one of the pages of.
     pub(crate) fn parent(&self) -> &[String] {
-        &self.path[..self.path.len().saturating_sub(1)]
+        let parts = if self.fragment.is_empty() { &self.path } else { &self.fragment };
+        &parts[..parts.len().saturating_sub(1)]
     }
 
     /// Whether they differ only in one part that may be a record's name.
     pub(crate) fn differs_in_a_name(&self, other: &Self) -> bool {
         let may_be_name = |part: &str| !part.contains('.') || part.contains('-');
-        let mut differences =
-            self.path.iter().zip(&other.path).enumerate().filter(|(_, (a, b))| a != b);
-        (self.path.len(), &self.rest) == (other.path.len(), &other.rest)
+        let in_path = self.path.iter().zip(&other.path).enumerate();
+        let in_fragment = self.fragment.iter().zip(&other.fragment).enumerate();
+        let mut differences = in_path.chain(in_fragment).filter(|(_, (a, b))| a != b);
+        (self.path.len(), self.fragment.len(), &self.query)
+            == (other.path.len(), other.fragment.len(), &other.query)
             && differences
                 .next()
                 .is_some_and(|(at, (a, b))| at > 0 && may_be_name(a) && may_be_name(b))
@@ -119,5 +123,12 @@ mod tests {
         ];
         same.iter().for_each(|(a, b)| assert_eq!(route(a), route(b)));
         different.iter().for_each(|(a, b)| assert_ne!(route(a), route(b)));
+    }
+
+    #[test]
+    fn a_records_name_may_stand_in_the_path_or_in_the_fragment() {
+        let differ = |a, b| route(a).differs_in_a_name(&route(b));
+        assert!(differ("/posts/tea", "/posts/chess") && differ("/#/posts/tea", "/#/posts/chess"));
+        assert!(!differ("/#/posts", "/#/users") && !differ("/a/b#/posts/tea", "/a/c#/posts/chess"));
     }
 }

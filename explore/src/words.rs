@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use rustc_hash::FxBuildHasher;
-
-/// Each word that the explorer makes up starts with this, so that it knows its own data again.
-pub(crate) const MARK: &str = "Lhound";
+pub(crate) use scenario::MADE_UP as MARK;
 
 static DATA: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i){MARK}\w*|\d+")));
 

@@ -67,6 +67,8 @@ pub struct Step {
     pub probes: Vec<String>,
     /// Whether it begins or ends a session.
     pub changes_session: bool,
+    /// Whether it only prepares or follows the action's own request, and is another action's.
+    pub is_incidental: bool,
 }
 
 /// Some consecutive steps of a round, and what is varied in them.

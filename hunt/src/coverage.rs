@@ -13,6 +13,8 @@ pub(crate) struct Coverage {
     actions: BTreeMap<String, CoveredAction>,
     /// By script or scenario, the names of the actions that its repetitions test.
     members: HashMap<String, Vec<String>>,
+    /// By scenario, the actions that are repeated only as its first steps.
+    companions: HashMap<String, Vec<String>>,
 }
 
 /// What became of a script or a scenario.
@@ -26,7 +28,12 @@ pub(crate) struct Outcome<'o> {
 
 impl Coverage {
     pub(crate) fn new(run: &Run) -> Self {
-        Self { run: run.clone(), actions: BTreeMap::new(), members: HashMap::new() }
+        Self {
+            run: run.clone(),
+            actions: BTreeMap::new(),
+            members: HashMap::new(),
+            companions: HashMap::new(),
+        }
     }
 
     /// A script is an action as a whole.
@@ -84,6 +91,11 @@ impl Coverage {
         self.members.insert(file.into(), names.to_vec());
     }
 
+    /// For actions that cannot be repeated alone, as "like" cannot without "unlike".
+    pub(crate) fn add_companions(&mut self, names: Vec<String>, file: &str) {
+        self.companions.insert(file.into(), names);
+    }
+
     /// For an action that its scenario turns out not to do.
     pub(crate) fn take_from_script(&mut self, name: &str, reason: &str) {
         self.members.values_mut().for_each(|names| names.retain(|own| own != name));
@@ -116,6 +128,15 @@ impl Coverage {
                 action.reason = outcome.reason.clone().filter(|_| is_told);
                 self.tell(action);
             }
+        }
+        for name in self.companions.get(script).cloned().unwrap_or_default() {
+            self.change(&name, |action| {
+                (action.status, action.repetitions) =
+                    (status_of_part(action, outcome), outcome.repetitions);
+                let together = format!("it is repeated only together with {}", names.join(", "));
+                (action.reason, action.scenario) =
+                    (outcome.reason.clone().or(Some(together)), Some(script.into()));
+            });
         }
     }
 
@@ -172,7 +193,7 @@ fn status_of_part(action: &CoveredAction, outcome: &Outcome) -> Status {
 }
 
 /// A step has its ids as they were sent, or `*`; a route has `{id}`.
-fn is_same_route(step: &str, route: &str) -> bool {
+pub(crate) fn is_same_route(step: &str, route: &str) -> bool {
     let is_same =
         |(step, route): (&str, &str)| step == route || step.contains('*') || route.contains('{');
     step.split('/').count() == route.split('/').count()

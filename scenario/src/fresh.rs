@@ -10,6 +10,11 @@ const LEAST_VARIED: usize = 5;
 const RESERVED_DOMAINS: &[&str] =
     &["example.com", "example.net", "example.org", "example", "test", "invalid", "localhost"];
 
+/// Each word that the explorer makes up starts with this, so that it knows its own data again.
+pub const MADE_UP: &str = "Lhound";
+/// A made-up word keeps its start if so many places follow.
+const VARIED_AFTER_THE_START: usize = 5;
+
 /// A text with the letters and digits in the places where `example` has them. Each `serial` gives
 /// another, and a small one changes only the end. A valid IBAN, card number, ISBN or EAN gives a
 /// valid one.
@@ -40,7 +45,12 @@ pub fn shaped_like(example: &str, serial: u64) -> String {
         .saturating_sub(characters.iter().filter_map(|&c| alphabet_of(c)).count());
     let filler = characters.last().copied().filter(char::is_ascii_alphanumeric).unwrap_or('a');
     characters.extend(std::iter::repeat_n(filler, missing));
-    let places = characters.iter_mut().filter_map(|c| Some((alphabet_of(*c)?, c))).skip(1);
+    let is_made_up =
+        example.get(..MADE_UP.len()).is_some_and(|start| start.eq_ignore_ascii_case(MADE_UP))
+            && characters.iter().filter_map(|&c| alphabet_of(c)).count()
+                >= MADE_UP.len() + VARIED_AFTER_THE_START;
+    let kept = if is_made_up { MADE_UP.len() } else { 1 };
+    let places = characters.iter_mut().filter_map(|c| Some((alphabet_of(*c)?, c))).skip(kept);
     let mut rest = serial;
     for (alphabet, character) in places.collect::<Vec<_>>().into_iter().rev() {
         if rest > 0 {
@@ -56,6 +66,13 @@ mod tests {
     use std::collections::HashSet;
 
     use super::shaped_like;
+
+    #[test]
+    fn a_made_up_word_stays_one() {
+        let words: HashSet<_> =
+            (0..9_000).map(|n| shaped_like("Lhoundqkgdr", (1 << 40) + n)).collect();
+        assert!(words.len() == 9_000 && words.iter().all(|word| word.starts_with("Lhound")));
+    }
 
     #[test]
     fn values_keep_their_shape_and_do_not_repeat() {

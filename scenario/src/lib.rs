@@ -27,7 +27,7 @@ mod widget;
 pub use blocks::partners;
 pub use error::Error;
 pub use file::{KnownFault, Scenario};
-pub use fresh::shaped_like;
+pub use fresh::{MADE_UP, shaped_like};
 pub use graph::{Graph, State, Transition};
 pub use keys::{chord, key_name};
 pub use step::{Action, Input, Step};

@@ -12,6 +12,7 @@ use super::looking::{Spot, opening};
 use super::sending::Verdict;
 use crate::complaints::asking_the_browser;
 use crate::forms::{Filling, Form, Hand, Kind};
+use crate::guard::CHANGES_ACCESS;
 use crate::map::{Trial, Way};
 use crate::menus::has_numbered_name;
 use crate::moves::Deed;
@@ -66,6 +67,7 @@ impl Explorer<'_> {
 
     fn take(&mut self, action: usize) -> Result<(), Error> {
         let known = &self.map.actions[action];
+        let needs_new_data = known.needs_new_data;
         let is_at_hand = self.here.actions.contains(&Some(action));
         let link =
             known.link.clone().filter(|_| !is_at_hand && self.links_load_pages == Some(true));
@@ -76,7 +78,7 @@ impl Explorer<'_> {
             None => match self
                 .offer_of(action)
                 // A form is sent again from a page that has no complaints yet.
-                .filter(|_| self.draft.is_none())
+                .filter(|_| self.draft.is_none() && !needs_new_data)
                 .map_or_else(|| self.travel(action), |at| Ok(Some(at)))?
             {
                 Some(at) => Some(at),
@@ -123,9 +125,8 @@ impl Explorer<'_> {
     fn travel(&mut self, action: usize) -> Result<Option<usize>, Error> {
         let known = &self.map.actions[action];
         let (way, identity) = (Arc::clone(&known.way), known.identity);
-        for steps in
-            [&way.quick, &way.whole].into_iter().take(if way.quick == way.whole { 1 } else { 2 })
-        {
+        let skipped = usize::from(way.quick == way.whole || known.needs_new_data);
+        for steps in [&way.quick, &way.whole].into_iter().skip(skipped) {
             self.player.close_other_tabs()?;
             self.player.renew_inputs(self.rng.u64(..));
             let mut is_done = true;
@@ -169,6 +170,11 @@ impl Explorer<'_> {
     }
 
     fn perform(&mut self, action: usize, at: usize) -> Result<Option<Taken>, Error> {
+        if let Deed::Submit(form, ..) = self.here.offers.moves[at].deed
+            && self.would_change_the_password(form)?
+        {
+            return Ok(self.skip(action, CHANGES_ACCESS));
+        }
         let (offer, forms) = (&self.here.offers.moves[at], &self.here.offers.forms);
         let (pool, own_names) = (self.options.pool.as_ref(), &self.session.own_names);
         let sent = match offer.deed {
@@ -221,12 +227,7 @@ impl Explorer<'_> {
             return Err(error.into());
         }
         match form.map(|form| self.check_instructions(form)).transpose()? {
-            Some(Err(reason)) => {
-                let page = self.here.url.as_ref().unwrap_or(&self.options.url);
-                self.map.skip(&self.map.actions[action].description.clone(), &reason, page);
-                self.policy.retire(action);
-                return Ok(None);
-            }
+            Some(Err(reason)) => return Ok(self.skip(action, &reason)),
             Some(Ok(checks)) => steps.extend(checks),
             None => {}
         }
@@ -241,6 +242,13 @@ impl Explorer<'_> {
             steps.push(switch);
         }
         Ok(Some(Taken { from, way: Arc::clone(&self.here.way), steps, may_post, form: sent }))
+    }
+
+    fn skip(&mut self, action: usize, reason: &str) -> Option<Taken> {
+        let page = self.here.url.as_ref().unwrap_or(&self.options.url);
+        self.map.skip(&self.map.actions[action].description.clone(), reason, page);
+        self.policy.retire(action);
+        None
     }
 
     /// Why the form must not be sent as it is, or the steps that make a replay check the same.
@@ -334,10 +342,17 @@ impl Explorer<'_> {
         let steps = trips::steps_of(&self.map.actions[action], &trial, self.options.purpose);
         self.map.record(from, action, trial);
         let known = &mut self.map.actions[action];
+        // What has been done to a record since it was made may stand in the way, as of its deletion.
+        let deserves_new_data = self.options.is_looping()
+            && taken.form.is_none()
+            && known.way.writes
+            && !known.needs_new_data
+            && traffic.actions().iter().any(|request| request.writes && request.refusal.is_some());
         // The session may have timed out, so the action is tried again before it gets the blame.
         if is_signed_out && self.session.sign_in.is_some() {
             self.again = Some(action);
-        } else if verdict.goes_on {
+        } else if verdict.goes_on || deserves_new_data {
+            known.needs_new_data |= deserves_new_data;
             (known.misses, self.again) = (0, Some(action));
         } else {
             (known.misses, known.tries) = (0, known.tries + 1);

@@ -6,7 +6,9 @@ use std::time::Duration;
 use scenario::{Action, Input, Scenario, Step};
 
 use super::Explorer;
+use crate::forms::Kind;
 use crate::map::Way;
+use crate::words::is_made_up;
 use crate::{Error, Login, Options};
 
 /// A login page that is served for the first time may be slow.
@@ -89,6 +91,28 @@ impl Explorer<'_> {
     /// Whether the page asks for a login that can be given.
     pub(super) fn is_signed_out(&self) -> bool {
         self.here.offers.login.is_some() && self.options.login.is_some()
+    }
+
+    /// First reads the values that scripts have put into the form, so that it is not taken for a
+    /// new account's.
+    pub(super) fn would_change_the_password(&mut self, form: usize) -> Result<bool, Error> {
+        let form = &mut self.here.offers.forms[form];
+        if self.session.sign_in.is_none() || !form.may_be_about_an_account() {
+            return Ok(false);
+        }
+        for field in form.fields.iter_mut().filter(|field| field.kind == Kind::Text) {
+            match self.player.text_of(&field.widget) {
+                Ok(value) => {
+                    form.has_own_name |= self.session.own_names.contains(&value);
+                    if field.is_empty() && !is_made_up(&value) {
+                        field.note_value(value);
+                    }
+                }
+                Err(replay::Error::Failed(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(form.changes_a_password())
     }
 
     pub(super) fn go_home(&mut self) -> Result<(), Error> {

@@ -71,7 +71,10 @@ pub(crate) struct Trial {
     pub(crate) end: usize,
     pub(crate) repetitions: u64,
     pub(crate) gain: i64,
+    /// From the reading before it to the one after it.
     pub(crate) seconds: f64,
+    /// What its own repetitions took of that.
+    pub(crate) own_seconds: f64,
 }
 
 /// The trials of one gauge with one piece of work, in their order.
@@ -153,6 +156,7 @@ impl Trial {
             repetitions: self.repetitions + other.repetitions,
             gain: self.gain + other.gain,
             seconds: self.seconds + other.seconds,
+            own_seconds: self.own_seconds + other.own_seconds,
         }
     }
 }
@@ -285,7 +289,7 @@ impl Gauge {
         variants: &mut [Variant],
     ) {
         self.gain_since_dump += gain;
-        let span = Trial { end, repetitions: 0, gain, seconds: seconds_of(periods) };
+        let span = Trial { end, gain, seconds: seconds_of(periods), ..Trial::default() };
         if periods.iter().all(|period| matches!(period.activity, Activity::Waited)) {
             return self.waits.push(span);
         }
@@ -387,9 +391,13 @@ fn trials_in(periods: &[Period], span: Trial) -> Vec<(&Repeated, Trial)> {
         match runs.iter_mut().find(|(earlier, _)| earlier.work == run.work) {
             Some((latest, trial)) => {
                 trial.repetitions += run.repetitions;
+                trial.own_seconds += period.seconds;
                 *latest = if run.purpose == Purpose::Control { latest } else { run };
             }
-            None => runs.push((run, Trial { repetitions: run.repetitions, ..span })),
+            None => runs.push((
+                run,
+                Trial { repetitions: run.repetitions, own_seconds: period.seconds, ..span },
+            )),
         }
     }
     runs.retain(|(_, trial)| trial.repetitions > 0);

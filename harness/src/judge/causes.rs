@@ -4,7 +4,7 @@ use heap::{Nature, Unit};
 use run::{Frame, Kind, Verdict};
 
 use super::{Ruling, Suspect};
-use crate::evidence::{Evidence, Gauge, GaugeId, Work};
+use crate::evidence::{Evidence, Gauge, GaugeId, VariantId, Work};
 
 /// What a new entry holds is a part of that entry, whatever becomes of the collection.
 pub(super) fn is_inside_a_growing_entry(evidence: &Evidence, id: GaugeId, work: &Work) -> bool {
@@ -23,6 +23,24 @@ pub(super) fn fills_a_pool(evidence: &Evidence, id: GaugeId, work: &Work) -> boo
         pool.facts.holds_threads && pool.facts.is_harmless() && first.rate() >= rate * 0.7
     };
     evidence.gauges[id].facts.kind == Kind::Thread && evidence.gauges.iter().any(is_its_pool)
+}
+
+/// Whether all that a variant adds comes of the step that leaks, which it takes on its way.
+pub(super) fn only_passes_by(
+    evidence: &Evidence,
+    id: GaugeId,
+    variant: VariantId,
+    cause: &Work,
+) -> bool {
+    let (gauge, culprit) = (&evidence.gauges[id], &evidence.variants[cause.variant]);
+    let steps = cause.part.as_ref().map_or(culprit.steps(), |part| part.steps.clone());
+    let Some(leaking) = culprit.outline.steps.get(steps).and_then(<[_]>::last) else {
+        return false;
+    };
+    let own = evidence.variants[variant].outline.steps.iter();
+    let times = own.filter(|step| step.is_incidental && step.name == leaking.name).count();
+    let rate = |work: &Work| gauge.course(work).total().rate();
+    times > 0 && rate(&Work::whole(variant)) < rate(cause) * (times as f64 + 0.5)
 }
 
 /// The position of the leak or the open suspect of which this one is an effect.

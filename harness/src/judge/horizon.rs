@@ -98,7 +98,7 @@ pub(super) fn stop(
     course: Course,
 ) -> Result<Stop, Need> {
     let (Horizon { rounds, seconds }, spent) =
-        (horizon(evidence, gauge, work, course), course.total().seconds);
+        (horizon(evidence, gauge, work, course), course.total().own_seconds);
     let done = rounds_of(gauge, work, course);
     let (fitting, resource) = evidence.repetitions_that_fit(work, done);
     if done >= rounds || (done >= ROUNDS_FOR_A_LEAK && spent >= seconds) {
@@ -124,7 +124,7 @@ pub(super) fn stop(
         return Ok(Stop::Halted(Halt::OutOfTime));
     }
     // A trace slows its repetitions down.
-    let seconds_each = |trial: &Trial| trial.seconds / trial.repetitions.max(1) as f64;
+    let seconds_each = |trial: &Trial| trial.own_seconds / trial.repetitions.max(1) as f64;
     let each = course.0.iter().rev().take(2).map(seconds_each).reduce(f64::min).unwrap_or(0.0);
     let lacking = ROUNDS_FOR_A_LEAK.saturating_sub(done);
     let rest = ((rounds - done) as f64 * each).min((seconds - spent).max(lacking as f64 * each));

@@ -142,9 +142,9 @@ impl Judge<'_> {
             if let Some(verdict) = self.consider_with(id, variant)
                 && gauge.facts.is_telling()
             {
-                let is_growing = |&&other: &&VariantId| gauge.grows_with(&Work::whole(other));
-                let others: Vec<_> = growers[position + 1..].iter().filter(is_growing).collect();
-                return others.into_iter().for_each(|&other| self.blame(other, verdict));
+                return growers[position + 1..]
+                    .iter()
+                    .for_each(|&other| self.blame_too(id, other, verdict));
             }
         }
         if let Some(standing) = harmless::after_a_soak(evidence, id) {
@@ -159,8 +159,8 @@ impl Judge<'_> {
         if let Some(leak) = told.filter(|_| self.evidence.gauges[id].facts.is_telling()) {
             let own = leak.suspect.work.as_ref().map_or(variant, |work| work.variant);
             self.note(leak.suspect.clone(), Standing::Ruled(leak.clone()));
-            if own != variant && self.evidence.gauges[id].grows_with(&Work::whole(variant)) {
-                self.blame(variant, Verdict::Leak);
+            if own != variant {
+                self.blame_too(id, variant, Verdict::Leak);
             }
             return Some(Verdict::Leak);
         }
@@ -213,6 +213,17 @@ impl Judge<'_> {
         }
         variant.into_iter().for_each(|variant| self.blame(variant, verdict));
         Some(verdict)
+    }
+
+    /// For a variant that is not the one which the gauge's ruling rests on.
+    fn blame_too(&mut self, id: GaugeId, variant: VariantId, verdict: Verdict) {
+        let ruling = self.judgement.rulings.iter().rfind(|ruling| ruling.suspect.gauge == id);
+        let cause = ruling.and_then(|ruling| ruling.suspect.work.as_ref());
+        let is_explained =
+            cause.is_some_and(|cause| causes::only_passes_by(self.evidence, id, variant, cause));
+        if self.evidence.gauges[id].grows_with(&Work::whole(variant)) && !is_explained {
+            self.blame(variant, verdict);
+        }
     }
 
     fn blame(&mut self, variant: VariantId, verdict: Verdict) {

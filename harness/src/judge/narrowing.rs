@@ -22,7 +22,7 @@ pub(super) fn quickest_first(evidence: &Evidence, id: GaugeId) -> Vec<VariantId>
     growers.sort_by_cached_key(|&id| {
         let (variant, course) = (&evidence.variants[id], gauge.course(&Work::whole(id)));
         let early = course.0.get(1).copied().unwrap_or(course.first());
-        let is_slower = |seconds: &&f64| early.seconds > **seconds * early.repetitions as f64;
+        let is_slower = |seconds: &&f64| early.own_seconds > **seconds * early.repetitions as f64;
         let slowness = SLOW_SECONDS.iter().filter(is_slower).count();
         (variant.sessions == crate::Sessions::Fresh, slowness, variant.steps().len(), id)
     });

@@ -2,10 +2,13 @@
 
 use explore::Sighting;
 use harness::{Halt, Listing};
-use run::Status;
+
 use scenario::Scenario;
 
+use traffic::SeenRequest;
+
 use super::Actions;
+use super::sightings::route_of;
 use crate::script::ScriptWorkload;
 
 pub(super) struct Waiting {
@@ -59,11 +62,17 @@ impl Actions<'_> {
         let file = self.store(&waiting.names, &waiting.scenario);
         let mut script =
             ScriptWorkload::of_scenario(browsers, file.clone(), waiting.scenario, true);
-        let rehearsed = match self.rehearse(&mut script) {
+        let mut rehearsed = match self.rehearse(&mut script) {
             Ok(rehearsed) => rehearsed,
             Err(halt) => {
+                // Another action may yet repeat them as its first steps.
+                waiting.names.iter().for_each(|name| _ = self.sightings.listed.remove(name));
+                waiting.names.iter().for_each(|name| self.sightings.give_up(name));
                 let reason = format!("{}; in the browser, {halt}", waiting.reason);
-                self.results.conclude_script(&file, Status::Untested, 0, Some(reason));
+                waiting
+                    .names
+                    .iter()
+                    .for_each(|name| self.results.coverage.take_from_script(name, &reason));
                 return if halt.ends_the_run() { Err(halt) } else { Ok(()) };
             }
         };
@@ -80,6 +89,18 @@ impl Actions<'_> {
             let mut listing =
                 Listing::new(if count == 1 { &waiting.names[0] } else { &waiting.description });
             listing.takes_back = waiting.takes_back;
+            let (own, others): (Vec<_>, Vec<_>) = rehearsed
+                .requests
+                .iter()
+                .partition(|request| waiting.names.contains(&request.name()));
+            if let Ok(workload) = &mut rehearsed.amplified {
+                workload.own_routes = own.into_iter().map(route_of).collect();
+            }
+            let writes = others.into_iter().filter(|own| own.writes && own.refusal.is_none());
+            let mut companions: Vec<String> = writes.map(SeenRequest::name).collect();
+            companions.retain(|name| self.sightings.has_given_up(name));
+            self.sightings.listed.extend(companions.iter().cloned());
+            self.results.coverage.add_companions(companions, &file);
             self.add_rehearsed(script, listing, rehearsed);
         }
         Ok(())

@@ -15,7 +15,7 @@ pub(super) struct Rehearsed {
     /// Each request of its rounds once. One that the app has ever accepted has no refusal.
     pub(super) requests: Vec<SeenRequest>,
     /// The error says why it needs the browser, unless the user has asked for that.
-    amplified: Result<RequestWorkload, Option<String>>,
+    pub(super) amplified: Result<RequestWorkload, Option<String>>,
 }
 
 impl<'a> Actions<'a> {

@@ -38,6 +38,14 @@ pub(super) struct Sightings {
 }
 
 impl Sightings {
+    pub(super) fn give_up(&mut self, name: &str) {
+        self.tries.insert(name.into(), MOST_TRIES);
+    }
+
+    pub(super) fn has_given_up(&self, name: &str) -> bool {
+        !self.listed.contains(name) && self.tries.get(name) == Some(&MOST_TRIES)
+    }
+
     pub(super) fn for_the_browser(&self) -> usize {
         self.waiting.len()
     }
@@ -151,7 +159,7 @@ impl Actions<'_> {
                 listing.also_repeats = workload.also_repeats.clone();
                 // New visitors show what a session keeps, whichever page they ask for.
                 listing.tries_new_sessions = self.sightings.listed.is_empty();
-                self.add_explored(sighting, listing, workload);
+                self.add_explored(sighting, request, listing, workload);
             }
             Err(reason) => self.leave_to_the_browser(sighting, Some(name), reason),
         }
@@ -167,7 +175,7 @@ impl Actions<'_> {
             Ok(workload) => {
                 let mut listing = Listing::new(&name);
                 listing.begins_a_session = true;
-                self.add_explored(sighting, listing, workload);
+                self.add_explored(sighting, request, listing, workload);
             }
             Err(reason) => self.leave_to_the_browser(sighting, Some(name), reason),
         }
@@ -176,12 +184,17 @@ impl Actions<'_> {
     fn add_explored(
         &mut self,
         sighting: &Sighting,
+        request: &SeenRequest,
         mut listing: Listing,
-        workload: RequestWorkload,
+        mut workload: RequestWorkload,
     ) {
+        workload.own_routes.push(route_of(request));
         let names = [listing.name.clone()];
         let script = self.store(&names, &sighting.scenario);
         listing.takes_back = sighting.takes_back;
+        let mut companions = listing.also_repeats.clone();
+        companions.retain(|name| self.sightings.listed.insert(name.clone()));
+        self.results.coverage.add_companions(companions, &script);
         if !listing.begins_a_session {
             self.results.note_unvaried(&script, &workload.unvaried());
         }
@@ -200,6 +213,10 @@ impl Actions<'_> {
         self.results.coverage.give_scenario(names, &name_of(&file));
         name_of(&file)
     }
+}
+
+pub(super) fn route_of(request: &SeenRequest) -> String {
+    format!("{} {}", request.method, request.route)
 }
 
 /// The app's answer, if it has not carried the request out.

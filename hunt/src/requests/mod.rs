@@ -14,6 +14,7 @@ pub(crate) use sessions::SharedSessions;
 pub(crate) use verification::policy_for;
 
 use crate::context::Context;
+use crate::coverage::is_same_route;
 use crate::regression::Requests;
 use sessions::{Prepared, SharedSession};
 
@@ -26,6 +27,8 @@ pub(crate) struct RequestWorkload {
     repeated: Range<usize>,
     /// The other actions that each repetition does first.
     pub(crate) also_repeats: Vec<String>,
+    /// The methods and routes of the explored actions that it stands for. A script has none.
+    pub(crate) own_routes: Vec<String>,
     /// The inputs that the app takes new values for.
     inputs: BTreeSet<String>,
     /// Whether each round is also sent with the browser's own values, for which more code runs.
@@ -57,6 +60,7 @@ impl RequestWorkload {
             repeated: requests.set_up_steps..requests.routine.len(),
             player: Player::with_access(url, access, requests.routine, context.cancel)?,
             also_repeats: Vec::new(),
+            own_routes: Vec::new(),
             inputs: requests.vary,
             also_sends_originals: false,
             needs_new_session: requests.new_session,
@@ -173,6 +177,8 @@ impl Workload for RequestWorkload {
             let mut inputs = self.routine().inputs(index..index + 1);
             inputs.retain(|name, _| self.inputs.contains(name));
             let mut step = Step::default();
+            step.is_incidental = !self.own_routes.is_empty()
+                && !self.own_routes.iter().any(|route| is_same_route(&name, route));
             (step.name, step.inputs) = (name, inputs.keys().cloned().collect());
             inputs.retain(|_, kind| *kind == InputKind::Address);
             step.probes = inputs.into_keys().collect();

@@ -73,6 +73,7 @@ impl RequestWorkload {
         if is_stale(&outcome)
             && outcome.as_ref().is_err_and(|miss| !miss.to_string().contains("OutOfMemory"))
         {
+            self.finish_the_cycle(&steps);
             outcome = self.attempt(&steps, &work);
             if let Some(shared) = self.shared.clone().filter(|_| is_stale(&outcome)) {
                 self.shared = Some(SharedSession::default());
@@ -84,6 +85,17 @@ impl RequestWorkload {
             }
         }
         outcome
+    }
+
+    /// "Like" is refused until "unlike" has followed, if somebody else has left it at that.
+    fn finish_the_cycle(&mut self, steps: &Range<usize>) {
+        let inputs = self.inputs.clone();
+        if !self.also_repeats.is_empty() {
+            let _ = self.attempt(steps, &|player, visitor| {
+                steps.clone().for_each(|step| _ = player.play(visitor, step..step + 1, &inputs));
+                Ok(())
+            });
+        }
     }
 
     fn attempt(

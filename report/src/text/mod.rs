@@ -106,11 +106,12 @@ pub(crate) fn duration(seconds: f64) -> String {
 
 fn harmless_line(finding: &Finding) -> String {
     let limit = finding.limit.map(|limit| format!(" (at {limit})")).unwrap_or_default();
+    let has_rate = finding.objects_per_round.is_some() || finding.bytes_per_round.is_some();
+    let rate = if has_rate { rate(finding) + "; " } else { String::new() };
     format!(
-        "  {:<8} {}   {}; {}{limit}",
+        "  {:<8} {}   {rate}{}{limit}",
         title(finding.verdict),
         finding.headline,
-        rate(finding),
         finding.reason
     )
 }

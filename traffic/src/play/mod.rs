@@ -257,7 +257,11 @@ impl Rounds {
                     pool[serial as usize % pool.len()].clone()
                 }
                 Source::Typed { example, .. } | Source::Random { example } => {
-                    shaped_like(example, serial)
+                    // Texts that differed must not become equal: a new title may have to be unlike the old one.
+                    let offset = example
+                        .bytes()
+                        .fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
+                    shaped_like(example, serial + u64::from(offset))
                 }
                 // BCP 47 allows a language of six letters.
                 Source::Language { example } => {

@@ -43,6 +43,8 @@ enum Rung {
     Once,
     /// Tokens and the page of a form are fetched each time.
     NewTokens,
+    /// The write that a deletion takes back, since both go to one address, is repeated too.
+    Opposite,
     /// The latest record is made each time too.
     NewRecord,
     /// So many of the last writes before it are repeated too.
@@ -75,7 +77,14 @@ impl Journal {
         let deletes = request.deletes();
         let stand_in = deletes.then(|| self.stand_in(own, entry)).flatten();
         let rungs = match deletes {
-            true => &[NewRecord, LastWrites(STATE_WRITES), SameRecords, SameRecordsNewTokens][..],
+            true => &[
+                Opposite,
+                NewRecord,
+                LastWrites(1),
+                LastWrites(STATE_WRITES),
+                SameRecords,
+                SameRecordsNewTokens,
+            ][..],
             false => &[
                 Once,
                 NewTokens,
@@ -146,6 +155,17 @@ impl<'a> Plan<'a> {
             let origins = trial.repeated.iter().flat_map(|&at| trial.origins(at).into_values());
             plan.renewed_from =
                 origins.filter_map(|origin| creator_of(&origin)).max().unwrap_or(usize::MAX);
+        }
+        if rung == Rung::Opposite {
+            let is_opposite = |other: &Entry| {
+                other.is_accepted_write()
+                    && !other.seen.deletes()
+                    && other.exchange.target == entry.exchange.target
+                    && other.seen.method != entry.seen.method
+            };
+            let (&opposite, _) =
+                journal.entries.range(..own).rfind(|(_, other)| is_opposite(other))?;
+            plan.include(opposite, true)?;
         }
         if let Rung::LastWrites(count) = rung {
             let earlier = journal.entries.range(entry.session..own).rev();
