@@ -9,7 +9,7 @@ use crate::runs::cancel_on_signals;
 use crate::settings::Settings;
 
 pub fn doctor(arguments: Doctor, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    let mut options = settings.options(arguments.rig)?;
+    let mut options = settings.options(arguments.hunting)?;
     options.url = arguments.url;
     let (mut rows, mut text, mut problems) = (Vec::new(), String::new(), Vec::new());
     for check in hunt::doctor(&options, &cancel_on_signals()?) {

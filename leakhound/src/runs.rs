@@ -19,7 +19,7 @@ use crate::settings::Settings;
 const TIME_TO_EXPLORE: Duration = Duration::from_secs(60);
 
 pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    let mut options = settings.options(arguments.rig)?;
+    let mut options = settings.options(arguments.hunting)?;
     (options.url, options.explore) = (Some(arguments.url), arguments.explore);
     settings.add_exploring(arguments.exploring, &mut options);
     options.shard = arguments.shard;
@@ -53,7 +53,7 @@ pub fn explore(arguments: Explore, settings: &Settings, output: Output) -> anyho
 }
 
 pub fn profile(arguments: Profile, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    let mut options = settings.options(arguments.rig)?;
+    let mut options = settings.options(arguments.hunting)?;
     options.url = Some(arguments.url);
     options.rounds = arguments.rounds;
     files::check_output(&arguments.output, &arguments.scripts)?;
@@ -68,7 +68,7 @@ pub fn profile(arguments: Profile, settings: &Settings, output: Output) -> anyho
 }
 
 pub fn soak(arguments: Soak, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    let mut options = settings.options(arguments.rig)?;
+    let mut options = settings.options(arguments.hunting)?;
     options.url = arguments.url;
     let length = arguments
         .length

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use traffic::Proxy;
 use url::Url;
 
-use crate::arguments::{Access, Exploring, Programs, Rig};
+use crate::arguments::{Access, Exploring, Hunting, Programs};
 use crate::connection::Connection;
 use crate::files;
 use crate::parsers::{address, duration, heap_size, rate};
@@ -227,7 +227,7 @@ impl Settings {
         Ok(options)
     }
 
-    fn remote(&self, flags: &Rig) -> anyhow::Result<Option<(DumpSource, u64)>> {
+    fn remote(&self, flags: &Hunting) -> anyhow::Result<Option<(DumpSource, u64)>> {
         let source = |url: Option<Url>, command: &Option<String>| {
             url.map(DumpSource::Url).or(command.clone().map(DumpSource::Command))
         };
@@ -245,7 +245,7 @@ impl Settings {
         Ok(Some((source, size)))
     }
 
-    pub fn options(&self, flags: Rig) -> anyhow::Result<hunt::Options> {
+    pub fn options(&self, flags: Hunting) -> anyhow::Result<hunt::Options> {
         let remote = self.remote(&flags)?;
         let mut options = self.access(flags.access)?;
         (options.remote, options.ignore) = (remote, [&flags.ignore[..], &self.ignore].concat());

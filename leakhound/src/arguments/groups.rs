@@ -22,7 +22,7 @@ pub struct Length {
 
 /// How to reach the JVM, and what to drive the app with.
 #[derive(Args)]
-pub struct Rig {
+pub struct Hunting {
     /// The app's JVM [default: the process that listens on the address's port]
     #[arg(long, conflicts_with = "launch", value_parser = value_parser!(u32).range(1..))]
     pub pid: Option<u32>,

@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use url::Url;
 
 use crate::parsers::{address, duration, shard, viewport};
-pub use groups::{Access, Exploring, Length, Programs, Reporting, Rig};
+pub use groups::{Access, Exploring, Hunting, Length, Programs, Reporting};
 pub use recombine::{Mix, Policy, Recombine};
 
 const EXIT_STATUS: &str = "Exit status, the first that applies: 2 wrong use or set-up; 1 a leak, a fault or a failed replay; \
@@ -98,7 +98,7 @@ pub struct Hunt {
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
     #[command(flatten)]
-    pub rig: Rig,
+    pub hunting: Hunting,
     #[command(flatten)]
     pub exploring: Exploring,
     #[command(flatten)]
@@ -289,7 +289,7 @@ pub struct Profile {
     #[arg(short, long, value_name = "FEATURES.csv")]
     pub output: PathBuf,
     #[command(flatten)]
-    pub rig: Rig,
+    pub hunting: Hunting,
 }
 
 #[derive(Args)]
@@ -332,7 +332,7 @@ pub struct Soak {
     #[command(flatten)]
     pub length: Length,
     #[command(flatten)]
-    pub rig: Rig,
+    pub hunting: Hunting,
     #[command(flatten)]
     pub reporting: Reporting,
 }
@@ -355,7 +355,7 @@ pub struct Doctor {
     #[arg(value_parser = address)]
     pub url: Option<Url>,
     #[command(flatten)]
-    pub rig: Rig,
+    pub hunting: Hunting,
 }
 
 #[derive(Args)]

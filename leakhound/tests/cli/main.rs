@@ -11,6 +11,7 @@ mod plugins;
 mod ranking;
 mod recombining;
 mod recording;
+mod released;
 mod replaying;
 mod shop;
 mod stock;

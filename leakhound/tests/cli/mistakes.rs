@@ -90,7 +90,8 @@ fn a_script_that_fails_or_sends_nothing_is_never_clean() {
         assert_eq!(hunt.script(name)["status"], "failed");
         assert!(hunt.script(name)["error"].as_str().unwrap().contains(cause), "{name}");
     }
-    assert_eq!(hunt.finding("Shapes.footprints")["verdict"], "inconclusive");
+    let actions = hunt.document["coverage"]["actions"].as_array().unwrap();
+    assert!(actions.len() >= 4 && actions.iter().all(|action| action["status"] == "failed"));
     assert_eq!(hunt.status, 3);
 }
 

@@ -47,8 +47,5 @@ fn the_h2_consoles_leak_is_found_from_its_address_alone() {
     let hunt =
         hunt(&Desk::new(), "h2", &[], &["--rounds", "1000", "--seed", "1", "--avoid", "connect"]);
 
-    // A session keeps the list of all saved names as markup, which grows with the leak.
-    let mut leaks = hunt.leaks();
-    leaks.retain(|leak| !leak.ends_with("WebSession.map"));
-    assert_eq!(leaks, ["org.h2.server.web.WebServer.connInfoMap"]);
+    assert_eq!(hunt.leaks(), ["org.h2.server.web.WebServer.connInfoMap"]);
 }

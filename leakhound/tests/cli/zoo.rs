@@ -120,7 +120,7 @@ fn without_agents_the_field_is_found_and_the_rest_is_said_to_be_missing() {
 
     assert_eq!(hunt.leaks(), ["com.example.zoo.Tickets.printed"]);
     assert_eq!(hunt.findings()[0]["allocated_at"], serde_json::json!([]));
-    assert!(hunt.log.contains("not the line") && hunt.log.contains("affects only the ranking"));
+    assert!(hunt.log.contains("not the line") && hunt.log.contains("it is not checked that"));
 }
 
 #[test]
