@@ -472,6 +472,19 @@ mod tests {
     }
 
     #[test]
+    fn a_short_form_with_the_users_own_name_is_a_profile() {
+        let (url, html) = (
+            "http://localhost/".parse().unwrap(),
+            "<input name=user><input type=password required>",
+        );
+        let mut form =
+            Form::of_page(&uaes::Page::from_html(html, &url, &Default::default()).unwrap());
+        assert!(form.may_be_about_an_account() && !form.changes_a_password());
+        form.has_own_name = true;
+        assert!(form.changes_a_password());
+    }
+
+    #[test]
     fn a_profile_is_saved_without_a_new_password() {
         let steps = filled(
             "<input name=a value=Ann><input name=b value=Lee><input name=c value=Rome><input name=d>\

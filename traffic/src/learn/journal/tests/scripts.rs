@@ -12,6 +12,7 @@ struct Blog {
     tokens: Vec<String>,
     slugs: BTreeSet<String>,
     comments: u64,
+    is_liked: bool,
     /// What is handed out on the way to a receipt, each for one use.
     once: BTreeSet<String>,
     serial: u64,
@@ -55,6 +56,10 @@ impl App for Blog {
             ("DELETE", ["api", "articles", _, "comments", id])
                 if *id == self.comments.to_string() =>
             {
+                ok("{}")
+            }
+            (method, ["api", "articles", _, "like"]) if self.is_liked == (method == "DELETE") => {
+                self.is_liked = !self.is_liked;
                 ok("{}")
             }
             ("DELETE", ["api", "articles", slug]) if self.slugs.remove(*slug) => ok("{}"),
@@ -148,6 +153,24 @@ fn a_token_from_the_login_and_a_slug_and_an_id_from_json_are_carried() {
     );
     assert!(recipes.iter().all(|own| own.routine.steps[0] == recipes[0].routine.steps[0]));
     assert!(!serde_json::to_string(&recipes[0].routine).unwrap().contains(&header[6..]));
+}
+
+#[test]
+fn a_deletion_is_repeated_with_the_write_that_it_takes_back() {
+    let (mut browser, header) = author();
+    let [_, unlike] = ["POST", "DELETE"].map(|method| {
+        let line = format!("{method} /api/articles/green-tea/like");
+        browser.send(&line, &[("authorization", &header)], "");
+        browser.step(&[]).remove(0)
+    });
+
+    let recipe = browser.first_that_works(&unlike);
+
+    assert_eq!(
+        outline(&recipe),
+        "POST /api/articles | POST /api/articles/*/like, DELETE /api/articles/*/like"
+    );
+    assert_eq!(recipe.also_repeats, ["POST /api/articles/{id}/like"]);
 }
 
 #[test]
