@@ -37,7 +37,7 @@ function trackWork() {
     later: setTimeout.bind(window),
     /** @type {Set<number>} */
     timers: withOwnMethods(new Set()),
-    /** @type {Set<{address: string}>} */
+    /** @type {Set<{address: string, method: string}>} */
     requests: withOwnMethods(new Set()),
     leftAt: 0,
     parsedAt: 0,
@@ -79,8 +79,8 @@ function trackWork() {
     work.timers.delete(given[0]);
     return apply(original, self, given);
   });
-  const begin = (/** @type {unknown} */ address) => {
-    const request = { address: `${address}` };
+  const begin = (/** @type {unknown} */ address, /** @type {unknown} */ method = "GET") => {
+    const request = { address: `${address}`, method: `${method}` };
     if (requestsDone < MOST_REQUESTS) work.requests.add(request);
     return () => {
       if (!work.requests.delete(request)) return;
@@ -90,21 +90,24 @@ function trackWork() {
   };
   // The page gets a promise that follows the real one, so that its unhandled rejections stay so.
   wrap(window, "fetch", (original, self, given) =>
-    apply(lastly, apply(original, self, given), [begin(given[0]?.url ?? given[0])]),
+    apply(lastly, apply(original, self, given), [
+      begin(given[0]?.url ?? given[0], given[1]?.method ?? given[0]?.method),
+    ]),
   );
   for (const name of ["json", "text"]) {
     wrap(window.Response.prototype, name, (original, self, given) =>
       apply(lastly, apply(original, self, given), [begin(self.url)]),
     );
   }
-  /** @type {WeakMap<XMLHttpRequest, unknown>} */
-  const addresses = withOwnMethods(new WeakMap());
+  /** @type {WeakMap<XMLHttpRequest, unknown[]>} */
+  const openings = withOwnMethods(new WeakMap());
   wrap(window.XMLHttpRequest.prototype, "open", (original, self, given) => {
-    addresses.set(self, given[1]);
+    openings.set(self, given);
     return apply(original, self, given);
   });
   wrap(window.XMLHttpRequest.prototype, "send", (original, self, given) => {
-    apply(listen, self, ["loadend", begin(addresses.get(self)), { once: true }]);
+    const opening = openings.get(self);
+    apply(listen, self, ["loadend", begin(opening?.[1], opening?.[0]), { once: true }]);
     return apply(original, self, given);
   });
   return work;
@@ -128,9 +131,10 @@ function workByDocument(top) {
   }
 }
 
-/** @param {ReturnType<typeof trackWork>} work */
-function requestedPaths(work) {
-  return [...work.requests].map(({ address }) => address.split(/[?;]/)[0]);
+/** @type {(work: ReturnType<typeof trackWork>, methods?: RegExp) => string[]} */
+function requestedPaths(work, methods = /^/) {
+  const requests = [...work.requests].filter(({ method }) => methods.test(method));
+  return requests.map(({ address }) => address.split(/[?;]/)[0]);
 }
 
 /** @type {(page: Document, work: ReturnType<typeof trackWork>, endless: string[]) => boolean} */
@@ -175,6 +179,7 @@ function rest(limit, endless, answer) {
       is_at_rest: isAtRest,
       is_loading: own.leftAt > 0 || document.readyState === "loading",
       requests: all.flatMap(([, work]) => requestedPaths(work)),
+      writes: all.flatMap(([, work]) => requestedPaths(work, /^(POST|PUT|PATCH|DELETE)$/i)),
       url: location.href,
       document: performance.timeOrigin,
       status: navigation?.responseStatus ?? 0,

@@ -10,6 +10,8 @@ use crate::{Error, Window};
 const SCRIPT: &str = include_str!("../page/rest.js");
 /// For a page that has loaded and goes on changing.
 const TIME_TO_REST: Duration = Duration::from_secs(2);
+/// What follows a write needs its effect, and a first login on a cold server takes this long.
+const TIME_TO_WRITE: Duration = Duration::from_secs(15);
 const MOST_ENDLESS_REQUESTS: usize = 100;
 /// What a driver says when a page is replaced under a script.
 const PAGE_REPLACED: &[&str] = &[
@@ -49,6 +51,7 @@ pub struct Loaded {
     pub is_at_rest: bool,
     is_loading: bool,
     requests: Vec<String>,
+    writes: Vec<String>,
 }
 
 impl Window {
@@ -70,10 +73,10 @@ impl Window {
         // chromedriver's `execute/async` needs more of the page's built-ins than a promise does.
         let script =
             format!("{SCRIPT}; return new Promise((answer) => rest(...arguments, answer));");
-        let start = Instant::now();
+        let (start, mut is_writing) = (Instant::now(), false);
         loop {
             let is_late = start.elapsed() >= time_to_load;
-            let limit = if is_late { 0 } else { TIME_TO_REST.as_millis() };
+            let limit = if is_late && !is_writing { 0 } else { TIME_TO_REST.as_millis() };
             let arguments = json!([limit, *self.endless_requests.borrow()]);
             let page = match self.execute(&script, arguments) {
                 Err(error) if error.is_one_of(&["unexpected alert open"]) => None,
@@ -83,6 +86,9 @@ impl Window {
             };
             match page {
                 Some(page) if page.is_loading && !is_late => {}
+                Some(page) if self.awaits_a_write(&page) && start.elapsed() < TIME_TO_WRITE => {
+                    is_writing = true
+                }
                 Some(page) => return self.leave_behind(page).map(Rest::Page),
                 None => match self.dialog()? {
                     Some(text) => return Ok(Rest::Dialog(text)),
@@ -99,6 +105,11 @@ impl Window {
             Err(error) if error.is_one_of(&["no such alert"]) => Ok(None),
             text => Ok(Some(text?.as_str().unwrap_or_default().into())),
         }
+    }
+
+    fn awaits_a_write(&self, page: &Loaded) -> bool {
+        let endless = self.endless_requests.borrow();
+        !page.is_loading && page.writes.iter().any(|path| !endless.contains(path))
     }
 
     fn leave_behind(&self, page: Loaded) -> Result<Loaded, Error> {
