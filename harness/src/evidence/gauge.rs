@@ -249,6 +249,14 @@ impl Gauge {
         all
     }
 
+    /// Whether it has grown in some action with nothing new but this input.
+    pub(crate) fn has_grown_with_only(&self, input: &String) -> bool {
+        self.trials.iter().any(|(work, trials)| {
+            let is_alone = work.part.as_ref().is_some_and(|part| part.inputs.iter().eq([input]));
+            is_alone && self.facts.is_growth(Course(trials).first())
+        })
+    }
+
     /// Whether the last trial of this work grew it.
     pub(crate) fn grows_with(&self, work: &Work) -> bool {
         self.growers.contains(&work.variant) && self.facts.is_growth(self.course(work).last())
@@ -280,16 +288,10 @@ impl Gauge {
         self.code.as_ref().map(|code| code.bound).unwrap_or_default()
     }
 
-    /// Takes in what it gained during these periods, of which `end` is the next.
-    pub(super) fn credit(
-        &mut self,
-        gain: i64,
-        periods: &[Period],
-        end: usize,
-        variants: &mut [Variant],
-    ) {
+    /// Takes in the `span` between two readings, in which these periods lie.
+    pub(super) fn credit(&mut self, span: Trial, periods: &[Period], variants: &mut [Variant]) {
+        let gain = span.gain;
         self.gain_since_dump += gain;
-        let span = Trial { end, gain, seconds: seconds_of(periods), ..Trial::default() };
         if periods.iter().all(|period| matches!(period.activity, Activity::Waited)) {
             return self.waits.push(span);
         }
@@ -377,10 +379,6 @@ impl Gauge {
         }
         is_blind
     }
-}
-
-fn seconds_of(periods: &[Period]) -> f64 {
-    periods.iter().map(|period| period.seconds).sum()
 }
 
 /// Each piece of work in these periods, as if it alone had brought the gain of `span`.

@@ -155,7 +155,12 @@ impl Evidence {
             && let Some((since, before)) = gauge.reading.replace((now, size))
             && since < now
         {
-            gauge.credit(size - before, &self.periods[since..], now, &mut self.variants);
+            // A timer goes on while a dump is fetched and read.
+            let pause = if gauge.facts.is_live { 0.0 } else { self.last_dump.seconds };
+            let periods = &self.periods[since..];
+            let seconds = pause + periods.iter().map(|period| period.seconds).sum::<f64>();
+            let span = Trial { end: now, gain: size - before, seconds, ..Trial::default() };
+            gauge.credit(span, periods, &mut self.variants);
         }
     }
 

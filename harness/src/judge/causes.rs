@@ -62,8 +62,9 @@ pub(super) fn cause_of(
             || other.facts.same_objects.contains(&id);
         ruling.verdict <= Verdict::Inconclusive
             && match ruling.suspect.gauge == id {
+                // Without a line, it would say nothing that the other does not.
                 true => first_frame(gauge, work)
-                    .is_some_and(|own| Some(own) == first_frame(gauge, others_work)),
+                    .is_none_or(|own| Some(own) == first_frame(gauge, others_work)),
                 false => {
                     (gains_the_same && other.may_grow_with(work))
                         || has_the_same_origin((gauge, work), (other, others_work))

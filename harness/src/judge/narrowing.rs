@@ -74,10 +74,13 @@ impl Search<'_> {
     /// `None` if the app does not take the part.
     fn rate_of(&self, part: &Part) -> Result<Option<f64>, Need> {
         let work = self.work(part.clone());
+        let has_failed = self.evidence.failures.contains_key(&work);
         match self.gauge.course(&work).0.first() {
+            // It has used up what the steps before it make.
+            Some(first) if has_failed && first.repetitions < 2 => Ok(None),
             Some(&first) if self.gauge.facts.is_growth(first) => Ok(Some(first.rate())),
             Some(_) => Ok(Some(0.0)),
-            None if self.evidence.failures.contains_key(&work) => Ok(None),
+            None if has_failed => Ok(None),
             None => Err(Need::Trial(Batch::at_rate(work, self.rate))),
         }
     }
@@ -98,7 +101,9 @@ impl Search<'_> {
     }
 
     fn with_fewest_inputs(&self, part: Part) -> Result<Work, Need> {
-        let alone = part.inputs.iter().rev().take(MOST_INPUTS).map(|input| [input.clone()].into());
+        let mut likeliest: Vec<&String> = part.inputs.iter().rev().collect();
+        likeliest.sort_by_key(|input| !self.gauge.has_grown_with_only(input));
+        let alone = likeliest.into_iter().take(MOST_INPUTS).map(|input| [input.clone()].into());
         for inputs in std::iter::once(BTreeSet::new()).chain(alone) {
             let smaller = Part { steps: part.steps.clone(), inputs };
             if self.rate_of(&smaller)?.is_some_and(|rate| self.is_enough(rate)) {

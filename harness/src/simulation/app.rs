@@ -62,6 +62,7 @@ pub(super) struct App {
     pub(super) has_agents: bool,
     pub(super) dump_seconds: f64,
     pub(super) budget_seconds: f64,
+    pub(super) rounds: Option<u64>,
     /// An action, and the repetitions after which the app refuses it.
     pub(super) refuses: Option<(usize, u64)>,
     pub(super) seed: u64,
@@ -99,6 +100,7 @@ impl App {
             has_agents: true,
             dump_seconds: 0.5,
             budget_seconds: 600.0,
+            rounds: None,
             refuses: None,
             seed: 0,
         }
@@ -106,7 +108,8 @@ impl App {
 
     pub(super) fn hunt(&self) -> Hunted {
         let (budget_seconds, can_trace) = (self.budget_seconds, self.has_agents);
-        let terms = Terms { budget_seconds, rounds: None, length: Length::UntilDecided, can_trace };
+        let terms =
+            Terms { budget_seconds, rounds: self.rounds, length: Length::UntilDecided, can_trace };
         let mut hunt = Hunt {
             app: self,
             states: self.holders.iter().map(|_| State::default()).collect(),

@@ -70,6 +70,18 @@ fn dumps_alone_give_the_same_verdicts() {
 }
 
 #[test]
+fn a_timer_that_runs_on_during_slow_dumps_is_no_leak_in_few_rounds() {
+    for rate in [2.0, 10.0, 100.0] {
+        let holders = vec![leak(0, Unknown), Holder::new(0, Shape::Timer(rate), Unknown)];
+        let (has_agents, dump_seconds, rounds) = (false, 3.0, Some(300));
+        assert_exactly_the_leaks_are_found(
+            &App { has_agents, dump_seconds, rounds, ..App::new(2, holders) },
+            1,
+        );
+    }
+}
+
+#[test]
 fn code_settles_a_leak_and_a_cache_of_any_size_in_a_few_hundred_repetitions() {
     let holders = vec![
         leak(0, NeverRemoved),

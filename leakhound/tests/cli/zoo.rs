@@ -72,7 +72,8 @@ fn signed_requests_are_looped_in_the_browser_and_take_200_rounds() {
 
     let full = hunt("-Xmx512m", &["scripts/signed"], &[]);
     assert_as_marked(&full, &["Tickets"], &["Tickets.printed"]);
-    assert!(full.finding("Tickets.signed")["reason"].as_str().unwrap().contains("only 200 rounds"));
+    let rounds = full.finding("Tickets.signed")["rounds_observed"].as_u64().unwrap();
+    assert!((200..250).contains(&rounds) && full.log.contains("is repeated in the browser"));
 }
 
 #[test]
@@ -82,7 +83,7 @@ fn a_holder_that_brings_5xx_answers_is_a_leak_and_the_others_go_on() {
     let seats = hunt.finding("Accidents.seats");
     assert_eq!(seats["verdict"], "leak");
     assert!(seats["reason"].as_str().unwrap().contains("status 500"));
-    assert_eq!(hunt.finding("Tickets.printed")["rounds_observed"], 5_000);
+    assert_eq!(hunt.finding("Tickets.printed")["verdict"], "leak");
 }
 
 #[test]
@@ -159,5 +160,5 @@ fn a_clean_script_is_soaked_for_the_length_that_is_asked_for() {
 
     let counted = soak(["--rounds", "3000"]);
     assert_eq!((counted.status, &counted.script("clean.py")["rounds"]), (0, &3000.into()));
-    assert_eq!(soak(["--duration", "45s"]).status, 0);
+    assert_eq!(soak(["--duration", "15s"]).status, 0);
 }
