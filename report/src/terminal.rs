@@ -1,7 +1,8 @@
 //! Shows a run while it goes.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use run::{Event, Progress, Stage, Verdict};
@@ -9,19 +10,23 @@ use run::{Event, Progress, Stage, Verdict};
 use crate::Summary;
 use crate::text::{self, counted, printable};
 
+/// Pieces of work take turns many times a second, and a log names each only this often.
+const LOG_INTERVAL: Duration = Duration::from_secs(60);
+
 /// Prints progress on standard error, and leaks as they are confirmed.
 pub struct Terminal {
     summary: Summary,
     results_go_to_stdout: bool,
     spinner: ProgressBar,
-    activity: String,
+    /// When each piece of work was last named in a log.
+    logged: HashMap<String, Instant>,
 }
 
 impl Terminal {
     /// Without `results_go_to_stdout`, standard output is left free for a result document.
     pub fn new(results_go_to_stdout: bool) -> Self {
         let spinner = ProgressBar::new_spinner();
-        Self { summary: Summary::default(), results_go_to_stdout, spinner, activity: String::new() }
+        Self { summary: Summary::default(), results_go_to_stdout, spinner, logged: HashMap::new() }
     }
 
     /// What the events so far add up to.
@@ -79,8 +84,8 @@ impl Terminal {
             Stage::Profile => "profiling",
             Stage::Read => "reading",
             Stage::Explore => "exploring",
-            Stage::Decide => "driving",
-            _ => "screening",
+            Stage::Decide => "deciding on",
+            _ => "testing",
         };
         let activity = printable(&format!("{verb} {}", progress.subject));
         if !self.spinner.is_hidden() {
@@ -91,11 +96,10 @@ impl Terminal {
             };
             self.spinner.set_message(format!("{activity}{round}"));
             self.spinner.enable_steady_tick(Duration::from_millis(200));
-        } else if activity != self.activity {
-            // A log gets one line for each piece of work.
+        } else if self.logged.get(&activity).is_none_or(|at| at.elapsed() > LOG_INTERVAL) {
             self.say(&activity);
+            self.logged.insert(activity, Instant::now());
         }
-        self.activity = activity;
     }
 
     fn result(&self, text: &str) {

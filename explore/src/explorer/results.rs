@@ -45,6 +45,9 @@ impl Explorer<'_> {
         if self.session.seeks_login() && !self.cancel.is_requested() && !self.is_stopped() {
             explored.error.get_or_insert("no login form was found, so nothing was done as the user; --login takes a scenario".into());
         }
+        if self.is_stopped() && self.has_hope() && !self.cancel.is_requested() {
+            explored.error.get_or_insert("there was no time to try every control, so the app may have more actions; a larger --budget finds them".into());
+        }
         if !self.refused_origins.is_empty() {
             let origins: Vec<&str> = self.refused_origins.iter().map(String::as_str).collect();
             self.run.notice(format!(

@@ -208,11 +208,6 @@ impl Catalogue for Actions<'_> {
 
     fn end_search(&mut self) {
         if let Some(exploration) = self.exploration.take() {
-            if !self.context.cancel.is_requested() && self.error.is_none() {
-                self.context.run.notice(
-                    "exploring was stopped early, so the app may have more actions than were found",
-                );
-            }
             self.end_exploration(exploration);
         }
     }

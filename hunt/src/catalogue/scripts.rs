@@ -55,7 +55,9 @@ impl<'a> Actions<'a> {
         let amplified = match self.browsers.filter(|_| self.context.options.amplify) {
             Some(browsers) => {
                 let learned = RequestWorkload::learned(script.name(), &rounds, browsers);
-                learned.and_then(|own| own.checked_against(&code, &mut self.code)).map_err(Some)
+                learned
+                    .and_then(|own| own.checked_against((&code, &rounds), &mut self.code))
+                    .map_err(Some)
             }
             None => Err(None),
         };

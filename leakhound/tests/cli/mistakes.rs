@@ -127,7 +127,7 @@ fn ctrl_c_leaves_no_browser_driver_or_dump() {
             .count()
     };
     Cancel::new()
-        .wait_for(PATIENCE, || soak.last_output(5).contains("driving").then_some(()))
+        .wait_for(PATIENCE, || soak.last_output(5).contains("deciding on").then_some(()))
         .unwrap();
     assert!(marked_processes() > 3);
 

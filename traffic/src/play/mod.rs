@@ -18,7 +18,8 @@ use tokio::runtime::Runtime;
 use url::{Position, Url};
 
 use crate::Access;
-use crate::round::redirect_target;
+use crate::learn::is_repeatable;
+use crate::round::{Exchange, Round, redirect_target};
 use crate::routine::{ORIGIN, Routine, Source, Step};
 use crate::sessions::{self, MAX_SESSION_IDS};
 use crate::text::{Encoding, Text};
@@ -135,6 +136,22 @@ impl Player {
         let line = line.map_err(|error| Miss::NoAnswer(format!("nothing can be sent: {error}")))?;
         let (connection, runtime) = self.line.insert(line);
         runtime.block_on(self.rounds.play(connection, visitor, steps, varied))
+    }
+
+    /// Sends the round's requests for files as the browser did, on a connection of their own. No
+    /// routine has them, and an app that serves its own files runs code for them.
+    pub fn ask_for_files(&mut self, round: &Round) {
+        let Ok((mut connection, runtime)) = self.open() else { return };
+        let is_for_a_file =
+            |own: &&Exchange| own.is_whole && own.method.is_safe() && !is_repeatable(own);
+        for exchange in round.exchanges.iter().filter(is_for_a_file) {
+            let request = Request::builder().method(&exchange.method).uri(&exchange.target);
+            let Ok(mut request) = request.body(Full::default()) else { continue };
+            *request.headers_mut() = exchange.headers.clone();
+            self.rounds.requests_sent += 1;
+            // Only the code that it runs matters, so any answer will do.
+            let _ = runtime.block_on(connection.send(request));
+        }
     }
 
     /// The session ids that the app has handed out.
