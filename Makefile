@@ -42,7 +42,7 @@ $(H2):
 # Status 1 says that leaks were found, which is what the demo is for.
 demo: build
 	LEAKHOUND_PASSWORD=wonderland $(LEAKHOUND) hunt http://localhost:$(PORT) --user alice \
-		--launch '$(START_SHOP)' --budget 260s --source fixtures/shop || [ $$? = 1 ]
+		--launch '$(START_SHOP)' --source fixtures/shop || [ $$? = 1 ]
 
 test: build $(H2) $(SELENIUM) $(GRID)
 	@tools/install test

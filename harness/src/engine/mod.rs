@@ -98,22 +98,6 @@ impl Engine<'_> {
         while self.evidence.ending.is_none() {
             let judgement = self.judge();
             let command = scheduler::next(&self.evidence, &judgement);
-            if std::env::var_os("LH_DEBUG").is_some() {
-                eprintln!(
-                    "DBG {} needs {:?}",
-                    self.debug(&command),
-                    judgement
-                        .needs
-                        .iter()
-                        .take(3)
-                        .map(|(id, n)| format!(
-                            "{} {:.14}",
-                            self.evidence.gauges[*id].facts.name,
-                            format!("{n:?}")
-                        ))
-                        .collect::<Vec<_>>()
-                );
-            }
             let outcome =
                 self.tell(&judgement, command == Command::End).and_then(
                     |is_all_told| match command {
@@ -137,44 +121,6 @@ impl Engine<'_> {
         Ending { dumps, paused_seconds, halt: self.evidence.ending }
     }
 
-    fn debug(&self, command: &Command) -> String {
-        let b = |b: &crate::judge::Batch| {
-            format!(
-                "{:?} {} {:?} {}..{}",
-                b.purpose,
-                self.evidence.variants[b.work.variant].listing.name,
-                b.work.part.as_ref().map(|p| (&p.steps, &p.inputs)),
-                b.least,
-                b.most
-            )
-        };
-        let c = self
-            .evidence
-            .gauges
-            .iter()
-            .filter(|g| !g.facts.is_live && !g.candidates.is_empty())
-            .map(|g| format!("{}/{:?}{:?}", g.facts.name, g.facts.unit, g.dump_gains))
-            .take(4)
-            .collect::<Vec<_>>();
-        match command {
-            Command::Repeat(all, d) => format!(
-                "Repeat x{} {:?} dump={d} {}",
-                all.len(),
-                all.first().map(b),
-                if *d { format!("{c:?}") } else { String::new() }
-            ),
-            Command::Trace(all) => format!(
-                "Trace {:?}",
-                all.iter()
-                    .map(|t| format!("{} {}", self.evidence.gauges[t.0].facts.name, t.1.most))
-                    .collect::<Vec<_>>()
-            ),
-            o => format!(
-                "{o:?} watched {}",
-                self.evidence.gauges.iter().filter(|g| g.is_watched).count()
-            ),
-        }
-    }
 
     fn judge(&mut self) -> Judgement {
         self.evidence.seconds = self.start.elapsed().as_secs_f64();

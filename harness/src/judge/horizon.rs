@@ -106,19 +106,6 @@ pub(super) fn stop(
     } else if let Some(halt) = evidence.failures.get(work).or(evidence.ending.as_ref()) {
         return Ok(Stop::Halted(halt.clone()));
     } else if fitting < (done / 20).max(2) {
-        if std::env::var_os("LH_DEBUG").is_some() {
-            eprintln!(
-                "DBG room {} {:?}",
-                gauge.facts.name,
-                evidence
-                    .gauges
-                    .iter()
-                    .filter(|g| g.weight(g.expected_rate(work)) > 2e4
-                        || g.weight(g.gain_since_dump as f64) > 5e6)
-                    .map(|g| (&g.facts.name, g.facts.bytes_per_unit, g.gain_since_dump))
-                    .collect::<Vec<_>>()
-            );
-        }
         return Ok(Stop::Room(resource));
     } else if evidence.seconds_to_spare() <= 0.0 {
         return Ok(Stop::Halted(Halt::OutOfTime));

@@ -46,15 +46,6 @@ impl Actions<'_> {
                         self.try_out(step, workload, is_checked, recipe.has_page_values)
                     });
                 workload.tear_down();
-                if std::env::var_os("LH_DEBUG").is_some() {
-                    eprintln!(
-                        "DBG try {} {:?} of {:?} {:?}: {outcome:?}",
-                        request.name(),
-                        recipe.repeated,
-                        recipe.routine.step_names(),
-                        (is_lenient, signs_in_anew)
-                    );
-                }
                 match outcome {
                     Ok(()) => {
                         workload.join(&self.sightings.sessions);
@@ -97,14 +88,6 @@ impl Actions<'_> {
         let (name, scenario) = (step.sighting.description.clone(), step.sighting.scenario.clone());
         let again = ScriptWorkload::of_scenario(browsers, name, scenario, true).play_once();
         let code = self.code.take();
-        if std::env::var_os("LH_DEBUG").is_some() {
-            eprintln!(
-                "DBG confirm {} {:?} {}",
-                step.sighting.description,
-                again.as_ref().map(|r| r.answered()),
-                code.len()
-            );
-        }
         match again {
             Ok(_) => step.code.retain(|place| code.contains(place)),
             // With every value of the request explained, its answer is the best that is known.

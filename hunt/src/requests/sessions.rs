@@ -66,9 +66,6 @@ impl RequestWorkload {
             may_retry && matches!(outcome, Err(Miss::Unlike(_) | Miss::ServerError(_)))
         };
         let mut outcome = self.attempt(&steps, &work);
-        if std::env::var_os("LH_DEBUG").is_some() && may_retry && outcome.is_err() {
-            eprintln!("DBG miss {} {outcome:?}", self.name);
-        }
 
         if is_stale(&outcome)
             && outcome.as_ref().is_err_and(|miss| !miss.to_string().contains("OutOfMemory"))
