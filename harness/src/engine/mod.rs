@@ -121,7 +121,6 @@ impl Engine<'_> {
         Ending { dumps, paused_seconds, halt: self.evidence.ending }
     }
 
-
     fn judge(&mut self) -> Judgement {
         self.evidence.seconds = self.start.elapsed().as_secs_f64();
         let (evidence, catalogue) = (&self.evidence, &*self.catalogue);

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Desk, Server, in_repository};
+use crate::support::{Desk, Server, in_repository, program};
 
 fn side(pages: &Server, tests: &[(&str, &[[&str; 3]])]) -> String {
     let command = |[command, target, value]: &[&str; 3]| json!({ "command": command, "target": target, "value": value });
@@ -69,6 +69,27 @@ fn a_page_that_changes_the_built_ins_is_discovered_explored_and_replayed() {
         (replay.status, &replay.document["final_title"]),
         (0, &json!("focus;tea;large;saved;"))
     );
+}
+
+#[test]
+fn the_next_step_waits_for_a_slow_request_that_writes() {
+    let desk = Desk::new();
+    desk.write(
+        "index.html",
+        r#"<title>start;</title>
+        <button onclick="fetch('/', { method: 'POST' }).then(() => document.title += 'saved;')">Save</button>
+        <button onclick="document.title += 'next;'">Next</button>"#,
+    );
+    let (python, folder) = (in_repository(".tools/venv/bin/python"), desk.path(""));
+    let app =
+        Server::start(&[&python, &program("write_slowly.py"), "PORT", folder.to_str().unwrap()]);
+    let steps = ["open the start page", "click Save", "click Next"];
+    desk.write(
+        "slow.json",
+        json!({ "format_version": 1, "url": app.url, "steps": steps }).to_string(),
+    );
+
+    assert_eq!(desk.run(&["replay", "slow.json"]).document["final_title"], "start;saved;next;");
 }
 
 #[test]
