@@ -14,6 +14,12 @@ pub trait Workload {
     /// Returns once the app has answered all requests of these rounds.
     fn run_rounds(&mut self, rounds: u64, sessions: Sessions) -> Result<(), Halt>;
 
+    /// How many rounds of this part, or of the whole, take it no longer than one, in a kept session.
+    fn rounds_at_once(&self, part: Option<&Part>) -> u64 {
+        let _ = part;
+        1
+    }
+
     /// Ends what `set_up` started. It is called even if that failed.
     fn tear_down(&mut self) {}
 

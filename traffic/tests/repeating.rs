@@ -99,6 +99,22 @@ fn tokens_are_carried_typed_values_are_new_and_another_page_is_noticed() {
 }
 
 #[test]
+fn rounds_that_are_sent_at_once_have_values_of_their_own_and_are_each_checked() {
+    let (url, app) = serve();
+    let mut player = Player::new(&url, learn(&url), &Cancel::new()).unwrap();
+    let (mut visitor, varied) = (Visitor::default(), BTreeSet::from(["typed value note".into()]));
+    player.play(&mut visitor, 0..1, &varied).unwrap();
+
+    assert_eq!(player.play_at_once(3, &mut visitor, 1..2, &varied), 3);
+    assert_eq!(player.play_at_once(2, &mut visitor, 1..2, &varied), 2);
+
+    let notes = BTreeSet::from_iter(app.lock().unwrap().notes.clone());
+    assert_eq!((notes.len(), player.requests_sent()), (2 + 5, 1 + 5));
+    app.lock().unwrap().is_closed = true;
+    assert_eq!(player.play_at_once(3, &mut visitor, 1..2, &varied), 0);
+}
+
+#[test]
 fn the_proxy_refuses_another_origin_and_says_which() {
     let ((url, _), (other, stranger)) = (serve(), serve());
     let proxy = Proxy::start(&url, &[]).unwrap();

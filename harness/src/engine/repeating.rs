@@ -7,7 +7,7 @@ use run::Stage;
 use super::Engine;
 use crate::evidence::{Activity, Purpose, Repeated, Work};
 use crate::judge::Batch;
-use crate::{Halt, Length, Workload};
+use crate::{Halt, Length, Sessions, Workload};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 const RECOVERIES_IN_A_ROW: u32 = 3;
@@ -77,6 +77,14 @@ impl Engine<'_> {
         }
     }
 
+    fn rounds_at_once(&mut self, work: &Work) -> u64 {
+        let variant = &self.evidence.variants[work.variant];
+        match (work.part.clone().or(variant.part.clone()), variant.sessions) {
+            (None, Sessions::Fresh) => 1,
+            (part, _) => self.workload().rounds_at_once(part.as_ref()),
+        }
+    }
+
     fn run_batch(&mut self, batch: &Batch, is_long: bool, done: &mut u64) -> Result<(), Halt> {
         let (start, mut shown) = (Instant::now(), None::<Instant>);
         let mut preparations = self.workload().preparations();
@@ -89,13 +97,14 @@ impl Engine<'_> {
                 self.show_progress(batch, *done);
                 shown = Some(Instant::now());
             }
-            let outcome = self.run_rounds(&batch.work, 1);
+            let rounds = self.rounds_at_once(&batch.work).clamp(1, batch.most - *done);
+            let outcome = self.run_rounds(&batch.work, rounds);
             if is_long {
                 self.recover(&batch.work, outcome)?
             } else {
                 outcome?
             }
-            *done += 1;
+            *done += rounds;
             self.note_crowding();
             // It has signed in again, and what it fills now may belong to the new session.
             if std::mem::replace(&mut preparations, self.workload().preparations()) != preparations

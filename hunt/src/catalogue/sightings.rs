@@ -67,7 +67,7 @@ impl Actions<'_> {
         let mut step = Step {
             sighting: &sighting,
             code: self.code.take(),
-            is_code_confirmed: false,
+            confirmations: 0,
             is_last_request: false,
         };
         let (journal, policy) = (

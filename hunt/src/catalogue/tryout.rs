@@ -9,12 +9,16 @@ use crate::code_check::Code;
 use crate::requests::{RequestWorkload, SharedSessions};
 use crate::script::ScriptWorkload;
 
+/// Some code runs once for each session, and the first confirmation may be in a new one.
+const MOST_CONFIRMATIONS: u32 = 2;
+
 /// One step of the explorer's, while its requests are tried out.
 pub(super) struct Step<'s> {
     pub(super) sighting: &'s Sighting,
     /// What the app ran for it.
     pub(super) code: Code,
-    pub(super) is_code_confirmed: bool,
+    /// How often the browser has taken it again, to see what it runs every time.
+    pub(super) confirmations: u32,
     /// Only with its last request has all of its code had the chance to run.
     pub(super) is_last_request: bool,
 }
@@ -45,6 +49,9 @@ impl Actions<'_> {
                     workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
                         self.try_out(step, workload, is_checked, recipe.has_page_values)
                     });
+                if outcome.is_ok() {
+                    workload.try_overlap(&mut self.code, &self.sightings.covered_code);
+                }
                 workload.tear_down();
                 match outcome {
                     Ok(()) => {
@@ -73,7 +80,9 @@ impl Actions<'_> {
         let mut run = self.code.take();
         if is_checked {
             run.extend(&self.sightings.covered_code);
-            if !step.is_code_confirmed && !self.code.is_complete(&step.code, &run) {
+            while step.confirmations < MOST_CONFIRMATIONS
+                && !self.code.is_complete(&step.code, &run)
+            {
                 self.confirm_code(step, has_page_values);
             }
             self.code.compare(&step.code, &run)?;
@@ -87,13 +96,14 @@ impl Actions<'_> {
         let Some(browsers) = self.browsers else { return };
         let (name, scenario) = (step.sighting.description.clone(), step.sighting.scenario.clone());
         let again = ScriptWorkload::of_scenario(browsers, name, scenario, true).play_once();
-        let code = self.code.take();
+        let (code, is_first) = (self.code.take(), step.confirmations == 0);
+        step.confirmations =
+            if again.is_ok() { step.confirmations + 1 } else { MOST_CONFIRMATIONS };
         match again {
             Ok(_) => step.code.retain(|place| code.contains(place)),
             // With every value of the request explained, its answer is the best that is known.
-            Err(_) if !has_page_values => step.code.clear(),
+            Err(_) if is_first && !has_page_values => step.code.clear(),
             Err(_) => {}
         }
-        step.is_code_confirmed = true;
     }
 }

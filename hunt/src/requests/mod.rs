@@ -1,5 +1,6 @@
 //! An action's or a script's requests as a workload, with no browser.
 
+mod overlap;
 mod regression;
 mod sessions;
 mod verification;
@@ -16,6 +17,7 @@ pub(crate) use verification::policy_for;
 use crate::context::Context;
 use crate::coverage::is_same_route;
 use crate::regression::Requests;
+use overlap::Overlap;
 use sessions::{Prepared, SharedSession};
 
 pub(crate) struct RequestWorkload {
@@ -33,6 +35,7 @@ pub(crate) struct RequestWorkload {
     inputs: BTreeSet<String>,
     /// Whether each round is also sent with the browser's own values, for which more code runs.
     also_sends_originals: bool,
+    overlap: Overlap,
     needs_new_session: bool,
     within_session: Option<Range<usize>>,
     /// The session that it shares with other actions.
@@ -63,6 +66,7 @@ impl RequestWorkload {
             own_routes: Vec::new(),
             inputs: requests.vary,
             also_sends_originals: false,
+            overlap: Overlap::Reads,
             needs_new_session: requests.new_session,
             within_session: None,
             shared: None,
@@ -108,7 +112,8 @@ impl RequestWorkload {
         if rounds == 0 && !(self.needs_new_session && steps.start == 0) {
             return self.with_visitor(steps, |_, _| Ok(()));
         }
-        (0..rounds).try_for_each(|_| self.repeat(steps.clone(), inputs))
+        let done = self.run_at_once(rounds, &steps, inputs)?;
+        (done..rounds).try_for_each(|_| self.repeat(steps.clone(), inputs))
     }
 
     fn repeat(&mut self, steps: Range<usize>, inputs: &BTreeSet<String>) -> Result<(), Miss> {
@@ -146,6 +151,10 @@ impl Workload for RequestWorkload {
             self.run(rounds, all.clone(), &BTreeSet::new()).map_err(halt_of)?;
         }
         self.run(rounds, all, &inputs).map_err(halt_of)
+    }
+
+    fn rounds_at_once(&self, part: Option<&Part>) -> u64 {
+        self.at_once(&part.map_or(self.all(), |part| self.steps_of(part)))
     }
 
     fn tear_down(&mut self) {

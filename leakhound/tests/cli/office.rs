@@ -25,6 +25,8 @@ fn each_leak_is_named_behind_its_obstacle() {
 
     hunt.assert_as_marked(&["office/src"], &[]);
     assert_eq!((hunt.status, with_status(&hunt, "untested")), (1, vec![]));
+    // Rounds that overlapped would have been dropped, and counted all the same.
+    assert!(hunt.finding("Printer.jobs")["objects_per_round"].as_f64() > Some(0.9));
     let notes = hunt.finding("Clients.notes");
     assert_eq!(notes["stored_at"][0]["file"], "Clients.java");
     assert!(notes["found_after_seconds"].as_f64() < hunt.document["seconds"].as_f64());

@@ -67,9 +67,15 @@ pub(super) fn typed<'a>(
     }
     let usages = policy(&sent.iter().map(|&(_, _, field)| field).collect::<Vec<_>>());
     let aligned: Vec<Vec<&str>> = rounds.iter().map(|round| counterparts(round, rounds)).collect();
+    // A login that only sets the rounds up is no part of what is tested.
+    let is_repeated = |text: &str| {
+        let repeated = steps.iter().skip(rounds[0].set_up_steps());
+        let mut fields = repeated.flat_map(|step| &step[0].sections).flat_map(|own| &own.fields);
+        fields.any(|field| whole_matches(&field.value, text).next().is_some())
+    };
     let mut all: Vec<Typed> = Vec::new();
     for ((index, field, _), usage) in sent.into_iter().zip(usages) {
-        if matches!(usage, Use::Fixed | Use::Secret) {
+        if matches!(usage, Use::Fixed | Use::Secret) && is_repeated(&rounds[0].typed[index]) {
             kept.push(unvaried(field, &usage));
         }
         let texts: Vec<&str> = aligned.iter().map(|round| round[index]).collect();

@@ -48,6 +48,18 @@ impl Connection {
         })
     }
 
+    /// One to the same app, which is not connected yet.
+    pub(super) fn another(&self) -> Self {
+        Self {
+            origin: self.origin.clone(),
+            connector: self.connector.clone(),
+            access: self.access.clone(),
+            cancel: self.cancel.clone(),
+            sender: None,
+            last_use: self.last_use,
+        }
+    }
+
     pub(super) async fn send(
         &mut self,
         mut request: Request<Full<Bytes>>,
