@@ -148,6 +148,12 @@ impl Proxy {
         Round { exchanges: seen.recordings.take(), ..std::mem::take(&mut seen.round) }
     }
 
+    /// The request for each file that any round so far has asked for.
+    pub fn requests_for_files(&self) -> Round {
+        let exchanges = self.shared.seen().recordings.files.values().cloned().collect();
+        Round { exchanges, ..Round::default() }
+    }
+
     /// Marks what was sent in this round so far as what prepares its session.
     pub fn end_set_up(&self) {
         let mut seen = self.shared.seen();

@@ -1,13 +1,16 @@
 //! Copies requests and answers as they stream through the proxy.
 
+use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Bytes, Frame, Incoming, SizeHint};
+use hyper::header::ACCEPT;
 use hyper::http::{request, response};
 
+use crate::learn::is_repeatable;
 use crate::proxy::Body;
 use crate::rate_limit::is_postponed;
 use crate::round::{Exchange, MAX_BODY_BYTES};
@@ -15,28 +18,49 @@ use crate::unpacking::unpack;
 
 /// A page that polls cannot fill the memory.
 const MAX_EXCHANGES: usize = 2_000;
+const MAX_FILES: usize = 200;
 
 #[derive(Default)]
-pub(crate) struct Recordings(Vec<Recording>);
+pub(crate) struct Recordings {
+    current: Vec<Recording>,
+    /// By path, the latest request for each file in any round, without its answer.
+    pub(crate) files: BTreeMap<String, Exchange>,
+}
 
 impl Recordings {
     pub(crate) fn add(&mut self, recording: &Recording) {
-        if self.0.len() < MAX_EXCHANGES {
-            self.0.push(recording.clone());
+        if self.current.len() < MAX_EXCHANGES {
+            self.current.push(recording.clone());
         }
     }
 
     pub(crate) fn answered(&self) -> usize {
-        self.0.iter().filter(|recording| recording.state().is_answered).count()
+        self.current.iter().filter(|recording| recording.state().is_answered).count()
     }
 
     /// The requests that have begun to be answered, in the order in which they were sent.
     pub(crate) fn take(&mut self) -> Vec<Exchange> {
-        let answered = self.0.drain(..).filter(|recording| recording.state().is_answered);
+        let mut answered = Vec::new();
+        for recording in std::mem::take(&mut self.current) {
+            let mut state = recording.state();
+            let exchange = finished(std::mem::take(&mut state.exchange));
+            if is_for_a_file(&exchange) && self.files.len() < MAX_FILES {
+                let request = Exchange { answer: Vec::new(), ..exchange.clone() };
+                self.files.insert(request.path().into(), request);
+            }
+            answered.extend(state.is_answered.then_some(exchange));
+        }
         answered
-            .map(|recording| finished(std::mem::take(&mut recording.state().exchange)))
-            .collect()
     }
+}
+
+/// A browser asks for a page's icon when it likes, and may not wait for the answer.
+fn is_for_a_file(exchange: &Exchange) -> bool {
+    exchange.method.is_safe()
+        && match exchange.is_whole {
+            true => !is_repeatable(exchange),
+            false => exchange.header(ACCEPT).starts_with("image/"),
+        }
 }
 
 fn finished(mut exchange: Exchange) -> Exchange {

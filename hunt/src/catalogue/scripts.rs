@@ -55,8 +55,10 @@ impl<'a> Actions<'a> {
         let amplified = match self.browsers.filter(|_| self.context.options.amplify) {
             Some(browsers) => {
                 let learned = RequestWorkload::learned(script.name(), &rounds, browsers);
+                browsers.proxy.take_round();
+                let files = browsers.proxy.requests_for_files();
                 learned
-                    .and_then(|own| own.checked_against((&code, &rounds), &mut self.code))
+                    .and_then(|own| own.checked_against((&code, &files), &mut self.code))
                     .map_err(Some)
             }
             None => Err(None),

@@ -88,12 +88,12 @@ impl RequestWorkload {
     /// The same workload, if its rounds run the code that the script's did in the browser.
     pub(crate) fn checked_against(
         mut self,
-        (wanted, rounds): (&Code, &[Round]),
+        (wanted, files): (&Code, &Round),
         check: &mut CodeCheck,
     ) -> Result<Self, String> {
         check.take();
         self.tear_down();
-        rounds.iter().rev().take(2).for_each(|round| self.player.ask_for_files(round));
+        self.player.ask_for_files(files);
         self.try_once(false)?;
         let mut run = check.take();
         if !check.is_complete(wanted, &run) {

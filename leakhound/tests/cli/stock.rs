@@ -40,6 +40,7 @@ fn the_h2_console_has_a_leak_a_bound_and_sessions() {
     assert_eq!(hunt.leaks(), ["org.h2.server.web.WebServer.connInfoMap"]);
     assert_eq!(hunt.finding("WebSession.commandHistory")["verdict"], "bounded");
     assert_eq!(hunt.finding("WebServer.sessions")["verdict"], "session");
+    assert!(!hunt.log.contains("is repeated in the browser"));
 }
 
 #[test]

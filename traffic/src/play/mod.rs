@@ -17,8 +17,7 @@ use tokio::runtime::Runtime;
 use url::Url;
 
 use crate::Access;
-use crate::learn::is_repeatable;
-use crate::round::{Exchange, Round};
+use crate::round::Round;
 use crate::routine::Routine;
 use crate::sessions;
 use connection::Connection;
@@ -128,13 +127,11 @@ impl Player {
         Ok(())
     }
 
-    /// Sends the round's requests for files as the browser did, on a connection of their own. No
+    /// Sends a proxy's [requests for files](crate::Proxy::requests_for_files) as the browser did. No
     /// routine has them, and an app that serves its own files runs code for them.
-    pub fn ask_for_files(&mut self, round: &Round) {
+    pub fn ask_for_files(&mut self, files: &Round) {
         let Ok(Line { connections: [mut connection, ..], runtime }) = self.open() else { return };
-        let is_for_a_file =
-            |own: &&Exchange| own.is_whole && own.method.is_safe() && !is_repeatable(own);
-        for exchange in round.exchanges.iter().filter(is_for_a_file) {
+        for exchange in files.exchanges.iter().filter(|own| own.method.is_safe()) {
             let request = Request::builder().method(&exchange.method).uri(&exchange.target);
             let Ok(mut request) = request.body(Full::default()) else { continue };
             *request.headers_mut() = exchange.headers.clone();
