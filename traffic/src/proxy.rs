@@ -236,11 +236,12 @@ impl Shared {
         }
         let (uri, recording) = (head.uri.clone(), Recording::of(&head));
         // The browser asks for an icon by itself, and only now and then.
-        let is_recorded = is_app
-            && !self.is_open
-            && uri.path() != "/favicon.ico"
-            && !head.headers.contains_key(hyper::header::UPGRADE);
-        if is_recorded {
+        let is_icon = uri.path() == "/favicon.ico";
+        let is_recorded =
+            is_app && !self.is_open && !head.headers.contains_key(hyper::header::UPGRADE);
+        if is_recorded && is_icon {
+            self.seen().recordings.add_file(&recording.request());
+        } else if is_recorded {
             validators::drop_unless_for_file(&mut head);
             self.seen().recordings.add(&recording);
         }

@@ -34,6 +34,13 @@ impl Recordings {
         }
     }
 
+    pub(crate) fn add_file(&mut self, exchange: &Exchange) {
+        if self.files.len() < MAX_FILES {
+            let request = Exchange { answer: Vec::new(), ..exchange.clone() };
+            self.files.insert(request.path().into(), request);
+        }
+    }
+
     pub(crate) fn answered(&self) -> usize {
         self.current.iter().filter(|recording| recording.state().is_answered).count()
     }
@@ -44,9 +51,8 @@ impl Recordings {
         for recording in std::mem::take(&mut self.current) {
             let mut state = recording.state();
             let exchange = finished(std::mem::take(&mut state.exchange));
-            if is_for_a_file(&exchange) && self.files.len() < MAX_FILES {
-                let request = Exchange { answer: Vec::new(), ..exchange.clone() };
-                self.files.insert(request.path().into(), request);
+            if is_for_a_file(&exchange) {
+                self.add_file(&exchange);
             }
             answered.extend(state.is_answered.then_some(exchange));
         }
@@ -54,7 +60,7 @@ impl Recordings {
     }
 }
 
-/// A browser asks for a page's icon when it likes, and may not wait for the answer.
+/// A browser that leaves a page does not wait for its pictures.
 fn is_for_a_file(exchange: &Exchange) -> bool {
     exchange.method.is_safe()
         && match exchange.is_whole {
@@ -93,6 +99,10 @@ impl Recording {
             ..Exchange::default()
         };
         Self(Arc::new(Mutex::new(State { exchange, ..State::default() })))
+    }
+
+    pub(crate) fn request(&self) -> Exchange {
+        self.state().exchange.clone()
     }
 
     pub(crate) fn request_body(&self, body: Incoming) -> Body {

@@ -115,12 +115,15 @@ fn rounds_that_are_sent_at_once_have_values_of_their_own_and_are_each_checked() 
 }
 
 #[test]
-fn an_icon_that_the_browser_did_not_wait_for_is_asked_for_with_the_files() {
+fn the_icon_and_a_picture_that_nobody_waited_for_are_asked_for_with_the_files() {
     let (url, app) = serve();
     let (proxy, silent) = (Proxy::start(&url, &[]).unwrap(), app.lock().unwrap());
-    let mut browser = TcpStream::connect(proxy.address()).unwrap();
-    write!(browser, "GET {url}favicon.ico HTTP/1.1\r\nAccept: image/png\r\n\r\n").unwrap();
-    while proxy.requests_sent() == 0 {
+    let _waiting = ["favicon.ico", "logo.png"].map(|file| {
+        let mut browser = TcpStream::connect(proxy.address()).unwrap();
+        write!(browser, "GET {url}{file} HTTP/1.1\r\nAccept: image/png\r\n\r\n").unwrap();
+        browser
+    });
+    while proxy.requests_sent() < 2 {
         std::thread::yield_now();
     }
     assert_eq!(proxy.take_round().answered(), 0);
@@ -129,7 +132,7 @@ fn an_icon_that_the_browser_did_not_wait_for_is_asked_for_with_the_files() {
     let mut player = Player::new(&url, Routine::default(), &Cancel::new()).unwrap();
     player.ask_for_files(&proxy.requests_for_files());
 
-    assert_eq!(player.requests_sent(), 1);
+    assert_eq!(player.requests_sent(), 2);
 }
 
 #[test]
