@@ -44,10 +44,9 @@ impl Actions<'_> {
                 let made =
                     RequestWorkload::of_recipe(&request.name(), recipe, &sessions, self.context);
                 let mut workload = made.map_err(|error| error.to_string())?;
-                let is_checked = step.is_last_request && (request.writes || recipe.has_page_values);
                 let outcome =
                     workload.find_inputs(self.context.options, is_lenient, &mut |workload| {
-                        self.try_out(step, workload, is_checked, recipe.has_page_values)
+                        self.try_out(step, workload, request, recipe)
                     });
                 if outcome.is_ok() {
                     workload.try_overlap(&mut self.code, &self.sightings.covered_code);
@@ -71,11 +70,18 @@ impl Actions<'_> {
         &mut self,
         step: &mut Step,
         workload: &mut RequestWorkload,
-        is_checked: bool,
-        has_page_values: bool,
+        request: &SeenRequest,
+        recipe: &Recipe,
     ) -> Result<(), String> {
-        workload.try_once(false)?;
+        let may_be_dropped = request.writes || recipe.has_page_values;
+        let is_checked = step.is_last_request && may_be_dropped;
         self.code.take();
+        workload.try_once(false)?;
+        let first_run = self.code.take();
+        // Some code runs once in a session, for whichever request comes first.
+        if !may_be_dropped && recipe.repeated == (recipe.sign_in..recipe.sign_in + 1) {
+            self.sightings.covered_code.extend(first_run);
+        }
         workload.try_once(is_checked)?;
         let mut run = self.code.take();
         if is_checked {
@@ -83,7 +89,7 @@ impl Actions<'_> {
             while step.confirmations < MOST_CONFIRMATIONS
                 && !self.code.is_complete(&step.code, &run)
             {
-                self.confirm_code(step, has_page_values);
+                self.confirm_code(step, recipe.has_page_values);
             }
             self.code.compare(&step.code, &run)?;
         }
