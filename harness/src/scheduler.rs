@@ -82,7 +82,9 @@ impl Scheduler<'_> {
             .filter(|own| matches!(&own.activity, Activity::Repeated(run) if run.purpose == Purpose::Screen))
             .map(|own| own.seconds)
             .sum();
-        let next = self.riskiest(new.map(|(id, _)| id));
+        // An "undo" that came later would empty a holder before any dump has shown it.
+        let undo = new.clone().find(|(_, own)| own.listing.takes_back).map(|(id, _)| id);
+        let next = undo.or_else(|| self.riskiest(new.map(|(id, _)| id)));
         if let Some(id) = next.filter(|_| evidence.seconds_to_spare() > screened) {
             return Some(Command::Repeat(vec![self.trial(id, Purpose::Screen)], false));
         }

@@ -65,6 +65,8 @@ pub(super) struct App {
     pub(super) rounds: Option<u64>,
     /// An action, and the repetitions after which the app refuses it.
     pub(super) refuses: Option<(usize, u64)>,
+    /// The action that is an "undo".
+    pub(super) undo: Option<usize>,
     pub(super) seed: u64,
 }
 
@@ -102,6 +104,7 @@ impl App {
             budget_seconds: 600.0,
             rounds: None,
             refuses: None,
+            undo: None,
             seed: 0,
         }
     }
@@ -192,7 +195,8 @@ impl Hunt<'_> {
             let action = self.evidence.variants.len();
             self.pass(0.5);
             (0..3).for_each(|_| self.act(action));
-            let listing = Listing::new(&format!("action {action}"));
+            let mut listing = Listing::new(&format!("action {action}"));
+            listing.takes_back = self.app.undo == Some(action);
             self.evidence.variants.extend(Variant::all_of(action, &listing, &Outline::default()));
         }
         let is_complete = self.evidence.variants.len() == self.app.actions.len();

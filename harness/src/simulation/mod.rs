@@ -128,6 +128,15 @@ fn what_another_action_gives_back_is_no_leak_however_late_that_is_found() {
 }
 
 #[test]
+fn a_history_that_only_an_undo_shortens_is_a_leak_wherever_the_undo_is_found() {
+    for (action, undo) in [(0, 1), (1, 0), (3, 8), (3, 30), (30, 3)] {
+        let history = Holder::new(action, Shape::GivenBackBy(undo), RemovedOnDemand);
+        let app = App { undo: Some(undo), ..App::new(40, vec![history]) };
+        assert_exactly_the_leaks_are_found(&app, 1);
+    }
+}
+
+#[test]
 fn growth_that_live_readings_miss_is_found_by_dumps() {
     for action in [0, 7, 39] {
         let hidden = Holder { is_hidden: true, ..leak(action, NeverRemoved) };
