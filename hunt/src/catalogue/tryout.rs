@@ -86,6 +86,9 @@ impl Actions<'_> {
         let mut run = self.code.take();
         if is_checked {
             run.extend(&self.sightings.covered_code);
+            if recipe.has_page_values && step.confirmations == 0 {
+                self.confirm_code(step, true);
+            }
             while step.confirmations < MOST_CONFIRMATIONS
                 && !self.code.is_complete(&step.code, &run)
             {
@@ -106,6 +109,8 @@ impl Actions<'_> {
         step.confirmations =
             if again.is_ok() { step.confirmations + 1 } else { MOST_CONFIRMATIONS };
         match again {
+            // Our own requests may have outdated the explorer's page, and the app dropped its too.
+            Ok(_) if is_first && has_page_values => step.code = code,
             Ok(_) => step.code.retain(|place| code.contains(place)),
             // With every value of the request explained, its answer is the best that is known.
             Err(_) if is_first && !has_page_values => step.code.clear(),

@@ -64,16 +64,23 @@ fn the_browsers_own_addresses_and_headers_can_be_asked_for() {
 }
 
 #[test]
-fn signed_requests_are_looped_in_the_browser_and_take_200_rounds() {
+fn signed_requests_are_looped_in_the_browser_and_few_rounds_are_inconclusive() {
     let short = hunt("-Xmx512m", &["scripts/signed"], &["--rounds", "20"]);
     let open = short.finding("Tickets.signed");
     assert_eq!((short.status, &open["verdict"]), (3, &"inconclusive".into()));
     assert!(open["retest"].as_str().unwrap().starts_with("leakhound soak"));
+    assert!(short.log.contains("is repeated in the browser"));
+}
 
-    let full = hunt("-Xmx512m", &["scripts/signed"], &[]);
-    assert_as_marked(&full, &["Tickets"], &["Tickets.printed"]);
-    let rounds = full.finding("Tickets.signed")["rounds_observed"].as_u64().unwrap();
-    assert!((200..250).contains(&rounds) && full.log.contains("is repeated in the browser"));
+#[test]
+fn a_signature_that_the_hunts_own_requests_outdate_is_not_taken_for_tested() {
+    let (desk, zoo) = (Desk::new(), Server::zoo("-Xmx512m"));
+
+    let hunt = desk.run(&["hunt", &format!("{}/tickets", zoo.url), "--seed", "1"]);
+
+    assert_as_marked(&hunt, &["Tickets"], &[]);
+    let rounds = hunt.finding("Tickets.signed")["rounds_observed"].as_u64().unwrap();
+    assert!((200..250).contains(&rounds));
 }
 
 #[test]

@@ -202,8 +202,7 @@ impl Journal {
         let mut earlier = self.entries.range(..position).map(|(_, own)| &own.exchange.answer);
         // A checksum is short, and the page may have computed it all the same.
         let is_long_number = wanted.value.bytes().filter(u8::is_ascii_digit).count() >= 8;
-        let may_be_computed =
-            made.is_some() || is_telling || is_token || (is_long_number && entry.seen.writes);
+        let may_be_computed = made.is_some() || is_telling || is_token || is_long_number;
         if !may_be_computed
             || earlier.any(|answer| memchr::memmem::find(answer, wanted.value.as_bytes()).is_some())
         {
