@@ -552,4 +552,56 @@ public final class Holders {
       old.forEach(chosenByAge::remove);
     }
   }
+
+  static final class Job {
+    final long touched = System.nanoTime();
+    boolean isBusy;
+    boolean isPinned;
+    boolean isDone;
+
+    void pin() {
+      isPinned = true;
+    }
+  }
+
+  static final class Jobs {
+    @Is("Expires")
+    final Map<String, Job> unlessBusy = new HashMap<>();
+
+    @Is("Unknown")
+    final List<Job> unlessPinned = new ArrayList<>();
+
+    @Is("Unknown")
+    final List<Job> onceDone = new ArrayList<>();
+
+    @Route
+    void store(String key) {
+      unlessBusy.put(key, new Job());
+      onceDone.add(new Job());
+      Job pinned = new Job();
+      pinned.pin();
+      unlessPinned.add(pinned);
+    }
+
+    @Route
+    void work(String key) {
+      Job job = unlessBusy.get(key);
+      job.isBusy = true;
+      job.isDone = true;
+      job.isBusy = false;
+    }
+
+    @Scheduled
+    void sweep() {
+      long now = System.nanoTime();
+      for (String key : new ArrayList<>(unlessBusy.keySet())) {
+        Job job = unlessBusy.get(key);
+        if (job != null && !job.isBusy && now - job.touched > 1000) {
+          unlessBusy.remove(key);
+        }
+      }
+      unlessPinned.removeIf(job -> !job.isPinned && System.nanoTime() - job.touched > 1000);
+      onceDone.removeIf(job -> job.isDone && System.nanoTime() - job.touched > 1000);
+    }
+  }
 }

@@ -186,6 +186,10 @@ final class Bounds {
     if (Condition.any(needed, Kind.NEVER)) {
       return Bound.REMOVED_ON_DEMAND;
     }
+    // A timer that drops what is old often spares what is in use just then.
+    if (removal.trigger == Trigger.TIMER && Condition.any(needed, Kind.CLOCK)) {
+      needed.removeIf(one -> one == Condition.FLAG_IS_OFF);
+    }
     boolean isDemanded = Condition.any(needed, Kind.DEMAND);
     boolean servesRequest =
         removal.trigger != Trigger.TIMER

@@ -22,6 +22,9 @@ final class Condition {
     AMOUNT
   }
 
+  /** That an element's flag, such as "is busy", is off, as it is in a new element. */
+  static final Condition FLAG_IS_OFF = new Condition(Kind.DEMAND, 0);
+
   final Kind kind;
   final long size;
 

@@ -117,7 +117,7 @@ final class Conditions {
         return Condition.only(guard.throwsOtherwise() ? Kind.TRIVIAL : Kind.CLOCK);
       case DEMAND:
         boolean isTrivial = guard.throwsOtherwise() || guard.endsLoopAround(site);
-        return Condition.only(isTrivial ? Kind.TRIVIAL : Kind.DEMAND);
+        return isTrivial ? Condition.only(Kind.TRIVIAL) : Collections.singletonList(condition);
       default:
         return Collections.singletonList(condition);
     }
@@ -196,6 +196,8 @@ final class Conditions {
       List<Body> targets = program.targets(value.call());
       if (!targets.isEmpty()) {
         way.addAll(ofResult(targets, wanted, calls));
+      } else if (constant == null && !wanted && isOffInNewElements(value)) {
+        way.add(Condition.FLAG_IS_OFF);
       } else if (constant == null && (value.call() == null || !isAboutHolder(value))) {
         way.addAll(Condition.only(sourceOf(Collections.singleton(value))));
       }
@@ -211,6 +213,28 @@ final class Conditions {
     ways.forEach(all::addAll);
     all.replaceAll(one -> one.kind == Kind.BELOW ? new Condition(Kind.AMOUNT, 0) : one);
     return all;
+  }
+
+  /** Whether it reads a flag of another class, which nothing near a store sets. */
+  private boolean isOffInNewElements(Site value) {
+    FieldNode flag = value.is(GETFIELD) ? program.field(value.field()) : null;
+    if (flag == null
+        || uses.stores.stream().anyMatch(at -> at.body.owner.name.equals(value.field().owner))) {
+      return false;
+    }
+    Set<Body> storing = new HashSet<>();
+    for (Site store : uses.stores) {
+      storing.add(store.body);
+      program.callers(store.body).forEach(call -> storing.add(call.body));
+    }
+    return program.writes(flag).stream()
+        .filter(write -> !write.lastOperand().stream().allMatch(at -> at.is(ICONST_0)))
+        .map(write -> write.body)
+        .noneMatch(
+            setter ->
+                setter.isInitializer()
+                    || storing.contains(setter)
+                    || program.callers(setter).stream().anyMatch(at -> storing.contains(at.body)));
   }
 
   private boolean isAboutHolder(Site call) {
