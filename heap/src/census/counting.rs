@@ -185,8 +185,17 @@ impl Counter<'_> {
     fn clears_itself(&self, object: ObjectId, entry: ObjectId) -> bool {
         let Heap { graph, shapes, .. } = self.heap;
         let is_real = |queue| is_real_queue(graph.class_name(queue));
+        // Once it is queued it has a `next`, and no queue. Soft ones are cleared in bursts, and wait
+        // there until their cache is used again.
+        let is_queued = || {
+            graph.follow(object, "next").is_some()
+                && graph
+                    .classes
+                    .lineage_names(graph.class_of(object))
+                    .contains(&"java.lang.ref.SoftReference")
+        };
         shapes.of(object) == Shape::Reference
-            && graph.follow(object, "queue").is_some_and(is_real)
+            && (graph.follow(object, "queue").is_some_and(is_real) || is_queued())
             && !self.pins_referent(object, entry)
     }
 

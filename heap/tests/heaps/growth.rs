@@ -66,6 +66,25 @@ fn one_object_that_is_added_many_times_counts_each_time() {
 }
 
 #[test]
+fn cleared_references_count_unless_they_are_soft_and_wait_in_a_queue() {
+    for (kind, is_queued, holders) in [("Soft", true, 0), ("Soft", false, 1), ("Weak", true, 1)] {
+        let all = growth(|heap, rounds| {
+            let class = format!("java/lang/ref/{kind}Reference");
+            heap.declare("java/lang/ref/Reference", None, &["referent", "queue", "next"]);
+            heap.declare(&class, Some("java/lang/ref/Reference"), &[]);
+            let none = heap.object("java/lang/ref/ReferenceQueue$Null", &[]);
+            let last = heap.object(&class, &[("queue", none)]);
+            let fields = [("queue", none), ("next", last)];
+            let mut cleared = |_| heap.object(&class, &fields[..1 + usize::from(is_queued)]);
+            let references: Vec<Id> = (0..rounds).map(&mut cleared).collect();
+            let list = heap.list(&references);
+            heap.set_static("app/Cache", "ALL", list);
+        });
+        assert_eq!(all.len(), holders, "{kind}, {is_queued}: {all:#?}");
+    }
+}
+
+#[test]
 fn what_only_a_soft_reference_keeps_does_not_count() {
     let all = growth(|heap, rounds| {
         let orders = orders(heap, rounds);
