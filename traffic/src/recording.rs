@@ -36,7 +36,12 @@ impl Recordings {
 
     pub(crate) fn add_file(&mut self, exchange: &Exchange) {
         if self.files.len() < MAX_FILES {
-            let request = Exchange { answer: Vec::new(), ..exchange.clone() };
+            let request = Exchange {
+                method: exchange.method.clone(),
+                target: exchange.target.clone(),
+                headers: exchange.headers.clone(),
+                ..Exchange::default()
+            };
             self.files.insert(request.path().into(), request);
         }
     }

@@ -55,6 +55,7 @@ impl<'a> Actions<'a> {
         let amplified = match self.browsers.filter(|_| self.context.options.amplify) {
             Some(browsers) => {
                 let learned = RequestWorkload::learned(script.name(), &rounds, browsers);
+                // A file that was asked for after the last round counts too.
                 browsers.proxy.take_round();
                 let files = browsers.proxy.requests_for_files();
                 learned

@@ -102,7 +102,10 @@ impl Actions<'_> {
 
     /// Much code runs only the first time, so the browser shows what the step runs every time.
     fn confirm_code(&mut self, step: &mut Step, has_page_values: bool) {
-        let Some(browsers) = self.browsers else { return };
+        let Some(browsers) = self.browsers else {
+            step.confirmations = MOST_CONFIRMATIONS;
+            return;
+        };
         let (name, scenario) = (step.sighting.description.clone(), step.sighting.scenario.clone());
         let again = ScriptWorkload::of_scenario(browsers, name, scenario, true).play_once();
         let (code, is_first) = (self.code.take(), step.confirmations == 0);
