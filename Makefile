@@ -2,6 +2,7 @@ PORT ?= 18080
 SHOP := fixtures/shop/target/shop.jar
 ZOO := fixtures/zoo/target/zoo.jar
 OFFICE := fixtures/office/target/office.jar
+DIARY := fixtures/diary/target/diary.jar
 DEPOT := fixtures/depot/target/depot.jar
 KIOSK := fixtures/kiosk/target/kiosk.jar
 GARAGE := fixtures/garage/target/garage.jar
@@ -44,6 +45,10 @@ $(OFFICE): $(shell find fixtures/office/src -type f)
 	cp $(filter %.html %.js,$^) $(@D)/classes/com/example/office
 	jar --create --file $@ --main-class com.example.office.Office -C $(@D)/classes .
 
+$(DIARY): $(shell find fixtures/diary/src -type f)
+	javac --release 17 -d $(@D)/classes $^
+	jar --create --file $@ --main-class com.example.diary.Diary -C $(@D)/classes .
+
 $(H2):
 	mvn --batch-mode --quiet $(MAVEN_DEPENDENCY):copy \
 		-Dartifact=com.h2database:h2:2.1.214 -DoutputDirectory=$(@D)
@@ -56,7 +61,7 @@ demo: build
 	LEAKHOUND_PASSWORD=wonderland $(LEAKHOUND) hunt http://localhost:$(PORT) --user alice \
 		--launch '$(START_SHOP)' --source fixtures/shop || [ $$? = 1 ]
 
-test: build $(DEPOT) $(KIOSK) $(GARAGE) $(H2) $(SELENIUM) $(GRID)
+test: build $(DIARY) $(DEPOT) $(KIOSK) $(GARAGE) $(H2) $(SELENIUM) $(GRID)
 	@tools/install test
 	mvn --batch-mode --quiet --file plugins/junit/pom.xml install
 	$(PYTHON_TOOLS)/pytest --quiet

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use run::{Finding, Provocation, Status};
+use run::{Finding, Place, Provocation, Status};
 
 use crate::{Halt, Part, Workload};
 
@@ -32,6 +32,12 @@ pub trait Catalogue {
     fn ignores(&self, headline: &str) -> bool {
         let _ = headline;
         false
+    }
+
+    /// If an earlier hunt has shown this holder to leak: the rounds that show that it still does.
+    fn rounds_to_confirm(&self, holder: &str) -> Option<u64> {
+        let _ = holder;
+        None
     }
 
     /// Takes a result as soon as it is due.
@@ -84,6 +90,8 @@ pub enum News {
     Suspected(Cause),
     /// It has its verdict. A graver one may follow.
     Decided(Cause),
+    /// The hunt is over, and the leak with this fingerprint has these places, each with its actions.
+    Placed(String, Vec<(Place, Vec<usize>)>),
     /// An action has its result. Another may follow.
     Concluded(Conclusion),
     /// What has this name grows while the app is idle too.
@@ -123,6 +131,8 @@ pub struct Conclusion {
     pub kept: Vec<(String, f64, f64)>,
     /// What could be done to it, and was not.
     pub untried: Vec<Provocation>,
+    /// What was done to it.
+    pub tried: Vec<Provocation>,
 }
 
 /// How long to loop.

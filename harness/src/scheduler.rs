@@ -39,6 +39,8 @@ pub(crate) enum Command {
     /// Do nothing for so many seconds, and dump the heap then if this is set.
     Wait(f64, bool),
     Dump,
+    /// Run it alone between two dumps.
+    Weigh(Batch),
     ReadCode(Vec<GaugeId>),
     /// There is no time to find and test more actions.
     EndSearch,
@@ -61,6 +63,7 @@ pub(crate) fn next(evidence: &Evidence, judgement: &Judgement) -> Command {
         Scheduler::traces,
         Scheduler::verdicts_and_search,
         Scheduler::patience,
+        Scheduler::weighing,
         Scheduler::confirmation,
         Scheduler::soak,
     ];
@@ -201,6 +204,12 @@ impl Scheduler<'_> {
         let is_live = self.evidence.gauges[id].facts.is_live;
         let look = if is_live { SECONDS_BETWEEN_LOOKS } else { (20.0 * dump_seconds).max(10.0) };
         Some(Command::Wait(seconds.clamp(0.1, look), !is_live))
+    }
+
+    fn weighing(&self) -> Option<Command> {
+        let mut batches =
+            self.needs(|need| if let Need::Weighing(batch) = need { Some(batch) } else { None });
+        batches.next().map(|(_, batch)| Command::Weigh(batch.clone().fitted(self.evidence)))
     }
 
     fn last_wait(&self) -> Option<Command> {

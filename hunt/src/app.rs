@@ -1,6 +1,8 @@
 //! Finds or starts the app under test, and attaches to its JVM.
 
+use std::fs::File;
 use std::net::{IpAddr, TcpStream};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -64,10 +66,11 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 impl App {
-    pub(crate) fn reach(url: &Url, options: &Options, cancel: &Cancel) -> Result<Self, Error> {
+    /// What an app that is launched prints goes to `log`.
+    pub(crate) fn reach(url: &Url, options: &Options, log: Option<&Path>, cancel: &Cancel) -> Result<Self, Error> {
         let port = url.port_or_known_default().unwrap_or_default();
         let launched =
-            options.launch.as_deref().map(|command| launch(command, port, cancel)).transpose()?;
+            options.launch.as_deref().map(|command| launch(command, port, log, cancel)).transpose()?;
         let jvm = match (&options.remote, options.pid) {
             (Some((source, heap_bytes)), _) => {
                 let mut access = options.access.clone();
@@ -111,14 +114,23 @@ impl App {
     }
 }
 
-fn launch(command: &str, port: u16, cancel: &Cancel) -> Result<Process, Error> {
+fn launch(command: &str, port: u16, log: Option<&Path>, cancel: &Cancel) -> Result<Process, Error> {
     let is_listening = || !matches!(Pid::listening_on(port), Err(jvm_probe::Error::NoListener(_)));
     if is_listening() {
         return Err(Error::Launch(format!(
             "port {port} is in use already; stop what listens there, or drop --launch"
         )));
     }
-    let process = Process::spawn(Command::new("sh").args(["-c", command]))?;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", command]);
+    let process = match log {
+        Some(log) => Process::spawn_with_log(&mut shell, File::create(log)?)?,
+        None => Process::spawn(&mut shell)?,
+    };
+    let output = || {
+        let rest = log.map(|log| format!("\nAll that it printed is in {}", log.display()));
+        process.last_output(10) + &rest.unwrap_or_default()
+    };
     // A start script may end well and leave its JVM to come up.
     let failure = || process.exit().filter(|exit| exit.code() != Some(0));
     match cancel
@@ -126,11 +138,11 @@ fn launch(command: &str, port: u16, cancel: &Cancel) -> Result<Process, Error> {
     {
         Some(Ok(())) => Ok(process),
         Some(Err(exit)) => {
-            Err(Error::Launch(format!("the app ended with {exit}:\n{}", process.last_output(10))))
+            Err(Error::Launch(format!("the app ended with {exit}:\n{}", output())))
         }
         None => Err(Error::Launch(format!(
             "the app does not listen on port {port}:\n{}",
-            process.last_output(10)
+            output()
         ))),
     }
 }

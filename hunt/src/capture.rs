@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sources::Recording;
 use supervise::Process;
 use traffic::Proxy;
-use url::{Position, Url};
+use url::Url;
 
 use crate::context::Context;
 
@@ -45,11 +45,7 @@ fn try_to_run(command: &str, context: &Context) -> std::io::Result<Captured> {
     let proxy = Proxy::start_in_front(&context.url, &context.access)?;
     let origin = format!("http://{}", proxy.address());
     let mut shell = Command::new("sh");
-    shell.args(["-c", command]).env("LEAKHOUND_APP", &origin);
-    shell.env(
-        "LEAKHOUND_URL",
-        format!("{origin}{}", context.url[Position::BeforePath..].trim_end_matches('/')),
-    );
+    shell.args(["-c", command]).envs(context.addresses_at(&origin));
     bypass_proxy_for_loopback(&mut shell);
     let process = Process::spawn(&mut shell)?;
 

@@ -11,11 +11,12 @@ use url::Url;
 
 use crate::app::check_permission;
 use crate::browsers::{Browsers, Tools};
-use crate::catalogue::{Actions, Exploration, Repeater, explain_end};
+use crate::catalogue::{Actions, Exploration, Recalled, Repeater, explain_end};
 use crate::context::Context;
 use crate::driven::{DrivenWorkload, Driver};
 use crate::features::{kept_in, label_of, row_of, tell_features};
 use crate::regression::RegressionTest;
+use crate::release::Release;
 use crate::requests::RequestWorkload;
 use crate::script::ScriptWorkload;
 use crate::suite::{Suite, apart_from_recordings, name_of};
@@ -141,7 +142,7 @@ pub fn soak(
         let (mut options, budget) = for_length(options, length);
         let mut test =
             RegressionTest::is_one(file).then(|| RegressionTest::read(file)).transpose()?;
-        options.url = options.url.or(test.as_ref().map(|test| test.url.clone()));
+        options.url = options.url.or(test.as_ref().and_then(|test| test.url.clone()));
         let running_test = test.as_ref().map(|test| (name_of(file), test.ignore.clone()));
         let Some(mut requests) = test.as_mut().and_then(|test| test.requests.take()) else {
             let suite = Suite::collect(&[test
@@ -152,6 +153,10 @@ pub fn soak(
                 actions.test(length)
             });
         };
+        if options.url.is_none() {
+            let file = file.display();
+            return Err(Error::Use(format!("{file} has no `url`; add the app's address, or give it with --url")));
+        }
         requests.fill_in_secrets(&options, run)?;
         let (context, ()) =
             start("soak", vec![name_of(file)], None, budget, (&options, run, cancel), || Ok(()))?;
@@ -248,6 +253,7 @@ fn start<'a, T>(
 ) -> Result<(Context<'a>, T), Error> {
     let mut started = run::Started::default();
     (started.command, started.scripts) = (command.into(), scripts);
+    started.shard = call.0.shard;
     let (mut context, tools) = Context::start(started, url, call, find_tools)?;
     if command != "watch" {
         context.follow_loans();
@@ -269,10 +275,15 @@ fn with_suite(
         || has_scripts.then(|| Tools::find(options, &suite.scripts, cancel)).transpose();
     let (context, tools) =
         start(command, suite.names(), suite.first_url(), budget, call, find_tools)?;
+    let is_stored = ways_in.as_ref().is_some_and(|own| !has_scripts && !own.has_users_traffic(options));
+    let release = is_stored.then(|| Release::of(&context));
+    let recalled = release.as_ref().and_then(|own| Recalled::find(&context, own));
+    ways_in.take_if(|_| recalled.as_ref().is_some_and(Recalled::needs_no_search));
     let explores = ways_in.as_mut().map_or(Ok(false), |own| own.complete(&context, has_scripts))?;
+    let needs_a_browser = explores || recalled.as_ref().is_some_and(Recalled::needs_a_browser);
     let tools = tools
         .map(Ok)
-        .or_else(|| explores.then(|| Tools::find(options, &[], cancel)))
+        .or_else(|| needs_a_browser.then(|| Tools::find(options, &[], cancel)))
         .transpose()?;
     let exploration = tools
         .as_ref()
@@ -289,7 +300,8 @@ fn with_suite(
         ));
     }
     let mut actions = Actions::new(&context, browsers.as_ref());
-    actions.exploration = exploration;
+    (actions.exploration, actions.release) = (exploration, release);
+    recalled.into_iter().for_each(|own| actions.recall(own));
     ways_in.map(|own| own.add_to(&mut actions)).transpose()?;
     if let Some(browsers) = &browsers {
         for script in &suite.scripts {

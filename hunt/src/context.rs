@@ -6,12 +6,14 @@ use std::time::{Duration, Instant};
 use harness::{Halt, Harness, Loans, Tracer};
 use run::{Event, Run};
 use supervise::Cancel;
-use url::Url;
+use url::{Position, Url};
 
 use crate::app::{App, check_address};
 use crate::tracking::Tracking;
 use crate::{Error, Options};
 
+/// The file in a run's folder that has all that a launched app has printed.
+pub const APP_LOG: &str = "app.log";
 /// A round that began in time may end after it.
 const TIME_AFTER_THE_BUDGET: Duration = Duration::from_secs(30);
 
@@ -48,7 +50,8 @@ impl<'a> Context<'a> {
         }
         run.emit(Event::Started(started));
 
-        let reach = || App::reach(url, options, cancel);
+        let log = run.folder().join(APP_LOG);
+        let reach = || App::reach(url, options, Some(&log), cancel);
         let running = options.launch.is_none().then(reach).transpose()?;
         let tools = find_tools()?;
         let app = running.map_or_else(reach, Ok)?;
@@ -82,6 +85,12 @@ impl<'a> Context<'a> {
                 "{error}; what is borrowed from pools is not followed, so the run may drain one"
             )),
         }
+    }
+
+    /// The app's origin and its whole address, for a program that reaches it at `origin`.
+    pub(crate) fn addresses_at(&self, origin: &str) -> [(&'static str, String); 2] {
+        let rest = self.url[Position::BeforePath..].trim_end_matches('/');
+        [("LEAKHOUND_APP", origin.into()), ("LEAKHOUND_URL", format!("{origin}{rest}"))]
     }
 
     /// The app's, and then the others that are allowed.

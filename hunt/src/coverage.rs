@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use run::{CoveredAction, Event, Run, Status};
+use run::{CoveredAction, Event, Provocation, Run, Status};
 use traffic::SeenRequest;
 
 pub(crate) const EXPLORER: &str = "explorer";
@@ -24,6 +24,7 @@ pub(crate) struct Outcome<'o> {
     pub(crate) reason: Option<String>,
     /// The steps that leak, as findings name them.
     pub(crate) leaking_steps: &'o [Option<String>],
+    pub(crate) provocations: &'o [Provocation],
 }
 
 impl Coverage {
@@ -43,7 +44,8 @@ impl Coverage {
     }
 
     pub(crate) fn add_to_script(&mut self, script: &str, request: &SeenRequest) {
-        self.members.entry(script.into()).or_default().push(request.name());
+        let members = self.members.entry(script.into()).or_default();
+        members.extend((!members.contains(&request.name())).then(|| request.name()));
         if !self.actions.contains_key(&request.name()) {
             self.tell(action_of(Some(request), "", script));
         }
@@ -72,6 +74,17 @@ impl Coverage {
         if self.actions.get(&action.name).is_none_or(|known| known.status == Status::Untested) {
             self.tell(action);
         }
+    }
+
+    /// One that an earlier hunt has found.
+    pub(crate) fn add_stored(&mut self, action: CoveredAction) {
+        if self.actions.get(&action.name).is_none_or(|known| known.status == Status::Untested) {
+            self.tell(action);
+        }
+    }
+
+    pub(crate) fn actions(&self) -> impl Iterator<Item = &CoveredAction> {
+        self.actions.values()
     }
 
     /// Says why an action is not tested so far.
@@ -159,6 +172,7 @@ impl Coverage {
                     || knowledge(status) < knowledge(Status::Clean);
                 (action.status, action.repetitions) = (status, outcome.repetitions);
                 action.reason = outcome.reason.clone().filter(|_| is_told);
+                action.provocations = outcome.provocations.to_vec();
                 self.tell(action);
             }
         }
@@ -237,6 +251,10 @@ fn status_of_part(action: &CoveredAction, outcome: &Outcome) -> Status {
     if outcome.status == Status::Leaks && is_another_step { Status::Clean } else { outcome.status }
 }
 
+pub(crate) fn route_of(request: &SeenRequest) -> String {
+    format!("{} {}", request.method, request.route)
+}
+
 /// A step has its ids as they were sent, or `*`; a route has `{id}`.
 pub(crate) fn is_same_route(step: &str, route: &str) -> bool {
     let is_same =
@@ -274,7 +292,7 @@ mod tests {
         }
         let steps = [Some("GET /items/7".into())];
         let outcome =
-            |status| Outcome { status, repetitions: 9, reason: None, leaking_steps: &steps };
+            |status| Outcome { status, repetitions: 9, reason: None, leaking_steps: &steps, provocations: &[] };
 
         coverage.conclude("a.py", &outcome(Status::Leaks));
         coverage.conclude("b.py", &outcome(Status::Failed));

@@ -69,6 +69,15 @@ pub struct Options {
     pub openapi: Option<String>,
     /// A shell command that a hunt runs once, to test the requests that it sends.
     pub capture: Option<String>,
+    /// The [catalogues](crate::CATALOGUE) of earlier hunts, which need not exist. A hunt with no
+    /// script starts from one of them if the app has not changed since.
+    pub catalogues: Vec<PathBuf>,
+    /// Whether it looks for actions although the app has not changed.
+    pub searches_anew: bool,
+    /// The actions that may stay untested. For any other, such a hunt searches anew.
+    pub accepted_untested: Vec<String>,
+    /// The holders of leaks that have been accepted. A hunt confirms them in fewer rounds.
+    pub accepted_holders: Vec<String>,
     /// A dump or a stored run. A hunt then passes over all growth but that of its suspects.
     pub suspects_from: Option<PathBuf>,
     /// The bytes of the largest heap of the JVM that some dumps are from.
@@ -126,6 +135,10 @@ impl Default for Options {
             explore: false,
             openapi: None,
             capture: None,
+            catalogues: Vec::new(),
+            searches_anew: false,
+            accepted_untested: Vec::new(),
+            accepted_holders: Vec::new(),
             suspects_from: None,
             max_heap: None,
             share_of_pauses: 0.03,

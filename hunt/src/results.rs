@@ -1,19 +1,23 @@
 //! Tells the run each finding once, with its regression test, and each script's result.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
 use harness::{Cause, Halt};
-use run::{Event, Finding, Provocation, Status, Tested, Verdict};
+use run::{Event, Finding, Place, Provocation, Status, Tested, Verdict};
 use traffic::SeenRequest;
 
 use crate::context::Context;
 use crate::coverage::{Coverage, Outcome};
 use crate::regression::{RegressionTest, Requests};
+use crate::retest::retest;
 
 /// What is known of one script or scenario.
 #[derive(Default)]
 struct Record {
     status: Status,
+    rounds: u64,
+    provocations: Vec<Provocation>,
     leaked_bytes: f64,
     leaking_steps: Vec<Option<String>>,
     /// Which typed values stay as they are, and why.
@@ -28,8 +32,10 @@ struct Record {
 pub(crate) struct Results<'a> {
     context: &'a Context<'a>,
     pub(crate) coverage: Coverage,
-    /// The gravest verdict told for each fingerprint.
-    told: HashMap<String, Verdict>,
+    /// The gravest finding told for each fingerprint.
+    told: HashMap<String, Finding>,
+    /// The headlines of the growth that was not judged.
+    passed_over: RefCell<BTreeSet<String>>,
     records: HashMap<String, Record>,
     /// By fingerprint: what each holder of a leak or an open suspect would be called alone.
     headlines: HashMap<String, BTreeSet<String>>,
@@ -37,7 +43,7 @@ pub(crate) struct Results<'a> {
     tests: Vec<(RegressionTest, String)>,
     /// The regression test that is being run, which is every finding's test.
     pub(crate) running_test: Option<(String, BTreeSet<String>)>,
-    /// Whether the rounds are another program's, and so cannot be stored as a test.
+    /// Whether the rounds are another program's, and so have no file.
     pub(crate) is_driven: bool,
     /// By an action's name, its rounds in a second in production.
     rates: HashMap<String, f64>,
@@ -53,6 +59,7 @@ impl<'a> Results<'a> {
             context,
             coverage,
             told,
+            passed_over: RefCell::default(),
             records,
             headlines,
             tests,
@@ -74,12 +81,14 @@ impl<'a> Results<'a> {
 
     /// Whether the user passes over it, or the running regression test leaves it to another.
     pub(crate) fn ignores(&self, headline: &str) -> bool {
-        self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(headline))
+        let is_ignored = self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(headline))
             || self
                 .suspects
                 .as_ref()
                 .is_some_and(|all| !all.iter().any(|own| may_be_called(own, headline)))
-            || self.context.options.ignores(headline)
+            || self.context.options.ignores(headline);
+        self.passed_over.borrow_mut().extend(is_ignored.then(|| headline.into()));
+        is_ignored
     }
 
     pub(crate) fn list_script(&mut self, script: &str) {
@@ -94,6 +103,11 @@ impl<'a> Results<'a> {
 
     pub(crate) fn doubt(&mut self, script: &str, reason: String) {
         self.record(script).doubt.get_or_insert(reason);
+    }
+
+    /// Replaces any earlier doubt.
+    pub(crate) fn set_doubt(&mut self, script: &str, reason: Option<String>) {
+        self.record(script).doubt = reason;
     }
 
     /// The action that was written to `old` is tested anew, and its failure no longer counts.
@@ -134,8 +148,9 @@ impl<'a> Results<'a> {
         }
     }
 
-    pub(crate) fn note_untried(&mut self, script: &str, provocations: &[Provocation]) {
-        let conditions: Vec<&str> = provocations.iter().map(|own| own.condition()).collect();
+    pub(crate) fn note_provocations(&mut self, script: &str, tried: &[Provocation], untried: &[Provocation]) {
+        self.record(script).provocations = tried.to_vec();
+        let conditions: Vec<&str> = untried.iter().map(|own| own.condition()).collect();
         self.record(script).untried = (!conditions.is_empty())
             .then(|| format!("not tested when {}", conditions.join(", or ")));
     }
@@ -160,6 +175,7 @@ impl<'a> Results<'a> {
         &mut self,
         script: Option<&str>,
         cause: Cause,
+        is_in_browser: bool,
         requests: impl FnOnce() -> Option<Requests>,
     ) {
         let verdict = cause.finding.verdict;
@@ -168,7 +184,7 @@ impl<'a> Results<'a> {
             record.leaked_bytes += cause.finding.bytes_per_round.unwrap_or(0.0);
             record.leaking_steps.push(cause.finding.step.clone());
         }
-        let is_news = self.told.get(&cause.finding.fingerprint).is_none_or(|&told| verdict < told);
+        let is_news = self.told.get(&cause.finding.fingerprint).is_none_or(|told| verdict < told.verdict);
         if !is_news || self.ignores(&cause.finding.headline) {
             return;
         } else if verdict <= Verdict::Inconclusive {
@@ -190,39 +206,57 @@ impl<'a> Results<'a> {
                 .filter(is_settled)
                 .for_each(|own| own.fingerprint.clone_from(&finding.fingerprint));
         }
-        if let Some(script) = script.filter(|_| !self.is_driven) {
-            self.add_retest(script, &mut finding, requests);
+        if let Some(script) = script {
+            finding.scenario = self.scenario_for(script, &finding, requests);
+            finding.retest = retest(self.context, &finding, is_in_browser);
         }
-        self.told.insert(finding.fingerprint.clone(), verdict);
+        self.told.insert(finding.fingerprint.clone(), finding.clone());
         self.context.run.emit(Event::Found(Box::new(finding)));
     }
 
-    fn add_retest(
+    pub(crate) fn tell_places(&mut self, fingerprint: &str, mut places: Vec<Place>) {
+        let Some(finding) = self.told.get_mut(fingerprint) else { return };
+        // Several holders may be one finding, as the JDK's are that one method fills.
+        places.retain(|place| finding.places.iter().all(|own| own.stored_at != place.stored_at));
+        if places.is_empty() || finding.verdict != Verdict::Leak {
+            return;
+        }
+        finding.places.extend(places.iter().cloned());
+        self.context.run.emit(Event::Found(Box::new(finding.clone())));
+        for Place { scripts, step, .. } in places {
+            let Some(script) = scripts.first() else { continue };
+            let record = self.record(script);
+            if !record.leaking_steps.contains(&step) {
+                record.leaking_steps.push(step);
+                let (status, rounds) = (record.status, record.rounds);
+                if status == Status::Leaks {
+                    self.conclude_script(script, status, rounds, None);
+                }
+            }
+        }
+    }
+
+    /// The file that shows a finding again. Another program's rounds have none of their own.
+    fn scenario_for(
         &mut self,
         script: &str,
-        finding: &mut Finding,
+        finding: &Finding,
         requests: impl FnOnce() -> Option<Requests>,
-    ) {
-        let scenario = match &self.running_test {
-            Some((test, _)) => Some(test.clone()),
-            None if finding.verdict == Verdict::Leak => self.add_test(script, finding, requests()),
-            None => None,
-        };
-        let (scenario, origin) = (
-            scenario.unwrap_or_else(|| script.into()),
-            self.context.url.origin().ascii_serialization(),
-        );
-        let mut retest = vec!["leakhound", "soak", &scenario, "--url", &origin];
-        if finding.verdict == Verdict::Inconclusive {
-            retest.extend(["--budget", "1h"]);
+    ) -> Option<String> {
+        match (&self.running_test, finding.verdict) {
+            (Some((test, _)), _) => Some(test.clone()),
+            (None, Verdict::Leak | Verdict::Inconclusive) if self.is_driven => {
+                self.add_test(None, finding, Some(requests()?))
+            }
+            (None, _) if self.is_driven => None,
+            (None, Verdict::Leak) => self.add_test(Some(script), finding, requests()).or(Some(script.into())),
+            (None, _) => Some(script.into()),
         }
-        finding.retest = shlex::try_join(retest).ok();
-        finding.scenario = Some(scenario);
     }
 
     fn add_test(
         &mut self,
-        script: &str,
+        script: Option<&str>,
         finding: &Finding,
         requests: Option<Requests>,
     ) -> Option<String> {
@@ -265,12 +299,13 @@ impl<'a> Results<'a> {
             (Status::Clean, Some(doubt)) => (Status::Inconclusive, Some(doubt.clone())),
             _ => (status, error),
         };
-        record.status = own_status;
+        (record.status, record.rounds) = (own_status, rounds);
         let untried = record.untried.iter().filter(|_| own_status == Status::Clean);
         let limits =
             record.unvaried.iter().chain(untried).cloned().reduce(|all, one| all + "; " + &one);
         let (reason, leaking_steps) = (error.clone().or(limits), &record.leaking_steps);
-        let outcome = Outcome { status: own_status, repetitions: rounds, reason, leaking_steps };
+        let provocations = &record.provocations;
+        let outcome = Outcome { status: own_status, repetitions: rounds, reason, leaking_steps, provocations };
         self.coverage.conclude(script, &outcome);
         let mut tested = Tested::default();
         (tested.name, tested.status, tested.rounds, tested.error) =
@@ -289,9 +324,24 @@ impl<'a> Results<'a> {
                 (Verdict::Inconclusive, "none of the actions that were tested grows it".into());
             self.context.run.emit(Event::Found(Box::new(open)));
         }
+        self.tell_passed_over();
         for (test, fingerprint) in &self.tests {
             // It was written when its leak was told, and stays so if the disk is full by now.
             let _ = self.write_test(test, fingerprint);
+        }
+    }
+
+    fn tell_passed_over(&self) {
+        let (mut own, options) = (run::PassedOver::default(), self.context.options);
+        own.headlines = self.passed_over.take().into_iter().collect();
+        let inputs = [
+            ("header ", options.vary_headers),
+            ("path id", options.vary_addresses),
+            ("query ", options.vary_addresses),
+        ];
+        own.inputs = inputs.iter().filter(|(_, is_varied)| !is_varied).map(|own| own.0.into()).collect();
+        if own != run::PassedOver::default() {
+            self.context.run.emit(Event::PassedOver(own));
         }
     }
 }

@@ -56,9 +56,7 @@ impl Routes<'_> {
     fn of(&self, finding: &Finding) -> Option<String> {
         let stack = Some(&finding.allocated_at).filter(|stack| !stack.is_empty())?;
         let declared = self.declared.get_or_init(|| ways_in::routes(self.context)).as_ref();
-        // One handler may call another, so the outermost counts.
-        let mut frames = stack.iter().rev().filter(|frame| frame.in_app);
-        let handled = frames.find_map(|own| declared?.route_handled_by(&own.class, &own.method));
+        let handled = declared.and_then(|spec| ways_in::route_that_runs(stack, spec));
         // Changing a class has the JVM compile the app anew, so this is the last resort.
         handled.or_else(|| {
             let is_worth_it =

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use explore::Login;
-use run::{Event, Run, Stage};
+use run::{Event, Frame, Run, Stage};
 use sources::{Api, Recording, Spec, StartPage, Terms};
 use supervise::Cancel;
 use url::Url;
@@ -49,6 +49,11 @@ impl WaysIn {
                 || options.capture.is_some(),
             wants_unreached_routes: false,
         })
+    }
+
+    /// Whether it has anything that may have changed although the app has not.
+    pub(crate) fn has_users_traffic(&self, options: &Options) -> bool {
+        !self.recordings.is_empty() || options.capture.is_some()
     }
 
     /// Looks at the app, and tells whether a browser is to explore it.
@@ -119,6 +124,12 @@ pub(crate) fn feed_of(spec: Spec, context: &Context) -> Result<Feed, Error> {
 pub(crate) fn routes(context: &Context) -> Option<Spec> {
     let classes = context.app.attached()?.app_classes(&context.options.packages).ok()?;
     Spec::of_text(ROUTES, &classes.routes(context.url.path()).ok()?).ok()
+}
+
+/// The route whose handler is in this stack. One handler may call another, so the outermost counts.
+pub(crate) fn route_that_runs(stack: &[Frame], declared: &Spec) -> Option<String> {
+    let mut frames = stack.iter().rev().filter(|frame| frame.in_app);
+    frames.find_map(|own| declared.route_handled_by(&own.class, &own.method))
 }
 
 fn address_in(name: &str) -> Option<Url> {

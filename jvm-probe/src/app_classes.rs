@@ -25,6 +25,14 @@ impl<'a> AppClasses<'a> {
         Ok(values(&self.agent.answer_to("list")?, "class").map(Into::into).collect())
     }
 
+    /// A checksum of the app's files, and the JVM's arguments, which may hold passwords. `None` if
+    /// the files cannot be read.
+    pub fn release(&self) -> Result<Option<(String, String)>, Error> {
+        let answer = self.agent.answer_to("release")?;
+        let text = |key| values(&answer, key).next().map(String::from);
+        Ok(text("files").zip(text("arguments")))
+    }
+
     /// An OpenAPI spec in JSON of the routes of the app under `path`: those of Spring MVC and
     /// WebFlux, JAX-RS and servlets.
     ///

@@ -135,7 +135,7 @@ impl Jvm {
         self.heap_counters.get_or_init(|| HeapCounters::of(self.pid())).as_ref()
     }
 
-    fn agent(&self, verb: &str, packages: &[String]) -> Result<Agent, Error> {
+    pub(crate) fn agent(&self, verb: &str, packages: &[String]) -> Result<Agent, Error> {
         Agent::start(&self.socket, self.private_folder()?, verb, packages)
     }
 

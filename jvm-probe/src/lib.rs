@@ -31,6 +31,7 @@ mod structure;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod system;
+mod wire;
 
 pub use app_classes::AppClasses;
 pub use counters::{Counters, Counts};
@@ -43,3 +44,4 @@ pub use pid::Pid;
 pub use probe::{Probe, RemoteJvm};
 pub use sampler::{NativeCalls, Reading, Sampler, Sampling, Survivors};
 pub use structure::{Bound, LineRuns, Structure};
+pub use wire::{Passed, Wire};

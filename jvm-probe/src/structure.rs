@@ -33,16 +33,18 @@ pub enum Bound {
     Expires,
 }
 
-/// How often a line has added to a holder, or removed from it.
+/// How often one stack has run a line that adds to a holder, or removes from it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LineRuns {
     /// As in [`Structure`].
     pub line: Frame,
-    /// How often it ran.
+    /// About how often it ran.
     pub times: u64,
-    /// The stack of the first time, innermost call first.
+    /// Innermost call first.
     pub stack: Vec<Frame>,
+    /// The method and the path of a request that it ran for, while a [`Wire`](crate::Wire) is open.
+    pub request: Option<String>,
 }
 
 impl LineRuns {
@@ -54,6 +56,7 @@ impl LineRuns {
                     all.extend(read_frame(value).map(|line| Self { line, ..Self::default() }))
                 }
                 ("times", Some(last)) => last.times = value.parse().unwrap_or(1),
+                ("request", Some(last)) if !value.is_empty() => last.request = Some(value.into()),
                 ("frame", Some(last)) => last.stack.extend(read_frame(value)),
                 _ => {}
             }

@@ -1,5 +1,7 @@
 //! `accept`.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Context;
 use report::{Baseline, Outcome, Report};
 use serde_json::json;
@@ -14,16 +16,34 @@ pub fn accept(arguments: Accept, settings: &Settings, output: Output) -> anyhow:
         .baseline
         .or(settings.baseline.clone())
         .unwrap_or("leakhound-baseline.toml".into());
-    let leaks = Baseline::of(&Report::open(&arguments.run)?);
+    let report = Report::open(&arguments.run)?;
+    let leaks = arguments.expires.iter().try_fold(Baseline::of(&report), |own, day| own.until(day))?;
     let old = file.exists().then(|| files::read(&file, str::parse::<String>)).transpose()?;
-    let added = leaks.add_to(&old.unwrap_or_default(), &arguments.leaks, &arguments.reason);
-    let (text, added) = added.with_context(|| file.display().to_string())?;
+    let (mut text, mut added, mut removed) = (old.unwrap_or_default(), Vec::new(), Vec::new());
+    let in_file = || file.display().to_string();
+    if arguments.prune {
+        (text, removed) = report.prune(&text).with_context(in_file)?;
+    }
+    if let Some(reason) = &arguments.reason {
+        (text, added) = leaks.add_to(&text, &arguments.leaks, reason).with_context(in_file)?;
+    }
     files::replace(&file, &text)?;
-    output.say("wrote", &file.display().to_string());
-    let lines: String = added.iter().map(|leak| format!("accepted  {leak}\n")).collect();
+    output.say("wrote", &in_file());
+    let catalogue = report.folder().join(hunt::CATALOGUE);
+    if catalogue.exists() && arguments.reason.is_some() {
+        let copy = catalogue_beside(&file);
+        files::replace(&copy, &files::read(&catalogue, str::parse::<String>)?)?;
+        output.say("wrote", &copy.display().to_string());
+    }
+    let lines = added.iter().map(|name| format!("accepted  {name}\n"));
+    let lines: String = lines.chain(removed.iter().map(|name| format!("removed   {name}\n"))).collect();
     output.result(
-        json!({ "baseline": file.to_string_lossy(), "accepted": added }),
+        json!({ "baseline": file.to_string_lossy(), "accepted": added, "removed": removed }),
         &report::printable(&lines),
     );
     Ok(Outcome::Clean)
+}
+
+pub fn catalogue_beside(baseline: &Path) -> PathBuf {
+    baseline.with_extension(hunt::CATALOGUE)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use report::{Baseline, Outcome, Report, Sources};
 
+use crate::accepting::catalogue_beside;
 use crate::arguments::{Render, Reporting};
 use crate::files;
 use crate::output::Output;
@@ -16,6 +17,8 @@ const RESULT: &str = "result.json";
 pub struct Reporter {
     sources: Sources,
     baseline: Option<Baseline>,
+    /// The baseline's, which need not exist.
+    catalogue: Option<PathBuf>,
     folder: Option<PathBuf>,
     output: Output,
 }
@@ -23,24 +26,37 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(flags: Reporting, settings: &Settings, output: Output) -> anyhow::Result<Self> {
         let folders = if flags.source.is_empty() { &settings.source } else { &flags.source };
-        let baseline =
-            flags.baseline.as_ref().or(settings.baseline.as_ref()).map(|path| {
-                match path
-                    .extension()
-                    .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-                {
-                    true => files::read(path, Baseline::from_toml),
-                    false => Ok(Baseline::of(&Report::open(path)?)),
-                }
-            });
+        let named = flags.baseline.as_ref().or(settings.baseline.as_ref());
+        let (baseline, catalogue) = named.map(|path| read_baseline(path)).transpose()?.unzip();
         let folder = flags.reports.or(settings.reports.clone());
         folder.iter().try_for_each(|own| files::check_output(&own.join(PAGE), &[] as &[&str]))?;
         Ok(Self {
             sources: Sources::under(folders)?,
-            baseline: baseline.transpose()?,
+            baseline,
+            catalogue,
             folder,
             output,
         })
+    }
+
+    /// With a baseline, a hunt starts from its catalogue or from that of the latest hunt.
+    pub fn add_catalogues(&self, options: &mut hunt::Options, out: &Path) {
+        if let Some((baseline, catalogue)) = self.baseline.as_ref().zip(self.catalogue.clone()) {
+            options.catalogues = vec![catalogue, out.join(hunt::CATALOGUE)];
+            options.accepted_untested = baseline.accepted_untested();
+            options.accepted_holders = baseline.accepted_holders();
+        }
+    }
+
+    /// A CI job keeps only the folder of reports. The log matters most when the run has failed.
+    pub fn copy_app_log(&self, run: &Path) {
+        let log = run.join(hunt::APP_LOG);
+        let Some(folder) = self.folder.as_ref().filter(|_| log.exists()) else { return };
+        let copy = folder.join(hunt::APP_LOG);
+        match std::fs::copy(log, &copy) {
+            Ok(_) => self.output.say("wrote", &copy.display().to_string()),
+            Err(error) => self.output.say("warning", &format!("{}: {error}", copy.display())),
+        }
     }
 
     fn complete(&mut self, report: Report) -> Report {
@@ -78,6 +94,14 @@ impl Reporter {
         output.result(document, &report.comparison_to_text());
         report.outcome()
     }
+}
+
+fn read_baseline(path: &Path) -> anyhow::Result<(Baseline, PathBuf)> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return Ok((files::read(path, Baseline::from_toml)?, catalogue_beside(path)));
+    }
+    let run = Report::open(path)?;
+    Ok((Baseline::of(&run), run.folder().join(hunt::CATALOGUE)))
 }
 
 pub fn render(arguments: Render, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {

@@ -32,7 +32,10 @@ pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Res
     (options.rounds, options.rank) = (arguments.rounds, !arguments.no_rank);
     options.model =
         Some(files::read_model(arguments.model.as_deref().or(settings.model.as_deref()))?);
-    in_a_run(arguments.reporting, settings, output, |run, cancel| {
+    let reporter = Reporter::new(arguments.reporting, settings, output)?;
+    reporter.add_catalogues(&mut options, settings.out());
+    options.searches_anew = arguments.explore;
+    run_with(reporter, settings, output, |run, cancel| {
         Ok(hunt::hunt(&options, &arguments.scripts, run, cancel)?)
     })
 }
@@ -142,13 +145,24 @@ fn in_a_run(
     output: Output,
     work: impl FnOnce(&Run, &Cancel) -> anyhow::Result<()>,
 ) -> anyhow::Result<Outcome> {
-    let (reporter, cancel) = (Reporter::new(reporting, settings, output)?, cancel_on_signals()?);
+    run_with(Reporter::new(reporting, settings, output)?, settings, output, work)
+}
+
+fn run_with(
+    reporter: Reporter,
+    settings: &Settings,
+    output: Output,
+    work: impl FnOnce(&Run, &Cancel) -> anyhow::Result<()>,
+) -> anyhow::Result<Outcome> {
+    let cancel = cancel_on_signals()?;
     let terminal = Arc::new(Mutex::new(Terminal::new(!output.json)));
     let shared = Arc::clone(&terminal);
     let show =
         move |event: &run::Event| shared.lock().unwrap_or_else(PoisonError::into_inner).show(event);
     let run = Run::create(settings.out(), show)?;
-    work(&run, &cancel)?;
+    let outcome = work(&run, &cancel);
+    reporter.copy_app_log(run.folder());
+    outcome?;
     let terminal = terminal.lock().unwrap_or_else(PoisonError::into_inner);
     Ok(reporter.conclude(Report::new(terminal.summary().clone(), run.folder())))
 }

@@ -77,11 +77,11 @@ impl Report {
         self
     }
 
-    /// Tells the leaks that `baseline` had from new ones. Only new ones then fail the run.
+    /// Has only what is new or worse since `baseline` fail the run, and what is no longer tested.
     #[must_use]
     pub fn compared_with(mut self, baseline: &Baseline) -> Self {
         let comparison = Comparison::of(&self, baseline);
-        self.whole.accepted = comparison.known.keys().cloned().collect();
+        comparison.apply_to(&mut self.whole);
         Self { comparison: Some(comparison), ..self }
     }
 
@@ -108,15 +108,26 @@ impl Report {
         match self.outcome() {
             Outcome::Misuse => "Could not run".into(),
             Outcome::Incomplete if self.is_running && !has_leak => "Nothing found so far".into(),
-            _ => text::headline(&self.whole),
+            _ => {
+                let accepted = self.whole.with(Verdict::Leak).filter(|own| self.excuse(own).is_some());
+                let changed = self.comparison.as_ref().and_then(|own| own.headline(accepted.count()));
+                changed.unwrap_or_else(|| text::headline(&self.whole))
+            }
         }
+    }
+
+    /// Whether it has all scripts of its suite, and not only those of some jobs.
+    pub(crate) fn has_all_shards(&self) -> bool {
+        let shards: Vec<_> = self.parts.iter().map(|part| part.summary.started.shard).collect();
+        let has_all = |(_, count)| (1..=count).all(|own| shards.contains(&Some((own, count))));
+        shards.iter().any(|own| own.is_none_or(has_all))
     }
 
     /// The result document.
     pub fn to_json(&self) -> Value {
         let mut document = self.whole.to_json();
         document["run"] = self.folder().to_string_lossy().into();
-        document["baseline"] = json!(self.comparison.as_ref().map(|own| own.to_json(&self.whole)));
+        document["baseline"] = json!(self.comparison.as_ref().map(|own| own.to_json()));
         document
     }
 
@@ -130,7 +141,7 @@ impl Report {
 
     /// What has changed since the baseline; empty without one.
     pub fn comparison_to_text(&self) -> String {
-        let text = self.comparison.as_ref().map(|own| own.to_text(&self.whole));
+        let text = self.comparison.as_ref().map(|own| own.to_text());
         text::printable(&text.unwrap_or_default())
     }
 }

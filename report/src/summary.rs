@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use run::{
-    Attached, Checkpoint, Cost, CoveredAction, Event, Finding, Finished, Profiled, Sample, Score,
+    Attached, Checkpoint, Cost, CoveredAction, Event, Finding, Finished, PassedOver, Place, Profiled, Sample, Score,
     Started, Status, Tested, Verdict, Walk,
 };
 use serde_json::{Value, json};
@@ -61,6 +61,11 @@ pub struct Summary {
     pub(crate) checkpoints: Vec<Checkpoint>,
     /// The fingerprints of the leaks that do not fail it.
     pub(crate) accepted: BTreeSet<String>,
+    /// The names of the actions and scripts that need no verdict.
+    pub(crate) accepted_untested: BTreeSet<String>,
+    /// Whether it has not found an action that the baseline has as tested.
+    pub(crate) lacks_actions: bool,
+    pub(crate) passed_over: PassedOver,
 }
 
 impl Summary {
@@ -74,6 +79,7 @@ impl Summary {
             }
             Event::Covered(action) => self.coverage.add(action),
             Event::Unreached(own) => self.coverage.unreached = Some(own.routes.clone()),
+            Event::PassedOver(own) => self.passed_over = own.clone(),
             Event::Spent(cost) => {
                 self.cost = Some(cost.clone());
                 // A hunt that counts its cost counts its actions too, even if it finds none.
@@ -92,8 +98,10 @@ impl Summary {
             Event::Profiled(profile) => self.profiles.push(profile.clone()),
             Event::Ranked(ranked) => self.ranking = ranked.scripts.clone(),
             Event::Found(finding) => {
-                self.findings.retain(|earlier| earlier.fingerprint != finding.fingerprint);
-                self.findings.push((**finding).clone());
+                match self.findings.iter_mut().find(|own| own.fingerprint == finding.fingerprint) {
+                    Some(earlier) => *earlier = (**finding).clone(),
+                    None => self.findings.push((**finding).clone()),
+                }
                 self.findings.sort_by_key(|finding| finding.verdict);
             }
             Event::Tested(tested) => {
@@ -115,8 +123,18 @@ impl Summary {
     pub(crate) fn merge(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.findings.sort_by_key(|finding| finding.verdict);
-        let mut seen = BTreeSet::new();
-        self.findings.retain(|finding| seen.insert(finding.fingerprint.clone()));
+        for finding in std::mem::take(&mut self.findings) {
+            match self.findings.iter_mut().find(|own| own.fingerprint == finding.fingerprint) {
+                // Each shard may have met another place of one leak.
+                Some(own) => {
+                    let is_new = |place: &&Place| {
+                        place.stored_at.is_empty() || own.places.iter().all(|known| known.stored_at != place.stored_at)
+                    };
+                    own.places.extend(finding.places.iter().filter(is_new).cloned().collect::<Vec<_>>());
+                }
+                None => self.findings.push(finding),
+            }
+        }
         for script in other.scripts {
             match self.scripts.iter_mut().find(|own| own.name == script.name) {
                 Some(own) if prevails(script.status, own.status) => *own = script,
@@ -135,6 +153,8 @@ impl Summary {
         });
         self.cost = self.cost.take().into_iter().chain(other.cost).reduce(sum);
         self.notices.extend(other.notices);
+        self.passed_over.headlines.extend(other.passed_over.headlines);
+        self.passed_over.inputs.extend(other.passed_over.inputs);
         self.profiles.extend(other.profiles);
         self.ranking.extend(other.ranking);
         self.suspects.extend(other.suspects);
@@ -183,6 +203,12 @@ impl Summary {
         self.coverage.written_to(finding.script.as_ref()?)
     }
 
+    /// Whether a baseline accepts this action or script, or the action that this file stands for.
+    pub(crate) fn may_stay_untested(&self, name: &str) -> bool {
+        let action = self.coverage.written_to(name).map(|own| own.name.as_str());
+        action.into_iter().chain([name]).any(|own| self.accepted_untested.contains(own))
+    }
+
     /// Whether it is a hunt that had nothing to test.
     pub(crate) fn is_blind(&self) -> bool {
         self.started.command == "hunt"
@@ -194,13 +220,15 @@ impl Summary {
     pub fn outcome(&self) -> Outcome {
         let has = |verdict| self.with(verdict).any(|own| !self.accepted.contains(&own.fingerprint));
         let has_status = |fits: fn(Status) -> bool| {
-            self.scripts.iter().any(|script| fits(script.status))
-                || self.coverage.with(fits).next().is_some()
+            let scripts = self.scripts.iter().filter(|own| fits(own.status)).map(|own| &own.name);
+            let mut names = scripts.chain(self.coverage.with(fits).map(|own| &own.name));
+            names.any(|name| !self.may_stay_untested(name))
         };
         let is_whole = self.finished.as_ref().is_some_and(|finished| !finished.interrupted)
             && !has_status(is_untested)
             && (self.exploration.is_whole() || !self.exploration.has_begun())
-            && !self.is_blind();
+            && !self.is_blind()
+            && !self.lacks_actions;
         // `profile` is asked for measurements, and its leaks are only their labels.
         let judges = self.started.command != "profile";
         let is_undecided = has(Verdict::Inconclusive) || has_status(is_inconclusive);

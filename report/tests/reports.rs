@@ -118,7 +118,7 @@ fn a_baseline_of_format_1_opens_and_a_wrong_one_is_refused() {
     );
 
     for (old, new, cause) in [
-        ("format_version = 1", "format_version = 2\nmore = 1", "newer leakhound"),
+        ("format_version = 1", "format_version = 3\nmore = 1", "newer leakhound"),
         ("reason", "raeson", "unknown field `raeson`"),
         ("The zoo closes each night.", " ", "without a reason"),
         ("fingerprint = \"", "fingerprint = \"x", "is no fingerprint"),

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Status;
+use crate::{Provocation, Status};
 
 /// An action that a hunt has found, and what became of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub struct CoveredAction {
     pub scenario: Option<String>,
     /// The user's step in words, such as `click the button "Add visit"`.
     pub description: Option<String>,
+    /// What was done to it beside repeating it.
+    pub provocations: Vec<Provocation>,
 }
 
 /// The routes that the app's classes declare, and that no source of a hunt has brought.

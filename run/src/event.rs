@@ -55,6 +55,8 @@ pub enum Event {
     Spent(Cost),
     /// A hunt has compared its actions with the routes in the JVM.
     Unreached(Unreached),
+    /// Some growth got no verdict, since the user has asked for that.
+    PassedOver(PassedOver),
 }
 
 /// What a run is to do.
@@ -68,6 +70,20 @@ pub struct Started {
     pub url: Option<String>,
     /// The scripts. One that gets no [`Tested`] event is untested.
     pub scripts: Vec<String>,
+    /// Which part of a suite they are, from 1, and of how many.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<(usize, usize)>,
+}
+
+/// What a run has not looked for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PassedOver {
+    /// Those of the growth that it has seen and not judged.
+    pub headlines: Vec<String>,
+    /// The starts of the names of the inputs that it has not varied.
+    pub inputs: Vec<String>,
 }
 
 /// The JVM under test.

@@ -94,6 +94,27 @@ pub struct Exhaustion {
     pub seconds: f64,
 }
 
+/// One way in which the app's code adds to a leak.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Place {
+    /// The app's calls that add, innermost first; without any, a library's. Empty if not known.
+    pub stored_at: Vec<Frame>,
+    /// The script that it was measured with, and then the others that run it.
+    pub scripts: Vec<String>,
+    /// The request that it was measured with.
+    pub step: Option<String>,
+    /// What has to be done to that request.
+    pub provocation: Option<Provocation>,
+    /// What has to be new in it.
+    pub inputs: Vec<String>,
+    /// The entries that it adds in a round.
+    pub objects_per_round: Option<f64>,
+    /// The bytes that it adds in a round.
+    pub bytes_per_round: Option<f64>,
+}
+
 /// Something that grew, with its verdict. A figure that is not known is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -164,4 +185,6 @@ pub struct Finding {
     pub entry_class: Option<String>,
     /// Over several dumps, or while it was watched: the bytes that it gained in a second.
     pub bytes_per_second: Option<f64>,
+    /// Of a leak, once the run has ended: each way in which the app adds to it, the told one first.
+    pub places: Vec<Place>,
 }

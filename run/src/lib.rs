@@ -23,9 +23,9 @@ mod folder;
 pub use course::{Sample, Walk, WalkStep};
 pub use coverage::{Cost, CoveredAction, Unreached};
 pub use event::{
-    Attached, Checkpoint, Divided, Event, Finished, Notice, Profiled, Progress, Ranked, Score,
+    Attached, Checkpoint, Divided, Event, Finished, Notice, PassedOver, Profiled, Progress, Ranked, Score,
     Stage, Started, Status, Tested,
 };
 pub use exploration::{Acted, Explored, Fault, LeftOut, Reached};
-pub use finding::{Exhaustion, Finding, Frame, Kind, Provocation, Verdict};
+pub use finding::{Exhaustion, Finding, Frame, Kind, Place, Provocation, Verdict};
 pub use folder::{Error, FORMAT_VERSION, Run, read, runs_in, writer_of};

@@ -18,6 +18,7 @@
 
 mod access;
 mod call;
+mod credentials;
 mod disguise;
 mod expectation;
 mod extractor;
@@ -37,6 +38,7 @@ mod text;
 mod tunnel;
 mod unpacking;
 mod validators;
+mod wire;
 
 pub use access::Access;
 pub use call::{Answer, Call};

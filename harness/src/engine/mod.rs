@@ -10,7 +10,7 @@ use heap::SessionIds;
 use jvm_probe::Error as ProbeError;
 
 use crate::evidence::{Activity, Code, Evidence, GaugeId, Resource, Terms, Variant};
-use crate::judge::{Judgement, judge};
+use crate::judge::{Batch, Judgement, judge};
 use crate::scheduler::{self, Command};
 use crate::sensors::Sensors;
 use crate::{Catalogue, Halt, Harness, Length, finding};
@@ -165,6 +165,7 @@ impl Engine<'_> {
                 if dumps { self.dump() } else { Ok(()) }
             }
             Command::Dump => self.dump(),
+            Command::Weigh(batch) => self.weigh(&batch),
             Command::ReadCode(gauges) => self.read_code(gauges),
             Command::EndSearch => {
                 self.deactivate();
@@ -214,9 +215,19 @@ impl Engine<'_> {
         self.sensors.dump(&mut self.evidence, &ids, || Ok(jvm.dump_heap()?)).map(drop)
     }
 
+    fn weigh(&mut self, batch: &Batch) -> Result<(), Halt> {
+        if self.evidence.dumped_at < self.evidence.periods.len() {
+            self.dump()?;
+        }
+        let before: Vec<_> = self.evidence.gauges.iter().map(|own| own.dump_gains.len()).collect();
+        let repetitions = self.repeat(batch, None)?;
+        self.dump().map(|()| self.evidence.add_weights(&batch.work, repetitions, &before))
+    }
+
     fn read_code(&mut self, gauges: Vec<GaugeId>) -> Result<(), Halt> {
         for id in gauges {
             let gauge = &mut self.evidence.gauges[id];
+            gauge.rounds_to_confirm = self.catalogue.rounds_to_confirm(&gauge.facts.name);
             gauge.code =
                 Some(match self.harness.tracer.map(|own| own.code_of(&gauge.facts, true)) {
                     // What cannot be read is measured.

@@ -17,6 +17,7 @@ const LEAST_GAIN_OF_A_FAULT: u64 = 8;
 pub(super) struct Told {
     verdicts: HashMap<(GaugeId, Option<Work>), Verdict>,
     suspects: HashSet<(GaugeId, Option<Work>)>,
+    fingerprints: HashMap<Suspect, String>,
     timers: HashSet<GaugeId>,
     faults: HashSet<GaugeId>,
     outcomes: HashMap<usize, Outcome>,
@@ -46,8 +47,13 @@ impl Engine<'_> {
                     has_told_a_leak = true;
                 }
                 let cause = self.cause(ruling);
+                let fingerprint = cause.finding.fingerprint.clone();
+                self.told.fingerprints.insert(ruling.suspect.clone(), fingerprint);
                 self.catalogue.tell(News::Decided(cause));
             }
+        }
+        if is_last {
+            self.tell_places(judgement);
         }
         self.tell_unexplained_lack_of_memory();
         for &gauge in judgement.timers.iter().filter(|&&gauge| self.told.timers.insert(gauge)) {
@@ -71,6 +77,9 @@ impl Engine<'_> {
             {
                 let Outcome { status, repetitions, halt, untried } = outcome.clone();
                 let kept = self.kept_by(action);
+                let variants = self.evidence.variants.iter().filter(|own| own.action == action);
+                let provocations = variants.filter_map(|own| own.provocation);
+                let tried = provocations.filter(|own| !untried.contains(own)).collect();
                 self.catalogue.tell(News::Concluded(Conclusion {
                     action,
                     status,
@@ -78,6 +87,7 @@ impl Engine<'_> {
                     halt,
                     kept,
                     untried,
+                    tried,
                 }));
                 self.told.outcomes.insert(action, outcome);
             }
@@ -88,6 +98,17 @@ impl Engine<'_> {
             self.sensors.read(&mut self.evidence)?;
         }
         Ok(is_all_told)
+    }
+
+    fn tell_places(&mut self, judgement: &Judgement) {
+        for leak in judgement.rulings.iter().filter(|own| own.verdict == Verdict::Leak) {
+            let told = self.told.fingerprints.get(&leak.suspect);
+            if let Some(fingerprint) = told.cloned() {
+                let finding = self.cause(leak).finding;
+                let places = finding::places(&self.evidence, &self.sensors, leak, &finding);
+                self.catalogue.tell(News::Placed(fingerprint, places));
+            }
+        }
     }
 
     fn tell_unexplained_lack_of_memory(&mut self) {

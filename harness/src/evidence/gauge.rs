@@ -6,7 +6,7 @@ use heap::{Nature, Unit};
 use jvm_probe::Bound;
 use run::{Frame, Kind};
 
-use super::{Activity, CLEAR_GAIN, Period, Purpose, Repeated, Variant, VariantId, Work};
+use super::{Activity, CLEAR_GAIN, Period, Purpose, Repeated, Store, Variant, VariantId, Weights, Work};
 
 /// Timers and lazy set-up add less than one entry in so many repetitions.
 const REPETITIONS_FOR_AN_ENTRY: i64 = 20;
@@ -126,8 +126,11 @@ pub(crate) struct Gauge {
     pub(crate) sites: HashMap<Work, Site>,
     /// For a gauge that counts what one line has taken: that line's, whatever the work.
     pub(crate) own_site: Option<Site>,
-    /// The stack that has added to it most often in a batch of each work, and how often.
-    pub(crate) stored_at: HashMap<Work, (u64, Vec<Frame>)>,
+    /// The stacks that have added to it in the latest batch of each work, the most frequent first.
+    pub(crate) stores: HashMap<Work, Vec<Store>>,
+    pub(crate) weights: Weights,
+    /// For a leak that an earlier hunt has shown, the most rounds that it gets.
+    pub(crate) rounds_to_confirm: Option<u64>,
     /// For a pool's gauge, which is never driven.
     pub(crate) overdue: Option<Overdue>,
 }
@@ -289,13 +292,20 @@ impl Gauge {
             falls: Vec::new(),
             sites: HashMap::new(),
             own_site: None,
-            stored_at: HashMap::new(),
+            stores: HashMap::new(),
+            weights: Weights::default(),
+            rounds_to_confirm: None,
             overdue: None,
         }
     }
 
     pub(crate) fn site(&self, work: &Work) -> Option<&Site> {
         self.own_site.as_ref().or_else(|| self.sites.get(work))
+    }
+
+    /// The stack that adds to it most often in this work.
+    pub(crate) fn main_store(&self, work: &Work) -> Option<&Store> {
+        self.stores.get(work)?.first()
     }
 
     pub(crate) fn course(&self, work: &Work) -> Course<'_> {
@@ -446,6 +456,8 @@ impl Gauge {
         }
         if gain < CLEAR_GAIN {
             self.facts.bytes_per_unit = known.bytes_per_unit;
+        } else {
+            self.weights.add_sample(gain, self.facts.bytes_per_unit);
         }
         self.dump_gains.push(gain);
         if is_blind {

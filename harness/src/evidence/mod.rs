@@ -5,12 +5,14 @@
 
 mod gauge;
 mod room;
+mod stores;
 mod variant;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) use gauge::{Code, Course, Facts, Gauge, GaugeId, Overdue, Site, Trial};
 pub(crate) use room::{Amounts, Resource};
+pub(crate) use stores::{Store, Weights, own_frames};
 pub(crate) use variant::{Variant, VariantId, Work};
 
 use crate::judge::Ruling;
@@ -223,6 +225,24 @@ impl Evidence {
         self.variants.iter_mut().for_each(Variant::count_dump);
         self.first_dump.get_or_insert_with(|| dump.clone());
         (self.last_dump, self.dumped_at, self.is_heap_crowded) = (dump, self.periods.len(), false);
+    }
+
+    /// The repetitions of the latest period.
+    pub(crate) fn last_repetitions(&self) -> u64 {
+        match self.periods.last() {
+            Some(Period { activity: Activity::Repeated(run), .. }) => run.repetitions,
+            _ => 0,
+        }
+    }
+
+    /// Notes what each holder has gained by the last dump, before which only this work has run.
+    /// `dumps_before` are the lengths of their `dump_gains` before that dump.
+    pub(crate) fn add_weights(&mut self, work: &Work, repetitions: u64, dumps_before: &[usize]) {
+        for (gauge, &before) in self.gauges.iter_mut().zip(dumps_before) {
+            let gain = gauge.dump_gains.get(before).copied().unwrap_or(0);
+            let bytes = gauge.weight(gain as f64) / repetitions.max(1) as f64;
+            gauge.weights.of_rounds.insert(work.clone(), bytes);
+        }
     }
 
     pub(crate) fn seconds_left(&self) -> f64 {

@@ -19,6 +19,7 @@ const ROUNDS_BESIDE_A_LEAK: u64 = 10_000;
 const MOST_HANG_UPS: u64 = 300;
 /// From this share of its first rate on, growth is undiminished.
 const UNDIMINISHED: f64 = 0.6;
+const SECONDS_TO_CONFIRM: f64 = 15.0;
 /// So that other suspects get their turn.
 const SECONDS_FOR_A_BATCH: f64 = 2.0;
 
@@ -68,7 +69,15 @@ fn horizon(evidence: &Evidence, gauge: &Gauge, work: &Work, course: Course) -> H
     };
     let stays_open = variant.outline.hangs_up && makes(evidence, work.variant, Kind::Socket);
     let most = if stays_open { most.min(MOST_HANG_UPS) } else { most };
-    Horizon { rounds: rounds.min(most), seconds }
+    match rounds_to_confirm(evidence, gauge) {
+        Some(few) => Horizon { rounds: rounds.min(most).min(few), seconds: seconds.min(SECONDS_TO_CONFIRM) },
+        None => Horizon { rounds: rounds.min(most), seconds },
+    }
+}
+
+/// The search for a bound need not be made again for a known leak, unless it looks mended.
+fn rounds_to_confirm(evidence: &Evidence, gauge: &Gauge) -> Option<u64> {
+    gauge.rounds_to_confirm.filter(|_| evidence.terms.rounds.is_none() && !is_built_like_a_cache(gauge))
 }
 
 fn is_built_like_a_cache(gauge: &Gauge) -> bool {
@@ -177,6 +186,8 @@ pub(super) fn at_the_end(
     } else if is_built_like_a_cache(gauge) {
         let reason = format!("it is built like a cache, which {count} rounds did not fill{cause}");
         (Verdict::Inconclusive, reason)
+    } else if rounds_to_confirm(evidence, gauge).is_some() {
+        (Verdict::Leak, format!("it is a known leak, and grew throughout {count} rounds"))
     } else {
         (Verdict::Leak, format!("no bound, but in only {count} rounds{cause}"))
     };

@@ -11,6 +11,7 @@ mod horizon;
 mod narrowing;
 mod one_dump;
 mod outcomes;
+mod places;
 mod pools;
 mod process;
 mod suspect;
@@ -28,6 +29,7 @@ pub use horizon::ROUNDS_FOR_A_LEAK;
 pub(crate) use horizon::rounds_of;
 pub use one_dump::judge_one_dump;
 pub use outcomes::blame_for;
+pub(crate) use places::{Place, places_of};
 pub(crate) use outcomes::{Outcome, outcomes};
 pub(crate) use pools::REQUESTS_FOR_A_LEAK;
 pub(crate) use watched::{Circumstances, Point, Series, judge_watched};
@@ -36,7 +38,7 @@ use crate::Halt;
 use crate::evidence::{Evidence, GaugeId, Purpose, VariantId, Work};
 
 /// A gauge, and the work that grows it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Suspect {
     pub(crate) gauge: GaugeId,
     /// `None` where only dumps saw the growth, and nothing calls for knowing more.
@@ -87,6 +89,8 @@ pub(crate) enum Need {
     },
     Controls(Vec<Batch>),
     LastWait(f64),
+    /// Repetitions between two dumps of their own, to see what one of a leak's places keeps.
+    Weighing(Batch),
     /// Time for the app to notice that its clients have gone. Other work may go on meanwhile.
     Patience(f64),
     /// An action that is not found yet may give back what it holds.
@@ -123,6 +127,11 @@ pub(crate) fn judge(evidence: &Evidence, is_ignored: &dyn Fn(&Suspect) -> bool) 
     order.sort_by_cached_key(|&id| causes::precedence(evidence, id));
     for id in order {
         judge.consider(id);
+    }
+    // By now, every action that adds to a leak is known.
+    if evidence.is_catalogue_complete && judge.judgement.needs.is_empty() {
+        let need_of = |leak: &Ruling| Some((leak.suspect.gauge, places_of(evidence, leak).1?));
+        judge.judgement.needs.extend(evidence.leaks.iter().filter_map(need_of));
     }
     if let Some(halt @ Halt::OutOfMemory(_)) = &evidence.ending {
         outcomes::blame_the_heaviest(evidence, &mut judge.judgement, halt);

@@ -34,12 +34,20 @@ pub(super) fn quickest_first(evidence: &Evidence, id: GaugeId) -> Vec<VariantId>
     growers
 }
 
-/// The smallest pieces of a variant that grow the gauge: the first one, or for a gauge that all
-/// code shares, one for each step that does. The error is the trial that has to run first.
+/// Which of the steps that grow a gauge are looked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Steps {
+    First,
+    All,
+}
+
+/// The smallest pieces of a variant that grow the gauge, one for each step. The error is the trial
+/// that has to run first.
 pub(super) fn smallest_works(
     evidence: &Evidence,
     id: GaugeId,
     variant: VariantId,
+    wanted: Steps,
 ) -> Result<Vec<Work>, Need> {
     let gauge = &evidence.gauges[id];
     let rate = gauge.course(&Work::whole(variant)).first().rate().min(1.0);
@@ -54,7 +62,7 @@ pub(super) fn smallest_works(
         rate_before = rate;
         if search.is_enough(own) {
             works.push(search.with_fewest_inputs(part)?);
-            if gauge.facts.is_telling() {
+            if wanted == Steps::First {
                 break;
             }
         }
@@ -148,7 +156,7 @@ mod tests {
             evidence.add_period(Activity::Repeated(repeated), 0.1);
             evidence.add_reading(0, size);
             tried.push(steps);
-            match smallest_works(&evidence, 0, 0) {
+            match smallest_works(&evidence, 0, 0, Steps::First) {
                 Err(Need::Trial(next)) => batch = next,
                 _ => return tried,
             }

@@ -3,6 +3,7 @@
 use run::{Kind, Provocation, Verdict};
 
 use super::horizon::{self, Stop};
+use super::narrowing::Steps;
 use super::{
     Batch, Judge, Need, Ruling, Standing, Suspect, causes, controls, hang_ups, harmless, narrowing,
 };
@@ -62,8 +63,9 @@ impl Judge<'_> {
         if let Some(ruling) = harmless::by_new_sessions(evidence, id, variant) {
             return Err(Standing::Ruled(ruling).into());
         }
+        let wanted = if gauge.facts.is_telling() { Steps::First } else { Steps::All };
         let is_narrowed = evidence.variants[variant].sessions == crate::Sessions::Kept;
-        match is_narrowed.then(|| narrowing::smallest_works(evidence, id, variant)) {
+        match is_narrowed.then(|| narrowing::smallest_works(evidence, id, variant, wanted)) {
             Some(Ok(works)) => Ok(works),
             Some(Err(_)) if has_levelled(gauge, course) => Ok(vec![whole]),
             Some(Err(need)) if can_run && evidence.seconds_to_spare() > 0.0 => {
@@ -189,7 +191,7 @@ fn levelled(gauge: &Gauge, suspect: Suspect, course: Course) -> Standing {
 fn trace(evidence: &Evidence, gauge: &Gauge, work: &Work, course: Course) -> Option<Need> {
     let site = gauge.site(work).cloned().unwrap_or_default();
     let is_old = gauge.facts.holds_nothing_new();
-    let has_one_store = gauge.stored_at.contains_key(work)
+    let has_one_store = gauge.main_store(work).is_some()
         || gauge.code.as_ref().is_some_and(|code| code.stores.len() == 1);
     let is_possible = evidence.terms.can_trace
         && evidence.ending.is_none()

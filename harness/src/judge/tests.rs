@@ -1,10 +1,10 @@
-//! The rules for provocations and native memory, on evidence that is written by hand.
+//! The rules for provocations, native memory and places, on evidence that is written by hand.
 
 use jvm_probe::Bound;
-use run::{Kind, Provocation, Verdict};
+use run::{Frame, Kind, Provocation, Verdict};
 
-use super::{Judgement, Need, judge, outcomes};
-use crate::evidence::{Activity, Code, Evidence, Facts, Purpose, Repeated, Terms, Variant, Work};
+use super::{Judgement, Need, Ruling, Suspect, judge, outcomes, places_of};
+use crate::evidence::{Activity, Code, Evidence, Facts, Purpose, Repeated, Store, Terms, Variant, Work};
 use crate::{Length, Listing, Outline, Step};
 
 const USUAL: usize = 0;
@@ -116,4 +116,50 @@ fn the_process_is_not_clean_if_it_goes_on_growing_and_nothing_explains_that() {
     assert_eq!(verdicts([40_000; 4], 0), [Verdict::Inconclusive]);
     assert_eq!(verdicts([40_000; 4], 200), []);
     assert_eq!(verdicts([90_000, 90_000, 0, 9_000], 0), []);
+}
+
+/// A holder that each of these actions grows by one entry in a round, with these methods storing
+/// in it once each.
+fn places_with(actions: &[&[&str]]) -> (Vec<(usize, String, Vec<usize>)>, Option<Need>) {
+    let mut timeline = Timeline::of(&[Facts::new("Registry.meters", Kind::Heap, true)]);
+    timeline.evidence.variants.clear();
+    for (action, methods) in actions.iter().enumerate() {
+        let variants = Variant::all_of(action, &Listing::new("counting"), &Outline::default());
+        timeline.evidence.variants.extend(variants);
+        timeline.repeat(action, 48, &[48]);
+        let store = |method: &&str| {
+            let mut frame = Frame::default();
+            (frame.method, frame.in_app) = (method.to_string(), true);
+            Store { stack: vec![frame], times_in_a_round: 1.0, request: None }
+        };
+        let stores = Some(methods.iter().map(store).collect()).filter(|_| !methods.is_empty());
+        timeline.evidence.gauges[0].stores.extend(stores.map(|own| (Work::whole(action), own)));
+    }
+    let leak = Ruling::new(Suspect { gauge: 0, work: Some(Work::whole(0)) }, Verdict::Leak, "");
+    let (places, need) = places_of(&timeline.evidence, &leak);
+    let told = places.into_iter().map(|own| {
+        let method = own.store.map(|store| store.stack[0].method.clone()).unwrap_or_default();
+        (own.work.variant, method, own.other_variants)
+    });
+    (told.collect(), need)
+}
+
+#[test]
+fn actions_that_run_the_same_store_are_one_place_which_costs_no_dump() {
+    let (places, need) = places_with(&[&["filter"], &["filter"], &["filter"]]);
+    assert_eq!((places, need), (vec![(0, "filter".into(), vec![1, 2])], None));
+}
+
+#[test]
+fn a_store_that_adds_nothing_neither_is_a_place_nor_hides_one() {
+    let (places, need) = places_with(&[&["search", "filter"], &["filter", "note"]]);
+    assert_eq!(places, [(0, "search".into(), vec![]), (1, "note".into(), vec![])]);
+    assert!(matches!(need, Some(Need::Weighing(batch)) if batch.work.variant == 0));
+}
+
+#[test]
+fn an_action_whose_stores_are_not_known_yet_is_a_place_and_is_run_to_show_them() {
+    let (places, need) = places_with(&[&["search"], &[]]);
+    assert_eq!(places[1], (1, String::new(), vec![]));
+    assert!(matches!(need, Some(Need::Trial(batch)) if batch.work.variant == 1));
 }

@@ -7,7 +7,7 @@ use heap::{Allocation, Census, Growth, Keeper, Nearness};
 use jvm_probe::{AppClasses, Bound, Jvm, Sampler};
 use run::{Frame, Kind};
 
-use crate::evidence::{Code, Evidence, Facts, Site, Work};
+use crate::evidence::{Code, Evidence, Facts, Site, Store, Work};
 
 const MAX_FRAMES: usize = 40;
 const JDK_PACKAGES: &[&str] = &["java.", "javax.", "jdk.", "sun.", "com.sun."];
@@ -55,18 +55,26 @@ impl<'a> Tracer<'a> {
         if codes.all(|code| code.stores.is_empty() && code.removals.is_empty()) {
             return Ok(());
         }
+        let (rounds, mut stores) = (evidence.last_repetitions(), HashMap::<_, Vec<_>>::new());
         for mut runs in self.app.take_line_runs()? {
             let stack = site_of(&runs.stack, &marked_in(&runs.stack), Some(self))?.made_at;
             self.map_to_sources([&mut runs.line].into_iter())?;
-            for gauge in &mut evidence.gauges {
+            let times_in_a_round = runs.times as f64 / rounds.max(1) as f64;
+            let store = Store { stack, times_in_a_round, request: runs.request };
+            for (id, gauge) in evidence.gauges.iter_mut().enumerate() {
                 let Some(code) = &mut gauge.code else { continue };
                 code.has_removed |= code.removals.contains(&runs.line);
-                if let Some(work) = work.filter(|_| code.stores.contains(&runs.line)) {
-                    let most = gauge.stored_at.entry(work.clone()).or_default();
-                    if runs.times >= most.0 {
-                        *most = (runs.times, stack.clone());
-                    }
+                if code.stores.contains(&runs.line) {
+                    stores.entry(id).or_default().push(store.clone());
                 }
+            }
+        }
+        let Some(work) = work.filter(|_| rounds > 0) else { return Ok(()) };
+        for (id, gauge) in evidence.gauges.iter_mut().enumerate() {
+            if let Some(all) = stores.remove(&id) {
+                gauge.stores.insert(work.clone(), Store::merged(all));
+            } else if gauge.code.as_ref().is_some_and(|code| !code.stores.is_empty()) {
+                gauge.stores.entry(work.clone()).or_default();
             }
         }
         Ok(())

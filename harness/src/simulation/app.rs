@@ -178,6 +178,7 @@ impl Hunt<'_> {
                 dumps.then(|| self.dump());
             }
             Command::Dump => self.dump(),
+            Command::Weigh(_) => unreachable!("no simulated app has stacks"),
             Command::ReadCode(gauges) => gauges.into_iter().for_each(|id| self.read_code(id)),
             Command::EndSearch => self.note(Activity::Searched { is_complete: true }, 0.0),
             Command::End => {

@@ -2,24 +2,24 @@
 
 use explore::Sighting;
 use harness::{Halt, Listing};
-
 use scenario::Scenario;
-
+use serde::{Deserialize, Serialize};
 use traffic::SeenRequest;
 
 use super::Actions;
-use super::listing::route_of;
-use crate::coverage::EXPLORER;
+use crate::coverage::{EXPLORER, route_of};
 use crate::script::ScriptWorkload;
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Waiting {
     /// The step's description, where it talks to the app only through a WebSocket.
-    names: Vec<String>,
-    description: String,
-    scenario: Scenario,
-    takes_back: bool,
+    pub(super) names: Vec<String>,
+    pub(super) description: String,
+    pub(super) scenario: Scenario,
+    pub(super) takes_back: bool,
     /// Why its requests could not be repeated.
-    reason: String,
+    pub(super) reason: String,
 }
 
 impl Actions<'_> {
@@ -61,6 +61,7 @@ impl Actions<'_> {
             return Ok(());
         }
         let file = self.store(&waiting.names, &waiting.scenario);
+        self.learned.add_step(waiting.clone());
         let mut script =
             ScriptWorkload::of_scenario(browsers, file.clone(), waiting.scenario, true);
         let mut rehearsed = match self.rehearse(&mut script) {

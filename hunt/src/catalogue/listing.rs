@@ -10,7 +10,7 @@ use super::fallback::Waiting;
 use super::tryout::Step;
 use super::{Actions, Repeater};
 use crate::code_check::Code;
-use crate::coverage::Coverage;
+use crate::coverage::{Coverage, route_of};
 use crate::regression::RegressionTest;
 use crate::requests::{RequestWorkload, policy_for};
 use crate::suite::name_of;
@@ -170,24 +170,37 @@ impl Actions<'_> {
         mut listing: Listing,
         mut workload: RequestWorkload,
     ) {
+        workload.computed_value.take_if(|_| step.is_made_up);
+        listing.takes_back = step.sighting.is_some_and(|own| own.takes_back);
+        self.learned.add(step, route_of(request), &listing, &mut workload);
+        let scenario = step.sighting.map(|own| &own.scenario);
+        self.list(listing, (route_of(request), step.omitted), scenario, workload);
+    }
+
+    /// Gives the engine an action with this method and route, which lacks the `omitted` fields.
+    pub(super) fn list(
+        &mut self,
+        mut listing: Listing,
+        (route, omitted): (String, &[(String, String)]),
+        scenario: Option<&Scenario>,
+        mut workload: RequestWorkload,
+    ) {
         listing.also_repeats = workload.also_repeats.clone();
         // New visitors show what a session keeps, whichever page they ask for.
         listing.tries_new_sessions = self.known.listed.is_empty() && !listing.begins_a_session;
-        workload.own_routes.push(route_of(request));
+        workload.own_routes.push(route);
         workload.find_provocations(self.context.options);
         listing.never_deletes = !workload.deletes;
-        workload.computed_value.take_if(|_| step.is_made_up);
         let names = [listing.name.clone()];
-        let script = match step.sighting {
-            Some(sighting) => self.store(&names, &sighting.scenario),
+        let script = match scenario {
+            Some(scenario) => self.store(&names, scenario),
             None => self.store_requests(&names, &mut workload),
         };
-        listing.takes_back = step.sighting.is_some_and(|own| own.takes_back);
         let mut companions = listing.also_repeats.clone();
         companions.retain(|name| self.known.listed.insert(name.clone()));
         self.results.coverage.add_companions(companions, &script);
         if !listing.begins_a_session {
-            self.results.note_unvaried(&script, &[&workload.unvaried(), step.omitted].concat());
+            self.results.note_unvaried(&script, &[&workload.unvaried(), omitted].concat());
         }
         self.add(&script, listing, Repeater::Requests(workload.into()));
     }
@@ -204,7 +217,7 @@ impl Actions<'_> {
         workload.has_no_scenario = true;
         let test = RegressionTest::of_requests(&self.context.url, Some(workload.whole()));
         let file = self.store_with(names, "requests", |file| {
-            test.and_then(|test| test.write_to(file)).map_err(|error| error.to_string())
+            test.write_to(file).map_err(|error| error.to_string())
         });
         if let Some(value) = &workload.computed_value {
             self.results.doubt(&file, format!("the page computes `{value}`, so the app may drop a repeated request; a script or the explorer can test it"));
@@ -231,10 +244,6 @@ impl Actions<'_> {
         self.results.coverage.give_scenario(names, &name_of(&file));
         name_of(&file)
     }
-}
-
-pub(super) fn route_of(request: &SeenRequest) -> String {
-    format!("{} {}", request.method, request.route)
 }
 
 /// The app's answer, if it has not carried the request out.

@@ -4,8 +4,10 @@ mod exploration;
 mod fallback;
 mod feed;
 mod listing;
+mod recall;
 mod scripts;
 mod sightings;
+mod stored;
 mod tryout;
 
 use std::collections::VecDeque;
@@ -15,22 +17,29 @@ use harness::{
     Catalogue, Conclusion, Goal, Halt, Length, Listing, News, Profile, ROUNDS_FOR_A_LEAK, Workload,
 };
 use leakpred::{Model, Table};
-use run::{Event, Run, Status};
+use run::{Event, Place, Run, Status};
 
 pub(crate) use exploration::Exploration;
 pub(crate) use feed::{Feed, Pending};
+pub(crate) use recall::Recalled;
+pub use stored::CATALOGUE;
 
 use crate::browsers::Browsers;
 use crate::code_check::CodeCheck;
 use crate::context::Context;
 use crate::driven::DrivenWorkload;
 use crate::features::{row_of, tell_features, tell_ranking};
+use crate::release::Release;
 use crate::requests::RequestWorkload;
 use crate::results::Results;
 use crate::script::ScriptWorkload;
 use crate::{Error, ways_in};
 use listing::Known;
 use sightings::Sightings;
+use stored::Stored;
+
+/// For an accepted leak, which may have been mended with a limit that its code does not show.
+const ROUNDS_AFTER_A_CHANGE: u64 = 2_000;
 
 /// What repeats an action.
 pub(crate) enum Repeater<'a> {
@@ -62,6 +71,13 @@ pub(crate) struct Actions<'a> {
     pub(crate) feeds: VecDeque<Feed>,
     /// Whether the routes with data that the explorer has not reached are called once it has ended.
     pub(crate) wants_unreached_routes: bool,
+    /// What the catalogue is stored for, if it is.
+    pub(crate) release: Option<Release>,
+    /// An earlier hunt's catalogue, for what the search misses.
+    recalled: Option<Recalled>,
+    /// Whether the app is the one that a stored catalogue was made for.
+    is_unchanged: bool,
+    learned: Stored,
     sightings: Sightings,
     known: Known,
     all: Vec<Action<'a>>,
@@ -96,6 +112,10 @@ impl<'a> Actions<'a> {
             exploration: None,
             feeds: VecDeque::new(),
             wants_unreached_routes: false,
+            release: None,
+            recalled: None,
+            is_unchanged: false,
+            learned: Stored::default(),
             sightings: Sightings::default(),
             known: Known::default(),
             all: Vec::new(),
@@ -139,6 +159,7 @@ impl<'a> Actions<'a> {
         let ending = context.harness().tracing(tracer.as_ref()).hunt(self, goal);
         self.end_search();
         self.results.finish(ending.halt.as_ref());
+        self.store_catalogue(ending.halt.is_none() && self.error.is_none());
         self.rank();
         let mut cost = run::Cost::default();
         (cost.dumps, cost.requests) = (ending.dumps, self.requests());
@@ -213,14 +234,17 @@ impl Catalogue for Actions<'_> {
                 );
                 self.end_search();
                 self.known.waiting.clear();
+                self.release = None;
             } else if self.may_feed() {
                 self.feed_a_step()?;
             } else if !self.known.waiting.is_empty() && (is_due || self.exploration.is_none()) {
                 self.add_through_the_browser()?;
-            } else if self.exploration.is_none() {
+            } else if self.exploration.is_some() {
+                self.explore_a_step()?;
+            } else if self.wants_unreached_routes {
                 self.add_unreached_routes();
             } else {
-                self.explore_a_step()?;
+                self.add_a_missed_action();
             }
         }
         Ok(std::mem::take(&mut self.listings))
@@ -232,10 +256,11 @@ impl Catalogue for Actions<'_> {
             && self.feeds.is_empty()
             && self.known.waiting.is_empty()
             && !self.wants_unreached_routes
+            && self.recalled.is_none()
     }
 
     fn end_search(&mut self) {
-        self.wants_unreached_routes = false;
+        (self.wants_unreached_routes, self.recalled) = (false, None);
         self.end_feeds();
         if let Some(exploration) = self.exploration.take() {
             self.end_exploration(exploration);
@@ -258,26 +283,50 @@ impl Catalogue for Actions<'_> {
         self.results.ignores(headline)
     }
 
+    fn rounds_to_confirm(&self, holder: &str) -> Option<u64> {
+        let is_accepted = self.context.options.accepted_holders.iter().any(|own| own == holder);
+        is_accepted.then_some(if self.is_unchanged { ROUNDS_FOR_A_LEAK } else { ROUNDS_AFTER_A_CHANGE })
+    }
+
     fn tell(&mut self, news: News) {
         match news {
             News::Suspected(cause) => {
                 let script = cause.action.map(|action| self.all[action].script.as_str());
                 self.results.tell_suspect(script, cause);
             }
-            News::Decided(cause) => {
+            News::Decided(mut cause) => {
                 let action = cause.action.map(|action| &mut self.all[action]);
                 let (script, repeater) =
                     action.map(|own| (own.script.as_str(), &mut own.repeater)).unzip();
-                let part = cause.part.clone();
-                self.results.tell_verdict(script, cause, || match repeater? {
+                let (part, finding) = (cause.part.clone(), &mut cause.finding);
+                if let Some(Repeater::Driven(own)) = &repeater {
+                    finding.step = own.step_of(finding.step.as_deref(), &finding.stored_at);
+                }
+                let is_in_browser = matches!(repeater, Some(Repeater::Browser(_)));
+                self.results.tell_verdict(script, cause, is_in_browser, || match repeater? {
                     Repeater::Requests(workload) => workload.for_a_test(part.as_ref()),
-                    _ => None,
+                    Repeater::Driven(workload) => workload.for_a_test(),
+                    Repeater::Browser(_) => None,
                 });
+            }
+            News::Placed(fingerprint, places) => {
+                let named = |(mut place, actions): (Place, Vec<usize>)| {
+                    if let Repeater::Driven(own) = &self.all[actions[0]].repeater {
+                        place.step = own.step_of(place.step.as_deref(), &place.stored_at);
+                    }
+                    place.scripts = actions.iter().map(|&at| self.all[at].script.clone()).collect();
+                    place
+                };
+                let places = places.into_iter().map(named).collect();
+                self.results.tell_places(&fingerprint, places);
             }
             News::Concluded(own) => {
                 let action = &mut self.all[own.action];
                 let error = own.halt.as_ref().map(Halt::to_string);
-                self.results.note_untried(&action.script, &own.untried);
+                if let Repeater::Driven(workload) = &action.repeater {
+                    workload.tell_requests(&mut self.results);
+                }
+                self.results.note_provocations(&action.script, &own.tried, &own.untried);
                 self.results.conclude_script(&action.script, own.status, own.repetitions, error);
                 if own.status == Status::Failed {
                     self.known.let_be_learned_again(&action.script, &self.results.coverage);

@@ -101,6 +101,7 @@ impl Actions<'_> {
                 match outcome {
                     Ok(()) => {
                         workload.join(&step.sessions);
+                        workload.recipes = recipes.split_off(at);
                         return Ok(workload);
                     }
                     Err(reason) => _ = first_reason.get_or_insert(reason),

@@ -15,12 +15,12 @@ const TIME_TO_END: Duration = Duration::from_secs(10);
 pub(super) type Function<'a> = Box<dyn FnMut(u64) -> Result<(), String> + 'a>;
 
 pub(super) trait Engine {
-    /// Gives the session ids that the driver has seen in it.
-    fn run_round(&mut self, round: u64) -> Result<Vec<String>, Halt>;
+    /// `value` is a new word for it. Gives the session ids that the driver has seen in it.
+    fn run_round(&mut self, round: u64, value: &str) -> Result<Vec<String>, Halt>;
 }
 
 impl Engine for Function<'_> {
-    fn run_round(&mut self, round: u64) -> Result<Vec<String>, Halt> {
+    fn run_round(&mut self, round: u64, _: &str) -> Result<Vec<String>, Halt> {
         self(round).map(|()| Vec::new()).map_err(Halt::Failed)
     }
 }
@@ -31,14 +31,11 @@ pub(super) struct Checkpointed<'a> {
     checkpoints: Checkpoints,
     command: Option<String>,
     process: Option<Process>,
-    /// Makes this run's values differ from an earlier one's.
-    first_serial: u64,
 }
 
 impl<'a> Checkpointed<'a> {
     pub(super) fn new(command: Option<String>, context: &'a Context<'a>) -> io::Result<Self> {
-        let (checkpoints, first_serial) = (Checkpoints::start()?, fastrand::u64(1 << 40..1 << 41));
-        Ok(Self { context, checkpoints, command, process: None, first_serial })
+        Ok(Self { context, checkpoints: Checkpoints::start()?, command, process: None })
     }
 
     pub(super) fn url(&self) -> &str {
@@ -49,9 +46,9 @@ impl<'a> Checkpointed<'a> {
         let mut shell = Command::new("sh");
         shell.args(["-c", command]).env("LEAKHOUND_CHECKPOINT", self.url());
         shell.env("LEAKHOUND_ROUND", round.to_string()).env("LEAKHOUND_VALUE", value);
-        let app =
-            self.context.url.has_host().then(|| self.context.url.origin().ascii_serialization());
-        shell.envs(app.map(|origin| ("LEAKHOUND_APP", origin)));
+        if self.context.url.has_host() {
+            shell.envs(self.context.addresses_at(&self.context.url.origin().ascii_serialization()));
+        }
         Process::spawn(&mut shell)
             .map_err(|error| Halt::Broken(format!("cannot run the command: {error}")))
     }
@@ -73,13 +70,12 @@ impl<'a> Checkpointed<'a> {
 }
 
 impl Engine for Checkpointed<'_> {
-    fn run_round(&mut self, round: u64) -> Result<Vec<String>, Halt> {
-        let value = scenario::shaped_like("leakhoundvalue", self.first_serial + round);
+    fn run_round(&mut self, round: u64, value: &str) -> Result<Vec<String>, Halt> {
         if let Some(command) = self.command.as_ref().filter(|_| self.process.is_none()) {
-            self.process = Some(self.start(command, round, &value)?);
+            self.process = Some(self.start(command, round, value)?);
         }
         loop {
-            self.checkpoints.go_on([("value".into(), value.clone())].into());
+            self.checkpoints.go_on([("value".into(), value.into())].into());
             let report = self.next_report();
             if !matches!(report, Ok(Some(_))) {
                 self.process = None;

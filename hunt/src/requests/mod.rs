@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use harness::{Halt, Outline, Part, Sessions, Step, Workload};
-use traffic::{InputKind, Miss, Player, Provoking, Routine, Visitor};
+use traffic::{InputKind, Miss, Player, Provoking, Recipe, Routine, Visitor};
 
 pub(crate) use sessions::SharedSessions;
 pub(crate) use verification::policy_for;
@@ -38,6 +38,8 @@ pub(crate) struct RequestWorkload {
     pub(crate) has_no_scenario: bool,
     /// The name of a value that the page computes, and that is sent as it was recorded.
     pub(crate) computed_value: Option<String>,
+    /// Its own, and then the longer ones, which may work where its rows are gone.
+    pub(crate) recipes: Vec<Recipe>,
     /// The inputs that the app takes new values for.
     inputs: BTreeSet<String>,
     /// Whether each round is also sent with the browser's own values, for which more code runs.
@@ -77,6 +79,7 @@ impl RequestWorkload {
             deletes: false,
             has_no_scenario: false,
             computed_value: None,
+            recipes: Vec::new(),
             inputs: requests.vary,
             also_sends_originals: false,
             overlap: Overlap::Reads,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use harness::Workload;
 use recombine::{Pool, Role};
-use traffic::{InputKind, Miss, Recipe, Round, Routine, Use};
+use traffic::{InputKind, Miss, Recipe, Round, Routine, Unrepeatable, Use};
 
 use super::{RequestWorkload, SharedSessions};
 use crate::Options;
@@ -56,8 +56,8 @@ impl RequestWorkload {
         recipe: Recipe,
         context: &Context,
     ) -> Result<Self, String> {
-        let made = Self::untried(name, recipe.routine, context);
-        let mut workload = made.map_err(|error| error.to_string())?;
+        let made = Self::untried(name, recipe.routine.clone(), context);
+        let mut workload = Self { recipes: vec![recipe], ..made.map_err(|error| error.to_string())? };
         let outcome = workload.works(workload.all(), &Inputs::new());
         workload.tear_down();
         outcome.map(|()| workload).map_err(|miss| miss.to_string())
@@ -91,6 +91,55 @@ impl RequestWorkload {
         });
         verified.map_err(|miss| format!("without the browser, {miss}"))?;
         Ok(workload)
+    }
+
+    /// The requests of another program's rounds, fit to be stored. The error says why there are none.
+    pub(crate) fn of_driver(name: &str, rounds: &[Round], context: &Context) -> Result<Self, String> {
+        let learned = Routine::learn(rounds, &policy_for(context.options));
+        let mut routine = learned.map_err(|error| match error {
+            Unrepeatable::NoRequests => "none of its requests could be read".into(),
+            other => other.to_string(),
+        })?;
+        routine.leave_out_secrets_of(&rounds[0]);
+        let mut workload = Self::untried(name, routine, context).map_err(|error| error.to_string())?;
+        workload.needs_new_session = rounds[1].begins_as_a_stranger();
+        workload.inputs = workload.possible_inputs(context.options).0;
+        let outcome = workload.works(workload.all(), &workload.inputs.clone());
+        workload.tear_down();
+        outcome.map(|()| workload).map_err(|miss| format!("when leakhound sends it, {miss}"))
+    }
+
+    /// An action of a stored catalogue, by the first of its recipes that the app takes.
+    pub(crate) fn of_stored(
+        name: &str,
+        (recipes, inputs): (&[Recipe], &Inputs),
+        sessions: &SharedSessions,
+        context: &Context,
+    ) -> Result<Self, String> {
+        let mut first_reason = None;
+        for own_sessions in [sessions.clone(), SharedSessions::default()] {
+            for recipe in recipes {
+                let made = Self::of_recipe(name, recipe, &own_sessions, context);
+                let mut workload = made.map_err(|error| error.to_string())?;
+                let (typed, _) = workload.possible_inputs(context.options);
+                // The steps that only a longer recipe has must make new rows.
+                let first = recipes[0].routine.inputs(recipes[0].repeated.clone());
+                let added = typed.into_iter().filter(|name| !first.contains_key(name));
+                workload.inputs = added.chain(inputs.iter().cloned()).collect();
+                let outcome = (0..2).try_for_each(|_| workload.try_once(false));
+                workload.tear_down();
+                if outcome.is_ok() || workload.is_held_back {
+                    workload.join(sessions);
+                    return Ok(Self { has_worked: true, ..workload });
+                }
+                first_reason = first_reason.or(outcome.err());
+            }
+        }
+        Err(first_reason.unwrap_or("it has no requests".into()))
+    }
+
+    pub(crate) fn varied_inputs(&self) -> &Inputs {
+        &self.inputs
     }
 
     /// The same workload, if its rounds run the code that each of the script's does in the browser.

@@ -33,7 +33,7 @@ impl TestProcess {
         command.envs(
             lending.browser.borrow().devtools_endpoint().map(|own| ("LEAKHOUND_DEVTOOLS", own)),
         );
-        command.env("LEAKHOUND_APP", context.url.origin().ascii_serialization());
+        command.envs(context.addresses_at(&context.url.origin().ascii_serialization()));
         command.env("LEAKHOUND_CHECKPOINT", checkpoints.url());
         command.env("LEAKHOUND_WEBDRIVER", lending.browser.borrow().endpoint());
         bypass_proxy_for_loopback(&mut command);

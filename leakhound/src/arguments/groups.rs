@@ -135,7 +135,7 @@ pub struct Reporting {
     /// The app's sources, for the lines in the report; may be repeated
     #[arg(long, value_name = "DIR")]
     pub source: Vec<PathBuf>,
-    /// An earlier run, or a file from `accept`; only other leaks fail this run
+    /// An earlier run, or a file from `accept`; only what is new, worse or no longer tested fails this run
     #[arg(long, value_name = "RUN|FILE.toml")]
     pub baseline: Option<PathBuf>,
     /// Also write the page, the result, JUnit XML, SARIF and Markdown into this folder

@@ -63,7 +63,7 @@ pub enum Command {
     Heap(Heap),
     /// Render a stored run again, or compare it with another
     Report(Render),
-    /// Add a run's leaks to the baseline file, so that only new ones fail later runs
+    /// Add a run's leaks and actions to the baseline file, so that only a change for the worse fails later runs
     Accept(Accept),
     /// Serve a workbench for the current folder, to use in a browser
     Ui(Ui),
@@ -93,7 +93,7 @@ pub struct Hunt {
     /// Look only for what grows the holders that fill this dump, or that this run suspects
     #[arg(long, value_name = "DUMP|RUN")]
     pub suspects_from: Option<PathBuf>,
-    /// Explore the app although scripts are given; --login and --user do so too
+    /// Explore the app although it is unchanged, or scripts are given; for scripts, --login and --user do so too
     #[arg(long)]
     pub explore: bool,
     /// The most rounds for a suspect [default: 50000, or 200 in the browser]
@@ -415,12 +415,18 @@ pub struct Render {
 pub struct Accept {
     /// A run's folder; leakhound-out stands for its newest run
     pub run: PathBuf,
-    /// The leaks, by the end of their headline or by fingerprint [default: all]
-    #[arg(value_name = "LEAK")]
+    /// Leaks, by the end of their headline or by fingerprint; or untested actions [default: all]
+    #[arg(value_name = "LEAK|ACTION", requires = "reason")]
     pub leaks: Vec<String>,
     /// Why they may stay
-    #[arg(long, value_name = "TEXT")]
-    pub reason: String,
+    #[arg(long, value_name = "TEXT", required_unless_present = "prune")]
+    pub reason: Option<String>,
+    /// The last day on which they may stay
+    #[arg(long, value_name = "YYYY-MM-DD", requires = "reason")]
+    pub expires: Option<String>,
+    /// Remove the leaks that the run shows to be fixed, and the untested actions that it has tested
+    #[arg(long)]
+    pub prune: bool,
     /// The file to add them to [default: the setting, or leakhound-baseline.toml]
     #[arg(long, value_name = "FILE.toml")]
     pub baseline: Option<PathBuf>,

@@ -7,6 +7,7 @@ mod distances;
 mod dumps;
 mod exploring;
 mod garage;
+mod gate;
 mod mistakes;
 mod office;
 mod plugins;

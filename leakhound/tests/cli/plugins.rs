@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{Desk, Server, fixture, in_repository, program, python};
 
 const SEARCHES: &str = "com.example.shop.catalog.SearchAudit.recent";
-const SEARCH: &str = r#"curl -fsS "$LEAKHOUND_APP/search?q=$LEAKHOUND_VALUE""#;
+const SEARCH: &str = r#"curl -fsS "$LEAKHOUND_URL/search?q=$LEAKHOUND_VALUE""#;
 
 /// What a test runner prints, with leakhound on its path.
 fn printed_by(desk: &Desk, command: &mut Command) -> String {
@@ -121,7 +121,8 @@ fn a_command_is_soaked_and_its_leak_is_reported_for_ci_accepted_and_seen_fixed()
     let again =
         desk.run(&[&["report", "leakhound-out", "--reports", "ci"], &baseline[..]].concat());
     assert_eq!((again.status, &cases()[SEARCHES]), (0, &json!(["skipped"])));
-    assert_eq!(sarif()["suppressions"][0]["justification"], "restarted \"daily\"");
+    assert_eq!(sarif(), Value::Null);
+    assert_eq!(again.document["baseline"]["unchanged"][0]["reason"], "restarted \"daily\"");
     let mended = soak(&Server::shop(false), &baseline);
     assert_eq!(
         (mended.status, &mended.document["baseline"]["fixed"][0]["headline"]),

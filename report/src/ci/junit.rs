@@ -26,11 +26,12 @@ impl Report {
             [NonSuccessKind::Failure, NonSuccessKind::Error].map(TestCaseStatus::non_success);
         for finding in whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive) {
             let (status, message) = match (self.excuse(finding), finding.verdict) {
-                (Some(why), _) => (TestCaseStatus::skipped(), format!("accepted: {why}")),
+                (Some(why), Verdict::Leak) => (TestCaseStatus::skipped(), format!("accepted: {why}")),
                 (None, Verdict::Leak) => {
-                    (failure.clone(), format!("{}, {}", text::rate(finding), finding.reason))
+                    let change = self.failing_place(finding).map(|own| format!("{}: {}", own.change.title(), own.details()));
+                    (failure.clone(), change.unwrap_or_else(|| format!("{}, {}", text::rate(finding), finding.reason)))
                 }
-                (None, _) => {
+                _ => {
                     (TestCaseStatus::skipped(), format!("inconclusive: {}", finding.reason))
                 }
             };
@@ -49,7 +50,7 @@ impl Report {
         for script in whole.listed_scripts().filter(|own| own.status != Status::Leaks) {
             let status = match script.status {
                 Status::Clean | Status::Profiled => TestCaseStatus::success(),
-                Status::Failed => error.clone(),
+                Status::Failed if !whole.may_stay_untested(&script.name) => error.clone(),
                 _ => TestCaseStatus::skipped(),
             };
             let why = script.error.as_deref().unwrap_or_default();
@@ -58,12 +59,15 @@ impl Report {
         for action in whole.listed_actions(|own| own != Status::Leaks) {
             let status = match action.status {
                 own if is_tested(own) => TestCaseStatus::success(),
-                own if is_untested(own) => error.clone(),
+                own if is_untested(own) && !whole.may_stay_untested(&action.name) => error.clone(),
                 _ => TestCaseStatus::skipped(),
             };
             let (title, why) = (text::status(action.status), action.reason.as_deref());
             let message = why.map_or(title.into(), |why| format!("{title}: {why}"));
             add("actions", &action.name, status, &message, why.unwrap_or_default());
+        }
+        for lost in self.gone() {
+            add("actions", &lost.action, error.clone(), &format!("gone: {}", lost.details()), "");
         }
         let status = if self.flaw().is_some() { error } else { TestCaseStatus::success() };
         add("run", "the run ends as planned", status, self.flaw().unwrap_or_default(), "");

@@ -19,9 +19,11 @@ impl Report {
         );
         let row = |leak: &run::Finding| {
             let line = text::origin(leak).first().map(text::place).unwrap_or_default();
-            let state = match self.excuse(leak) {
-                Some(why) => format!("accepted: {}", code(why)),
-                None => format!("**{}**", text::title(leak.verdict)),
+            let verdict = text::title(leak.verdict);
+            let state = match (self.excuse(leak), self.failing_place(leak)) {
+                (Some(why), _) => format!("{verdict}, accepted: {}", code(why)),
+                (None, Some(found)) => format!("**{verdict}, {}**", found.change.title()),
+                (None, None) => format!("**{verdict}**"),
             };
             let [held_by, line, when] = [&leak.headline, &line, &text::when(leak, whole)]
                 .map(|own| code(own).replace('|', "\\|"));
@@ -36,16 +38,20 @@ impl Report {
             "| Verdict | Held by | Line | When | Growth |\n|---|---|---|---|---|",
             grave.map(row),
         );
+        if let Some(comparison) = &self.comparison {
+            let changes = comparison.changes().into_iter();
+            let lines = changes.map(|own| format!("- {} {} {}", own.title, code(&own.name), code(&own.details)));
+            page += &list(&format!("Against the baseline: {}.", comparison.tally()), lines);
+        }
         let faults = whole.exploration.faults.values();
         page += &list(
             "Faults:",
             faults.map(|own| format!("- {} on {}", code(&own.message), code(&own.url))),
         );
-        let fixed = self.comparison.iter().flat_map(|own| &own.fixed);
-        page += &list(
-            "Fixed since the baseline:",
-            fixed.map(|own| format!("- {}", code(&own.headline))),
-        );
+        let settling = whole.with(Verdict::Inconclusive).filter_map(|own| {
+            Some(format!("- {}: {}", code(&own.headline), code(own.retest.as_ref()?)))
+        });
+        page += &list("These commands settle what is inconclusive:", settling);
         let scripts = self.scripts_without_a_verdict().map(|own| {
             let why = code(own.error.as_deref().unwrap_or_default());
             format!("- {} {} {why}", text::status(own.status), code(&own.name))

@@ -7,13 +7,23 @@ mod sarif;
 use run::{Finding, Tested};
 
 use crate::Report;
+use crate::comparison::{Change, Comparison, Found, Lost};
 use crate::status::is_open;
 
 impl Report {
     /// Why a leak does not fail the run, if it does not.
-    pub(crate) fn excuse(&self, leak: &Finding) -> Option<&str> {
-        let known = self.comparison.as_ref()?.known.get(&leak.fingerprint)?;
-        Some(known.reason.as_deref().unwrap_or("the baseline had it too"))
+    pub(crate) fn excuse<'r>(&'r self, leak: &'r Finding) -> Option<&'r str> {
+        self.comparison.as_ref()?.excuse(leak)
+    }
+
+    /// The place for which a leak fails against the baseline.
+    pub(crate) fn failing_place<'r>(&'r self, leak: &'r Finding) -> Option<&'r Found> {
+        self.comparison.as_ref()?.gravest_of(leak).filter(|own| own.change != Change::Unchanged)
+    }
+
+    /// The actions that the baseline has as tested, and that this run has not found.
+    fn gone(&self) -> impl Iterator<Item = &Lost> {
+        self.comparison.iter().flat_map(Comparison::gone)
     }
 
     /// Why the run as a whole is not to be relied on.

@@ -18,16 +18,20 @@ const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(
 impl Report {
     /// SARIF 2.1.0. With sources, its paths are theirs from the current folder.
     pub fn to_sarif(&self) -> Value {
-        let findings =
-            self.whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive);
+        // GitHub raises an alert for a result even if that is marked as suppressed.
+        let (accepted, findings): (Vec<_>, Vec<_>) =
+            self.whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive).partition(|own| self.excuse(own).is_some());
+        let accepted = accepted.into_iter().map(|own| {
+            json!({ "fingerprint": own.fingerprint, "headline": own.headline, "verdict": own.verdict, "reason": self.excuse(own) })
+        });
         let faults = self.whole.exploration.faults.values().map(|fault| {
             json!({
                 "ruleId": "fault", "level": "error",
                 "message": message(&format!("{}: {} on {}", fault.kind, fault.message, fault.url)),
-                "locations": [location(fault.scenario.as_ref(), None)],
+                "locations": [self.location_of_a_file(Some(&fault.scenario))],
             })
         });
-        let results: Vec<_> = findings.map(|own| self.result(own)).chain(faults).collect();
+        let results: Vec<_> = findings.into_iter().map(|own| self.result(own)).chain(faults).collect();
         let rules = RULES.map(|(id, level, text)| {
             json!({ "id": id, "shortDescription": { "text": text }, "defaultConfiguration": { "level": level } })
         });
@@ -39,6 +43,7 @@ impl Report {
             .listed_actions(is_open)
             .map(|own| format!("{}: {}", text::status(own.status), text::coverage::action(own)));
         let notes = self.flaw().map(String::from).into_iter().chain(open).chain(actions);
+        let notes = notes.chain(self.gone().map(|own| format!("gone: {}: {}", own.action, own.details())));
         let notes: Vec<_> =
             notes.map(|text| json!({ "level": "warning", "message": message(&text) })).collect();
         json!({
@@ -48,7 +53,7 @@ impl Report {
                 "tool": { "driver": { "name": "leakhound", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
                 "invocations": [{ "executionSuccessful": self.flaw().is_none(), "toolExecutionNotifications": notes }],
                 "results": results,
-                "properties": { "coverage": self.whole.coverage.to_json(), "cost": self.whole.cost },
+                "properties": { "coverage": self.whole.coverage.to_json(), "cost": self.whole.cost, "accepted": Vec::from_iter(accepted) },
             }],
         })
     }
@@ -59,13 +64,20 @@ impl Report {
             let guessed = package_of(frame).join(frame.file.as_ref()?.trim_start_matches('/'));
             Some(location(self.sources.file_of(frame).unwrap_or(&guessed), frame.line))
         };
-        let frames: Vec<_> =
-            text::origin(finding).iter().filter(|own| own.in_app).filter_map(at_frame).collect();
-        let script = finding.script.as_ref().map(|script| location(script.as_ref(), None));
+        let failing = self.failing_place(finding);
+        let further = failing.and_then(|own| own.leak.place.as_ref()).filter(|&own| Some(own) != finding.places.first());
+        let stack = further.map_or(text::origin(finding), |own| &own.stored_at);
+        let frames: Vec<_> = stack.iter().filter(|own| own.in_app).filter_map(at_frame).collect();
+        let in_holder = || {
+            let file = self.sources.file_of(&frame_in_holder(finding)?)?;
+            Some(location(file, None))
+        };
+        let place = frames.first().cloned().or_else(in_holder);
+        let change = failing.map(|own| format!("{}: {}\n", own.change.title(), own.details()));
         let mut result = json!({
             "ruleId": rule, "level": level,
-            "message": message(text::finding(finding, &self.whole).trim_end()),
-            "locations": Vec::from_iter(frames.first().or(script.as_ref())),
+            "message": message((change.unwrap_or_default() + &text::finding(finding, &self.whole)).trim_end()),
+            "locations": [place.unwrap_or_else(|| self.location_of_a_file(finding.scenario.as_ref().or(finding.script.as_ref())))],
             "partialFingerprints": { "leakhound/v1": finding.fingerprint },
         });
         if !frames.is_empty() {
@@ -73,15 +85,26 @@ impl Report {
             result["stacks"] = json!([{ "frames": frames }]);
         }
         if self.comparison.is_some() {
-            let excuse = self.excuse(finding);
-            result["baselineState"] = if excuse.is_some() { "unchanged" } else { "new" }.into();
-            result["suppressions"] = excuse
-                .iter()
-                .map(|why| json!({ "kind": "external", "justification": why }))
-                .collect();
+            let is_known = failing.is_some_and(|own| own.entry.is_some());
+            result["baselineState"] = if is_known { "updated" } else { "new" }.into();
         }
         result
     }
+
+    /// GitHub refuses the whole file for one result that has no location.
+    fn location_of_a_file(&self, file: Option<&String>) -> Value {
+        let file = file.filter(|own| !own.is_empty()).map(PathBuf::from);
+        location(&file.unwrap_or_else(|| self.folder().join("result.json")), None)
+    }
+}
+
+/// Stands for the source file that declares the holder.
+fn frame_in_holder(finding: &Finding) -> Option<Frame> {
+    let (class, _) = finding.holder.as_ref()?.rsplit_once('.')?;
+    let (mut frame, outermost) = (Frame::default(), class.split('$').next()?);
+    frame.file = Some(format!("{}.java", outermost.rsplit('.').next()?));
+    (frame.class, frame.in_app) = (class.into(), true);
+    Some(frame)
 }
 
 /// Braces would be placeholders, and brackets links.

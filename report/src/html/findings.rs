@@ -23,8 +23,9 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
     let frames =
         |all: &[Frame]| all.iter().take(MOST_FRAMES).enumerate().map(frame).collect::<Value>();
     let explored = text::action_of(finding, &report.whole);
-    let is_known =
-        |own: &crate::comparison::Comparison| own.known.contains_key(&finding.fingerprint);
+    let further = finding.places.iter().skip(1).take(MOST_FRAMES).map(|own| {
+        context! { text => text::further_place(finding, own, &report.whole), frames => frames(&own.stored_at) }
+    });
     let (action, walk) = if is_grave { walk(report, finding, pictures) } else { None }.unzip();
     let short = finding.headline.rmatch_indices('.').nth(1).map_or(0, |(at, _)| at + 1);
     context! {
@@ -35,7 +36,8 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
         lasts => finding.exhaustion.as_ref().map(text::time_to),
         found_after => text::found_after(finding),
         line => text::origin(finding).first().map(text::place),
-        change => report.comparison.as_ref().map(|own| if is_known(own) { "unchanged" } else { "new" }),
+        change => report.comparison.as_ref().and_then(|own| own.gravest_of(finding)).map(|own| own.change.title()),
+        further => further.collect::<Value>(),
         path => path.map(|(at, text)| context! { text, is_holder => Some(at) == holder }).collect::<Value>(),
         stack => frames(&finding.allocated_at),
         stored => frames(&finding.stored_at),

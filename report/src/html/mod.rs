@@ -130,7 +130,7 @@ impl Report {
             explored => whole.exploration.end,
             left_out => whole.exploration.left_out(),
             notices => whole.notices.iter().take(MOST_LISTED).collect::<Vec<_>>(),
-            baseline => self.comparison.as_ref().map(|own| own.to_json(whole)),
+            baseline => self.comparison.as_ref().map(|own| context! { tally => own.tally(), changes => own.changes() }),
             runs => self.parts.iter().map(run).collect::<Value>(),
             most_listed => MOST_LISTED,
         }

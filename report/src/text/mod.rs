@@ -3,7 +3,7 @@
 pub(crate) mod coverage;
 
 use bytesize::ByteSize;
-use run::{Exhaustion, Finding, Frame, Kind, Provocation, Status, Verdict};
+use run::{Exhaustion, Finding, Frame, Kind, Place, Provocation, Status, Verdict};
 
 use crate::{Outcome, Summary};
 
@@ -42,7 +42,26 @@ pub(crate) fn finding(finding: &Finding, summary: &Summary) -> String {
     ];
     let known = details.iter().filter(|(_, text)| !text.is_empty());
     lines.extend(known.map(|(label, text)| format!("      {label:<10} {text}")));
-    lines.join("\n") + "\n"
+    let places = further_places(finding, summary).map(|own| format!("\n{own}"));
+    lines.join("\n") + "\n" + &places.unwrap_or_default()
+}
+
+/// The ways in which the app adds to a leak, beside the one that its finding tells.
+pub(crate) fn further_places(finding: &Finding, summary: &Summary) -> Option<String> {
+    let places = finding.places.get(1..).filter(|rest| !rest.is_empty())?;
+    let lines = places.iter().map(|place| further_place(finding, place, summary)).collect();
+    let lines: Vec<String> = first_lines(lines).map(|line| format!("    {line}\n")).collect();
+    Some(format!("Other code adds to {} too:\n{}", finding.headline, lines.concat()))
+}
+
+pub(crate) fn further_place(finding: &Finding, place: &Place, summary: &Summary) -> String {
+    let script = place.scripts.first();
+    let action = script.and_then(|own| summary.coverage.written_to(own)).map(|own| &own.name);
+    let cause = action.or(place.step.as_ref()).or(script).cloned();
+    let stored = Some(stack(&place.stored_at)).filter(|own| !own.is_empty());
+    let rate = gains(finding.kind, place.objects_per_round, place.bytes_per_round);
+    let parts = [cause, rate.map(|own| own + " a round"), stored.map(|own| format!("stored at {own}"))];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("   ")
 }
 
 pub(crate) fn closing(summary: &Summary) -> String {
@@ -284,20 +303,21 @@ pub(crate) fn units(kind: Kind) -> (&'static str, &'static str) {
     }
 }
 
+/// Such as `+1 entry, +716 B`.
+pub(crate) fn gains(kind: Kind, objects: Option<f64>, bytes: Option<f64>) -> Option<String> {
+    let (one, many) = units(kind);
+    let objects = objects.filter(|&count| count > 0.0).map(|count| counted(count, one, many));
+    let all = objects.into_iter().chain(bytes.map(|bytes| size(bytes as u64)));
+    all.map(|gain| format!("+{gain}")).reduce(|all, one| format!("{all}, {one}"))
+}
+
 pub(crate) fn rate(finding: &Finding) -> String {
-    let (one, many) = units(finding.kind);
-    let objects = finding
-        .objects_per_round
-        .filter(|&count| count > 0.0)
-        .map(|count| counted(count, one, many));
-    let bytes = finding.bytes_per_round.map(|bytes| size(bytes as u64));
-    let gains: Vec<String> =
-        objects.into_iter().chain(bytes).map(|gain| format!("+{gain}")).collect();
+    let gains = gains(finding.kind, finding.objects_per_round, finding.bytes_per_round);
     let period = if finding.verdict == Verdict::Session { "session" } else { "round" };
-    match (gains.is_empty(), finding.heap_share) {
-        (true, Some(share)) => format!("{:.0}% of the heap", share * 100.0),
-        (true, None) => "it grew".into(),
-        (false, _) => format!("{} a {period}", gains.join(", ")),
+    match (gains, finding.heap_share) {
+        (None, Some(share)) => format!("{:.0}% of the heap", share * 100.0),
+        (None, None) => "it grew".into(),
+        (Some(gains), _) => format!("{gains} a {period}"),
     }
 }
 

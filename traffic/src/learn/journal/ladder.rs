@@ -18,7 +18,8 @@ const STEPS_OF_A_WIZARD: usize = 5;
 const MAX_STEPS_AFTER: usize = 3;
 
 /// One way to repeat an action by requests.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Recipe {
     /// All of its steps.

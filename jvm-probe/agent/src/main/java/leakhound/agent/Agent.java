@@ -20,13 +20,15 @@ import java.util.function.Function;
  *
  * <p>The requests are {@code start PACKAGE...}, then {@code read}, {@code ran}, {@code place ID}
  * and {@code stop}; or {@code list PACKAGE...}, and then those of {@link Questions}; or {@code
- * loans PACKAGE...}, then those of {@link Accounts}, and {@code stop}. An answer is lines of a key
- * and a value, with a tab between them, and then an empty line. The classes are restored when the
- * pipe closes, so also when leakhound is killed.
+ * loans PACKAGE...}, then those of {@link Accounts}, and {@code stop}; or {@code wire}, then {@code
+ * take BYTES} and {@code stop}. An answer is lines of a key and a value, with a tab between them,
+ * and then an empty line. The classes are restored when the pipe closes, so also when leakhound is
+ * killed.
  */
 public final class Agent {
   private static final AtomicBoolean IN_USE = new AtomicBoolean();
   private static final AtomicBoolean HAS_LEDGER = new AtomicBoolean();
+  private static final AtomicBoolean HAS_WIRE = new AtomicBoolean();
 
   private Agent() {}
 
@@ -52,6 +54,8 @@ public final class Agent {
         }
       } else if ("loans".equals(words.get(0))) {
         keepLedger(instrumentation, app, requests, answers);
+      } else if ("wire".equals(words.get(0))) {
+        copyRequests(instrumentation, requests, answers);
       } else if (IN_USE.compareAndSet(false, true)) {
         count(
             new Instrumenter(instrumentation, app::contains, CountingVisitor::rewrite),
@@ -112,6 +116,31 @@ public final class Agent {
       Ledger.open = null;
       instrumenter.restore();
       HAS_LEDGER.set(false);
+    }
+  }
+
+  private static void copyRequests(
+      Instrumentation instrumentation, BufferedReader requests, PrintWriter answers)
+      throws IOException {
+    if (!HAS_WIRE.compareAndSet(false, true)) {
+      answers.print("error\tanother leakhound is following the requests in this JVM\n");
+      return;
+    }
+    Instrumenter instrumenter =
+        new Instrumenter(
+            instrumentation,
+            (name, domain) -> WireRewriting.isWanted(name),
+            WireRewriting::rewrite);
+    Wire wire = new Wire();
+    try {
+      instrumenter.start();
+      Wire.open = wire;
+      answerEach(
+          words -> wire.take(words.length < 2 ? 0 : Integer.parseInt(words[1])), requests, answers);
+    } finally {
+      Wire.open = null;
+      instrumenter.restore();
+      HAS_WIRE.set(false);
     }
   }
 

@@ -48,6 +48,11 @@ final class AppFrames {
     return frames.stream().filter(this::isApp).findFirst().orElse(null);
   }
 
+  /** What stacks have in common that run the same lines of the app's. */
+  String ownLines(List<StackTraceElement> frames) {
+    return frames.stream().filter(this::isApp).map(this::line).collect(Collectors.joining());
+  }
+
   String lines(List<StackTraceElement> frames) {
     return frames.stream().map(this::line).collect(Collectors.joining());
   }

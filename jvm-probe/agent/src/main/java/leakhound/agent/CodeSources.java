@@ -29,12 +29,17 @@ final class CodeSources {
     return source == null || source.getLocation() == null ? null : source.getLocation().toString();
   }
 
+  /** The file or the folder, and then the places within it. */
+  static String[] parts(String location) throws IOException {
+    // Spring Boot writes jar:file:A!/B!/ or jar:nested:A/!B!/, and Tomcat war:file:A*/B.
+    String path = location.replaceFirst("^(jar:|war:|file:|nested:)+", "").replace("+", "%2B");
+    return URLDecoder.decode(path, "UTF-8").split("!/|/!|\\*/");
+  }
+
   /** Gives {@code reader} each class whose internal name is {@code wanted}. */
   static void read(String location, Predicate<String> wanted, Consumer<byte[]> reader)
       throws IOException {
-    // Spring Boot writes jar:file:A!/B!/ or jar:nested:A/!B!/, and Tomcat war:file:A*/B.
-    String path = location.replaceFirst("^(jar:|war:|file:|nested:)+", "").replace("+", "%2B");
-    String[] parts = URLDecoder.decode(path, "UTF-8").split("!/|/!|\\*/");
+    String[] parts = parts(location);
     File file = new File(parts[0]);
     Predicate<String> isWanted = name -> name.endsWith(".class") && wanted.test(name);
     if (file.isDirectory()) {

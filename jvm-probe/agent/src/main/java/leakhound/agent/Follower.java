@@ -3,11 +3,16 @@ package leakhound.agent;
 import java.lang.instrument.Instrumentation;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Opcodes;
@@ -22,6 +27,7 @@ import org.objectweb.asm.tree.MethodNode;
 
 /** Notes how often, and from where, the instructions run that add to a holder or remove from it. */
 public final class Follower {
+  private static final int MOST_SAMPLES = 96;
   /** Of all followers. Changed code may still be running when its follower has ended. */
   private static final List<Followed> ALL = new CopyOnWriteArrayList<>();
 
@@ -39,7 +45,7 @@ public final class Follower {
     private final String frame;
     private final AtomicLong runs = new AtomicLong();
     private volatile boolean isFollowed;
-    private volatile Throwable stack;
+    private final AtomicReferenceArray<Run> samples = new AtomicReferenceArray<>(MOST_SAMPLES);
     private int id;
 
     Followed(Site site, String frame) {
@@ -50,6 +56,12 @@ public final class Follower {
       this.callee = calleeOf(site.instruction);
       this.frame = frame;
     }
+  }
+
+  /** The stack and the request of one run of an instruction. */
+  private static final class Run {
+    private final Throwable stack = new Throwable();
+    private final String request = Wire.currentRequest();
   }
 
   Follower(Instrumentation instrumentation, AppClasses app) {
@@ -64,8 +76,13 @@ public final class Follower {
   /** Notes that the instruction is about to run. */
   public static void run(int id) {
     Followed followed = ALL.get(id);
-    if (followed.isFollowed && followed.runs.getAndIncrement() == 0) {
-      followed.stack = new Throwable();
+    if (followed.isFollowed) {
+      // Each run has the same chance to be kept, and ever fewer of them pay for a stack.
+      long count = followed.runs.getAndIncrement();
+      long slot = count < MOST_SAMPLES ? count : ThreadLocalRandom.current().nextLong(count + 1);
+      if (slot < MOST_SAMPLES) {
+        followed.samples.set((int) slot, new Run());
+      }
     }
   }
 
@@ -86,19 +103,36 @@ public final class Follower {
         .collect(Collectors.joining());
   }
 
-  /** Each one that has run since the last call, how often, and the stack of its first run. */
+  /** Each one that has run since the last call: each of its stacks, and about how often. */
   String runs() {
     StringBuilder answer = new StringBuilder();
     for (Followed followed : own) {
-      Throwable stack = followed.stack;
-      if (stack != null) {
-        followed.stack = null;
+      List<Run> samples = takeSamples(followed);
+      double runsOfEach = followed.runs.getAndSet(0) / (double) samples.size();
+      Map<String, List<Run>> alike =
+          samples.stream()
+              .collect(
+                  Collectors.groupingBy(
+                      run -> frames.ownLines(stackOf(run)), TreeMap::new, Collectors.toList()));
+      for (List<Run> group : alike.values()) {
         answer.append("ran").append(followed.frame);
-        answer.append("times\t").append(followed.runs.getAndSet(0)).append('\n');
-        answer.append(frames.lines(frames.of(stack.getStackTrace())));
+        answer.append("times\t").append(Math.round(runsOfEach * group.size())).append('\n');
+        answer.append("request\t").append(group.get(0).request).append('\n');
+        answer.append(frames.lines(stackOf(group.get(0))));
       }
     }
     return answer.toString();
+  }
+
+  private List<StackTraceElement> stackOf(Run run) {
+    return frames.of(run.stack.getStackTrace());
+  }
+
+  private static List<Run> takeSamples(Followed followed) {
+    return IntStream.range(0, MOST_SAMPLES)
+        .mapToObj(slot -> followed.samples.getAndSet(slot, null))
+        .filter(Objects::nonNull)
+        .collect(Collectors.toList());
   }
 
   void end() {
@@ -107,7 +141,7 @@ public final class Follower {
     }
     for (Followed followed : own) {
       followed.isFollowed = false;
-      followed.stack = null;
+      takeSamples(followed);
     }
   }
 

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
  *   <li>{@code runs}: those of them that have run since this was last asked.
  *   <li>{@code registries}: the class to which the sampler is to hand them, if there are any.
  *   <li>{@code routes PATH}: a spec of the app under this path.
+ *   <li>{@code release}: what tells this build of the app from another.
  *   <li>{@code requests MILLISECONDS CLASS:METHOD:LINE...}: the requests that run this stack.
  * </ul>
  */
@@ -53,6 +54,8 @@ final class Questions implements AutoCloseable {
         return lines("class", Stream.of(Instances.class.getName()).filter(any -> hasAny));
       case "routes":
         return lines("spec", Stream.of(routes(words[1])));
+      case "release":
+        return Release.describe(instrumentation, app);
       case "requests":
         return lines("request", requests(words).stream());
       case "map":

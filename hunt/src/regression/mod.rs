@@ -1,5 +1,7 @@
 //! The regression test that a leak gets; `docs/formats.md` describes the file.
 
+mod by_hand;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::io;
@@ -10,10 +12,9 @@ use serde::{Deserialize, Serialize};
 use traffic::{PASSWORD_VARIABLE, Provoking, Routine};
 use url::Url;
 
-use crate::{Error, Options};
+use crate::{Error, Options, documents};
 
 const FORMAT_VERSION: u64 = 1;
-const MAX_BYTES: u64 = 64 * 1024 * 1024;
 const MAX_NAME_LENGTH: usize = 80;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,7 +27,8 @@ pub(crate) struct RegressionTest {
     /// Other leaks of the same rounds, which have tests of their own.
     #[serde(default)]
     pub(crate) ignore: BTreeSet<String>,
-    pub(crate) url: Url,
+    #[serde(default)]
+    pub(crate) url: Option<Url>,
     /// From the test's folder. It runs if there are no requests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) script: Option<PathBuf>,
@@ -52,13 +54,9 @@ pub(crate) struct Requests {
 impl Requests {
     /// Takes passwords and tokens from the environment. A header of the user's may stand in for a token.
     pub(crate) fn fill_in_secrets(&mut self, options: &Options, run: &Run) -> Result<(), Error> {
-        let own = |name: &str| match name {
-            PASSWORD_VARIABLE => options.password_variable.as_deref().unwrap_or(name).to_owned(),
-            _ => name.to_owned(),
-        };
-        let missing = self.routine.fill_in_secrets(|name| std::env::var(own(name)).ok());
-        if missing.iter().any(|name| name == PASSWORD_VARIABLE) {
-            let variable = own(PASSWORD_VARIABLE);
+        let missing = fill_in_secrets(&mut self.routine, options);
+        let variable = variable_for(PASSWORD_VARIABLE, options);
+        if missing.iter().any(|name| name == variable) {
             return Err(Error::Use(format!(
                 "this test signs in; put the password into the environment variable {variable}"
             )));
@@ -69,23 +67,33 @@ impl Requests {
     }
 }
 
+/// Gives the environment variables that it needs and that are not set.
+pub(crate) fn fill_in_secrets(routine: &mut Routine, options: &Options) -> Vec<String> {
+    let missing = routine.fill_in_secrets(|name| std::env::var(variable_for(name, options)).ok());
+    missing.iter().map(|name| variable_for(name, options).into()).collect()
+}
+
+fn variable_for<'o>(name: &'o str, options: &'o Options) -> &'o str {
+    options.password_variable.as_deref().filter(|_| name == PASSWORD_VARIABLE).unwrap_or(name)
+}
+
 impl RegressionTest {
     pub(crate) fn new(
         finding: &Finding,
         url: &Url,
-        script: &str,
+        script: Option<&str>,
         requests: Option<Requests>,
     ) -> io::Result<Self> {
-        let (leak, script) = (finding.headline.clone(), Some(fs::canonicalize(script)?));
-        Ok(Self { leak, script, ..Self::of_requests(url, requests)? })
+        let (leak, script) = (finding.headline.clone(), script.map(fs::canonicalize).transpose()?);
+        Ok(Self { leak, script, ..Self::of_requests(url, requests) })
     }
 
     /// One that was written for no particular leak.
-    pub(crate) fn of_requests(url: &Url, requests: Option<Requests>) -> io::Result<Self> {
+    pub(crate) fn of_requests(url: &Url, requests: Option<Requests>) -> Self {
         // The address may hold a login.
-        let url = url.origin().ascii_serialization().parse().map_err(io::Error::other)?;
+        let url = url.origin().ascii_serialization().parse().ok();
         let (leak, ignore, script) = Default::default();
-        Ok(Self { format_version: FORMAT_VERSION, leak, ignore, url, script, requests })
+        Self { format_version: FORMAT_VERSION, leak, ignore, url, script, requests }
     }
 
     pub(crate) fn is_one(path: &Path) -> bool {
@@ -94,30 +102,15 @@ impl RegressionTest {
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u64,
-        }
         let refuse = |why: String| Error::Use(format!("{}: {why}", path.display()));
-        if path.metadata().map_err(|error| refuse(error.to_string()))?.len() > MAX_BYTES {
-            return Err(refuse("the limit for a regression test is 64 MiB".into()));
-        }
-        let text = fs::read_to_string(path).map_err(|error| refuse(error.to_string()))?;
-        let text = text.trim_start_matches('\u{feff}');
-        let bad = |error: serde_json::Error| refuse(format!("not a regression test: {error}"));
-        let Versioned { format_version } = serde_json::from_str(text).map_err(bad)?;
-        if format_version > FORMAT_VERSION {
-            return Err(refuse(format!(
-                "it has format version {format_version}, which needs a newer leakhound"
-            )));
-        }
-        let mut test: Self = serde_json::from_str(text).map_err(bad)?;
+        let document = documents::read(path, "a regression test", FORMAT_VERSION).map_err(refuse)?;
+        let mut test: Self = by_hand::read(document).map_err(refuse)?;
         if test
             .requests
             .as_ref()
             .map_or(test.script.is_none(), |r| r.set_up_steps >= r.routine.len())
         {
-            return Err(refuse("it has no step to repeat".into()));
+            return Err(refuse("it has no step to repeat; list them under `requests`".into()));
         }
         if let Some(Requests { provocation: Some(own), set_up_steps, routine, .. }) = &test.requests
         {
@@ -136,12 +129,8 @@ impl RegressionTest {
     /// Writes it into `folder`, under a name that is the same in every run.
     pub(crate) fn write(mut self, folder: &Path, fingerprint: &str) -> io::Result<PathBuf> {
         fs::create_dir_all(folder)?;
-        let script = self
-            .script
-            .as_ref()
-            .and_then(|own| own.file_stem())
-            .unwrap_or_default()
-            .to_string_lossy();
+        let script = self.script.as_ref().and_then(|own| own.file_stem());
+        let script = script.unwrap_or("requests".as_ref()).to_string_lossy();
         let class_and_member = self.leak.rmatch_indices('.').nth(1).map_or(0, |(at, _)| at + 1);
         let name = format!("{script}-{}", &self.leak[class_and_member..]);
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);

@@ -1,14 +1,18 @@
 //! Writes a ruling out as a finding.
 
-use heap::Unit;
+mod places;
+
+use heap::{Growth, Unit};
 use jvm_probe::Bound;
 use run::{Exhaustion, Finding, Frame, Kind, Verdict};
 use sha2::{Digest, Sha256};
 
-use crate::evidence::{Course, Evidence, Gauge, Resource, Work};
+use crate::evidence::{Course, Evidence, Gauge, Resource, Store, Work};
 use crate::hint::{hint, holds_virtual_threads};
 use crate::judge::{Ruling, Suspect, rounds_of};
 use crate::sensors::Sensors;
+
+pub(crate) use places::places;
 
 /// A chart needs no more points.
 const MOST_SIZES: usize = 60;
@@ -121,7 +125,7 @@ fn add_stores(finding: &mut Finding, gauge: &Gauge, suspect: &Suspect) {
 }
 
 fn stored_at<'g>(gauge: &'g Gauge, suspect: &Suspect) -> Option<&'g Vec<Frame>> {
-    gauge.stored_at.get(suspect.work.as_ref()?).map(|(_, stack)| stack)
+    gauge.main_store(suspect.work.as_ref()?).map(|store| &store.stack)
 }
 
 fn add_native_memory<'s>(
@@ -141,23 +145,28 @@ fn add_native_memory<'s>(
     }
 }
 
-fn add_holders(finding: &mut Finding, evidence: &Evidence, sensors: &Sensors, ruling: &Ruling) {
-    let mut names: Vec<&str> = Vec::new();
+/// The members that are holders, one for each field.
+fn holders<'s>(sensors: &'s Sensors, ruling: &'s Ruling) -> Vec<(&'s Suspect, &'s Growth)> {
+    let mut all: Vec<(_, &Growth)> = Vec::new();
     for member in std::iter::once(&ruling.suspect).chain(&ruling.effects) {
         let Some(growth) = sensors.growth(member.gauge) else { continue };
         // A chain that runs through a growing collection adds neither a name nor bytes.
-        if names.contains(&growth.holder.as_str())
-            || (growth.unit == Unit::Links && !names.is_empty())
-        {
-            continue;
+        let is_part_of_another = growth.unit == Unit::Links && !all.is_empty();
+        if !is_part_of_another && all.iter().all(|(_, known)| known.holder != growth.holder) {
+            all.push((member, growth));
         }
-        if names.is_empty() {
+    }
+    all
+}
+
+fn add_holders(finding: &mut Finding, evidence: &Evidence, sensors: &Sensors, ruling: &Ruling) {
+    for (position, (member, growth)) in holders(sensors, ruling).into_iter().enumerate() {
+        if position == 0 {
             (finding.holder, finding.path) = (Some(growth.holder.clone()), growth.path.clone());
             finding.also_held_by = growth.also_held_by.clone();
         } else {
             finding.also_held_by.push(growth.holder.clone());
         }
-        names.push(&growth.holder);
         let gauge = &evidence.gauges[member.gauge];
         if let Some(rate) = rate(evidence, member) {
             *finding.bytes_per_round.get_or_insert(0.0) += gauge.weight(rate).round();
@@ -172,12 +181,9 @@ fn add_holders(finding: &mut Finding, evidence: &Evidence, sensors: &Sensors, ru
 
 fn add_work(finding: &mut Finding, evidence: &Evidence, gauge: &Gauge, work: &Work) {
     let (variant, course) = (&evidence.variants[work.variant], gauge.course(work));
-    let steps = work.part.as_ref().map_or(variant.steps(), |part| part.steps.clone());
-    let is_one_step = work.part.is_some() || steps.len() == 1;
-    let last = steps.last().filter(|_| is_one_step).map(|at| &variant.outline.steps[at]);
     finding.provocation = variant.provocation;
-    finding.step = last.map(|step| step.name.clone());
-    finding.inputs = work.part.iter().flat_map(|part| part.inputs.clone()).collect();
+    finding.step = step_of(evidence, work, gauge.main_store(work));
+    finding.inputs = inputs_of(work);
     finding.rounds_observed = Some(rounds_of(gauge, work, course));
     // Other work may have added to it in between, which is no part of this course.
     let now = gauge.reading.map_or(0, |(_, size)| size);
@@ -188,6 +194,18 @@ fn add_work(finding: &mut Finding, evidence: &Evidence, gauge: &Gauge, work: &Wo
         (rounds, size) = (rounds + sum.repetitions, size + sum.gain);
         finding.sizes.push((rounds, size.max(0) as u64));
     }
+}
+
+fn step_of(evidence: &Evidence, work: &Work, store: Option<&Store>) -> Option<String> {
+    let variant = &evidence.variants[work.variant];
+    let steps = work.part.as_ref().map_or(variant.steps(), |part| part.steps.clone());
+    let is_one_step = work.part.is_some() || steps.len() == 1;
+    let last = steps.last().filter(|_| is_one_step).map(|at| &variant.outline.steps[at]);
+    last.map(|step| step.name.clone()).or_else(|| store?.request.clone())
+}
+
+fn inputs_of(work: &Work) -> Vec<String> {
+    work.part.iter().flat_map(|part| part.inputs.clone()).collect()
 }
 
 /// The gain in one repetition, for as long as it grew.
