@@ -67,10 +67,18 @@ fn is_loopback(url: &Url) -> bool {
 
 impl App {
     /// What an app that is launched prints goes to `log`.
-    pub(crate) fn reach(url: &Url, options: &Options, log: Option<&Path>, cancel: &Cancel) -> Result<Self, Error> {
+    pub(crate) fn reach(
+        url: &Url,
+        options: &Options,
+        log: Option<&Path>,
+        cancel: &Cancel,
+    ) -> Result<Self, Error> {
         let port = url.port_or_known_default().unwrap_or_default();
-        let launched =
-            options.launch.as_deref().map(|command| launch(command, port, log, cancel)).transpose()?;
+        let launched = options
+            .launch
+            .as_deref()
+            .map(|command| launch(command, port, log, cancel))
+            .transpose()?;
         let jvm = match (&options.remote, options.pid) {
             (Some((source, heap_bytes)), _) => {
                 let mut access = options.access.clone();
@@ -137,12 +145,9 @@ fn launch(command: &str, port: u16, log: Option<&Path>, cancel: &Cancel) -> Resu
         .wait_for(TIME_TO_LAUNCH, || is_listening().then_some(Ok(())).or(failure().map(Err)))
     {
         Some(Ok(())) => Ok(process),
-        Some(Err(exit)) => {
-            Err(Error::Launch(format!("the app ended with {exit}:\n{}", output())))
+        Some(Err(exit)) => Err(Error::Launch(format!("the app ended with {exit}:\n{}", output()))),
+        None => {
+            Err(Error::Launch(format!("the app does not listen on port {port}:\n{}", output())))
         }
-        None => Err(Error::Launch(format!(
-            "the app does not listen on port {port}:\n{}",
-            output()
-        ))),
     }
 }

@@ -155,7 +155,9 @@ pub fn soak(
         };
         if options.url.is_none() {
             let file = file.display();
-            return Err(Error::Use(format!("{file} has no `url`; add the app's address, or give it with --url")));
+            return Err(Error::Use(format!(
+                "{file} has no `url`; add the app's address, or give it with --url"
+            )));
         }
         requests.fill_in_secrets(&options, run)?;
         let (context, ()) =
@@ -275,7 +277,8 @@ fn with_suite(
         || has_scripts.then(|| Tools::find(options, &suite.scripts, cancel)).transpose();
     let (context, tools) =
         start(command, suite.names(), suite.first_url(), budget, call, find_tools)?;
-    let is_stored = ways_in.as_ref().is_some_and(|own| !has_scripts && !own.has_users_traffic(options));
+    let is_stored =
+        ways_in.as_ref().is_some_and(|own| !has_scripts && !own.has_users_traffic(options));
     let release = is_stored.then(|| Release::of(&context));
     let recalled = release.as_ref().and_then(|own| Recalled::find(&context, own));
     ways_in.take_if(|_| recalled.as_ref().is_some_and(Recalled::needs_no_search));

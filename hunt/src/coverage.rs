@@ -291,8 +291,13 @@ mod tests {
             routes.iter().for_each(|route| request(&mut coverage, script, route));
         }
         let steps = [Some("GET /items/7".into())];
-        let outcome =
-            |status| Outcome { status, repetitions: 9, reason: None, leaking_steps: &steps, provocations: &[] };
+        let outcome = |status| Outcome {
+            status,
+            repetitions: 9,
+            reason: None,
+            leaking_steps: &steps,
+            provocations: &[],
+        };
 
         coverage.conclude("a.py", &outcome(Status::Leaks));
         coverage.conclude("b.py", &outcome(Status::Failed));

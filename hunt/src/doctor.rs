@@ -31,7 +31,8 @@ pub fn doctor(options: &Options, cancel: &Cancel) -> Vec<Check> {
     let mut checks = vec![check("browser", try_browser(options, cancel)), check("python", python)];
     match (&options.url, options.pid.and_then(jvm_probe::Pid::new)) {
         (Some(url), _) => {
-            let app = check_address(url, options).and_then(|()| App::reach(url, options, None, cancel));
+            let app =
+                check_address(url, options).and_then(|()| App::reach(url, options, None, cancel));
             checks.push(check("jvm", app.and_then(|app| try_app(&app, options))));
         }
         (None, Some(pid)) => {

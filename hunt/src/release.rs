@@ -24,7 +24,8 @@ impl Release {
         // A spec's address has the app's port, which may be another one each night.
         let port = url.port_or_known_default().unwrap_or_default().to_string();
         let settings = (url.path(), login, avoid, allow, allowed_origins, pool, openapi, flags);
-        let classes = context.app.attached().and_then(|jvm| jvm.app_classes(&options.packages).ok());
+        let classes =
+            context.app.attached().and_then(|jvm| jvm.app_classes(&options.packages).ok());
         let build = classes.and_then(|own| own.release().ok()?).map(|(files, arguments)| {
             let mut routes = ways_in::routes(context).map(|spec| spec.routes()).unwrap_or_default();
             routes.sort();

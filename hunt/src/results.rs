@@ -81,12 +81,13 @@ impl<'a> Results<'a> {
 
     /// Whether the user passes over it, or the running regression test leaves it to another.
     pub(crate) fn ignores(&self, headline: &str) -> bool {
-        let is_ignored = self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(headline))
-            || self
-                .suspects
-                .as_ref()
-                .is_some_and(|all| !all.iter().any(|own| may_be_called(own, headline)))
-            || self.context.options.ignores(headline);
+        let is_ignored =
+            self.running_test.as_ref().is_some_and(|(_, ignore)| ignore.contains(headline))
+                || self
+                    .suspects
+                    .as_ref()
+                    .is_some_and(|all| !all.iter().any(|own| may_be_called(own, headline)))
+                || self.context.options.ignores(headline);
         self.passed_over.borrow_mut().extend(is_ignored.then(|| headline.into()));
         is_ignored
     }
@@ -148,7 +149,12 @@ impl<'a> Results<'a> {
         }
     }
 
-    pub(crate) fn note_provocations(&mut self, script: &str, tried: &[Provocation], untried: &[Provocation]) {
+    pub(crate) fn note_provocations(
+        &mut self,
+        script: &str,
+        tried: &[Provocation],
+        untried: &[Provocation],
+    ) {
         self.record(script).provocations = tried.to_vec();
         let conditions: Vec<&str> = untried.iter().map(|own| own.condition()).collect();
         self.record(script).untried = (!conditions.is_empty())
@@ -184,7 +190,8 @@ impl<'a> Results<'a> {
             record.leaked_bytes += cause.finding.bytes_per_round.unwrap_or(0.0);
             record.leaking_steps.push(cause.finding.step.clone());
         }
-        let is_news = self.told.get(&cause.finding.fingerprint).is_none_or(|told| verdict < told.verdict);
+        let is_news =
+            self.told.get(&cause.finding.fingerprint).is_none_or(|told| verdict < told.verdict);
         if !is_news || self.ignores(&cause.finding.headline) {
             return;
         } else if verdict <= Verdict::Inconclusive {
@@ -249,7 +256,9 @@ impl<'a> Results<'a> {
                 self.add_test(None, finding, Some(requests()?))
             }
             (None, _) if self.is_driven => None,
-            (None, Verdict::Leak) => self.add_test(Some(script), finding, requests()).or(Some(script.into())),
+            (None, Verdict::Leak) => {
+                self.add_test(Some(script), finding, requests()).or(Some(script.into()))
+            }
             (None, _) => Some(script.into()),
         }
     }
@@ -305,7 +314,13 @@ impl<'a> Results<'a> {
             record.unvaried.iter().chain(untried).cloned().reduce(|all, one| all + "; " + &one);
         let (reason, leaking_steps) = (error.clone().or(limits), &record.leaking_steps);
         let provocations = &record.provocations;
-        let outcome = Outcome { status: own_status, repetitions: rounds, reason, leaking_steps, provocations };
+        let outcome = Outcome {
+            status: own_status,
+            repetitions: rounds,
+            reason,
+            leaking_steps,
+            provocations,
+        };
         self.coverage.conclude(script, &outcome);
         let mut tested = Tested::default();
         (tested.name, tested.status, tested.rounds, tested.error) =
@@ -339,7 +354,8 @@ impl<'a> Results<'a> {
             ("path id", options.vary_addresses),
             ("query ", options.vary_addresses),
         ];
-        own.inputs = inputs.iter().filter(|(_, is_varied)| !is_varied).map(|own| own.0.into()).collect();
+        own.inputs =
+            inputs.iter().filter(|(_, is_varied)| !is_varied).map(|own| own.0.into()).collect();
         if own != run::PassedOver::default() {
             self.context.run.emit(Event::PassedOver(own));
         }

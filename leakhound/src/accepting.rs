@@ -17,7 +17,8 @@ pub fn accept(arguments: Accept, settings: &Settings, output: Output) -> anyhow:
         .or(settings.baseline.clone())
         .unwrap_or("leakhound-baseline.toml".into());
     let report = Report::open(&arguments.run)?;
-    let leaks = arguments.expires.iter().try_fold(Baseline::of(&report), |own, day| own.until(day))?;
+    let leaks =
+        arguments.expires.iter().try_fold(Baseline::of(&report), |own, day| own.until(day))?;
     let old = file.exists().then(|| files::read(&file, str::parse::<String>)).transpose()?;
     let (mut text, mut added, mut removed) = (old.unwrap_or_default(), Vec::new(), Vec::new());
     let in_file = || file.display().to_string();
@@ -36,7 +37,8 @@ pub fn accept(arguments: Accept, settings: &Settings, output: Output) -> anyhow:
         output.say("wrote", &copy.display().to_string());
     }
     let lines = added.iter().map(|name| format!("accepted  {name}\n"));
-    let lines: String = lines.chain(removed.iter().map(|name| format!("removed   {name}\n"))).collect();
+    let lines: String =
+        lines.chain(removed.iter().map(|name| format!("removed   {name}\n"))).collect();
     output.result(
         json!({ "baseline": file.to_string_lossy(), "accepted": added, "removed": removed }),
         &report::printable(&lines),

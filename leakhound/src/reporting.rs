@@ -30,13 +30,7 @@ impl Reporter {
         let (baseline, catalogue) = named.map(|path| read_baseline(path)).transpose()?.unzip();
         let folder = flags.reports.or(settings.reports.clone());
         folder.iter().try_for_each(|own| files::check_output(&own.join(PAGE), &[] as &[&str]))?;
-        Ok(Self {
-            sources: Sources::under(folders)?,
-            baseline,
-            catalogue,
-            folder,
-            output,
-        })
+        Ok(Self { sources: Sources::under(folders)?, baseline, catalogue, folder, output })
     }
 
     /// With a baseline, a hunt starts from its catalogue or from that of the latest hunt.

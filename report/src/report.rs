@@ -109,8 +109,10 @@ impl Report {
             Outcome::Misuse => "Could not run".into(),
             Outcome::Incomplete if self.is_running && !has_leak => "Nothing found so far".into(),
             _ => {
-                let accepted = self.whole.with(Verdict::Leak).filter(|own| self.excuse(own).is_some());
-                let changed = self.comparison.as_ref().and_then(|own| own.headline(accepted.count()));
+                let accepted =
+                    self.whole.with(Verdict::Leak).filter(|own| self.excuse(own).is_some());
+                let changed =
+                    self.comparison.as_ref().and_then(|own| own.headline(accepted.count()));
                 changed.unwrap_or_else(|| text::headline(&self.whole))
             }
         }

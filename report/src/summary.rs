@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use run::{
-    Attached, Checkpoint, Cost, CoveredAction, Event, Finding, Finished, PassedOver, Place, Profiled, Sample, Score,
-    Started, Status, Tested, Verdict, Walk,
+    Attached, Checkpoint, Cost, CoveredAction, Event, Finding, Finished, PassedOver, Place,
+    Profiled, Sample, Score, Started, Status, Tested, Verdict, Walk,
 };
 use serde_json::{Value, json};
 
@@ -128,9 +128,11 @@ impl Summary {
                 // Each shard may have met another place of one leak.
                 Some(own) => {
                     let is_new = |place: &&Place| {
-                        place.stored_at.is_empty() || own.places.iter().all(|known| known.stored_at != place.stored_at)
+                        place.stored_at.is_empty()
+                            || own.places.iter().all(|known| known.stored_at != place.stored_at)
                     };
-                    own.places.extend(finding.places.iter().filter(is_new).cloned().collect::<Vec<_>>());
+                    own.places
+                        .extend(finding.places.iter().filter(is_new).cloned().collect::<Vec<_>>());
                 }
                 None => self.findings.push(finding),
             }

@@ -75,7 +75,9 @@ impl Terminal {
             Event::Suspected(finding) => self.say(&text::suspect(finding)),
             Event::Progress(progress) => self.show_progress(progress),
             Event::Found(finding) if was_told => {
-                text::further_places(finding, &self.summary).iter().for_each(|own| self.result(own));
+                text::further_places(finding, &self.summary)
+                    .iter()
+                    .for_each(|own| self.result(own));
             }
             Event::Found(finding) if finding.verdict == Verdict::Leak => {
                 self.result(&text::finding(finding, &self.summary))

@@ -19,7 +19,11 @@ struct Night {
 impl Night {
     fn usual() -> Self {
         Self {
-            actions: vec![("GET /search", "leaks"), ("GET /help", "clean"), ("POST /pay", "untested")],
+            actions: vec![
+                ("GET /search", "leaks"),
+                ("GET /help", "clean"),
+                ("POST /pay", "untested"),
+            ],
             places: vec![("lib.Registry.meters", SEARCH, "GET /search", 716.0)],
             started: json!({ "event": "started", "command": "hunt" }),
             events: Vec::new(),
@@ -76,7 +80,9 @@ impl Night {
     fn answer(&self, baseline: &str) -> String {
         let document = self.against(baseline).to_json();
         let lists = ["new", "worse", "expired", "fixed", "unsettled", "lost"];
-        let entries = lists.map(|own| format!(" {own}").repeat(document["baseline"][own].as_array().unwrap().len()));
+        let entries = lists.map(|own| {
+            format!(" {own}").repeat(document["baseline"][own].as_array().unwrap().len())
+        });
         format!("{}{}", document["exit_code"], entries.concat())
     }
 
@@ -127,9 +133,12 @@ fn other_code_that_fills_an_accepted_holder_is_a_new_leak() {
         (own.actions[0].1, own.actions[1].1) = ("clean", "leaks");
     });
     assert_eq!(instead.answer(BASELINE), "1 new fixed");
-    let beside = Night::after(|own| own.places.push(("lib.Registry.meters", shared, "GET /search", 9.0)));
+    let beside =
+        Night::after(|own| own.places.push(("lib.Registry.meters", shared, "GET /search", 9.0)));
     assert_eq!(beside.answer(BASELINE), "1 new");
-    let another = Night::after(|own| own.places[0] = ("app.Log.lines", &["app.Log.add", "app.Search.find"], "GET /search", 716.0));
+    let another = Night::after(|own| {
+        own.places[0] = ("app.Log.lines", &["app.Log.add", "app.Search.find"], "GET /search", 716.0)
+    });
     assert_eq!(another.answer(BASELINE), "1 new fixed");
 }
 
@@ -138,9 +147,17 @@ fn each_format_points_at_the_place_that_is_new() {
     let report = with_a_second_place().against(BASELINE);
     let result = &report.to_sarif()["runs"][0]["results"][0];
 
-    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "app/Help.java");
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "app/Help.java"
+    );
     assert_eq!(report.headline(), "1 new leak");
-    for text in [report.to_text(), report.to_markdown(), report.to_junit().unwrap(), report.to_html().unwrap()] {
+    for text in [
+        report.to_text(),
+        report.to_markdown(),
+        report.to_junit().unwrap(),
+        report.to_html().unwrap(),
+    ] {
         assert!(text.contains("stored at Help.show(Help.java:7)"), "{text}");
     }
 }
@@ -148,16 +165,30 @@ fn each_format_points_at_the_place_that_is_new() {
 #[test]
 fn a_leak_may_grow_within_its_tolerance_and_until_its_day() {
     let keeping = |bytes| Night::after(|own| own.places[0].3 = bytes);
-    for (bytes, answer) in [(100.0, "0"), (1_070.0, "0"), (1_080.0, "1 worse"), (24_000.0, "1 worse")] {
+    for (bytes, answer) in
+        [(100.0, "0"), (1_070.0, "0"), (1_080.0, "1 worse"), (24_000.0, "1 worse")]
+    {
         assert_eq!(keeping(bytes).answer(BASELINE), answer, "{bytes}");
     }
     assert_eq!(keeping(2_000.0).answer(&BASELINE.replace("tolerance = 0.5", "tolerance = 2")), "0");
-    assert!(keeping(24_000.0).against(BASELINE).to_text().contains("+24.0 kB a round, and +1 entry, +716 B a round was accepted"));
+    assert!(
+        keeping(24_000.0)
+            .against(BASELINE)
+            .to_text()
+            .contains("+24.0 kB a round, and +1 entry, +716 B a round was accepted")
+    );
     for day in ["2020-01-31", "'2020-01-31'"] {
         assert_eq!(Night::usual().answer(&BASELINE.replace("2999-12-31", day)), "1 expired");
     }
-    for (old, new, cause) in [("2999-12-31", "'31.12.2999'", "is no day"), ("0.5", "-1", "`tolerance`")] {
-        assert!(Baseline::from_toml(&BASELINE.replace(old, new)).unwrap_err().to_string().contains(cause));
+    for (old, new, cause) in
+        [("2999-12-31", "'31.12.2999'", "is no day"), ("0.5", "-1", "`tolerance`")]
+    {
+        assert!(
+            Baseline::from_toml(&BASELINE.replace(old, new))
+                .unwrap_err()
+                .to_string()
+                .contains(cause)
+        );
     }
 }
 
@@ -165,13 +196,23 @@ fn a_leak_may_grow_within_its_tolerance_and_until_its_day() {
 fn an_action_that_was_tested_must_be_tested_again() {
     assert_eq!(Night::usual().answer(BASELINE), "0");
     assert_eq!(Night::usual().answer(&BASELINE.replace("POST /pay", "POST /other")), "3");
-    assert_eq!(Night::usual().answer(&BASELINE.replace("bank.\"", "bank.\"\nexpires = 2020-01-31")), "3");
-    for (status, answer) in [("untested", "3 lost"), ("inconclusive", "3 lost"), ("skipped", "0 lost")] {
+    assert_eq!(
+        Night::usual().answer(&BASELINE.replace("bank.\"", "bank.\"\nexpires = 2020-01-31")),
+        "3"
+    );
+    for (status, answer) in
+        [("untested", "3 lost"), ("inconclusive", "3 lost"), ("skipped", "0 lost")]
+    {
         assert_eq!(Night::after(|own| own.actions[1].1 = status).answer(BASELINE), answer);
     }
     let gone = Night::after(|own| _ = own.actions.remove(1));
     assert_eq!(gone.answer(BASELINE), "3 lost");
-    assert!(gone.against(BASELINE).to_junit().unwrap().contains("<error message=\"gone: it was tested before"));
+    assert!(
+        gone.against(BASELINE)
+            .to_junit()
+            .unwrap()
+            .contains("<error message=\"gone: it was tested before")
+    );
     assert_eq!(gone.answer(&gone.accept(BASELINE, &["GET /help"])), "0");
     let refused = Night::after(|own| own.actions[1].1 = "untested");
     assert_eq!(refused.answer(&refused.accept(BASELINE, &[])), "0");
@@ -179,18 +220,26 @@ fn an_action_that_was_tested_must_be_tested_again() {
 
 #[test]
 fn only_all_shards_together_or_the_same_soak_can_lose_an_action() {
-    let part = |started: Value| Night::after(|own| (own.started, own.actions) = (started, vec![own.actions[0]]));
-    let shard = |number| part(json!({ "event": "started", "command": "hunt", "shard": [number, 2] }));
+    let part = |started: Value| {
+        Night::after(|own| (own.started, own.actions) = (started, vec![own.actions[0]]))
+    };
+    let shard =
+        |number| part(json!({ "event": "started", "command": "hunt", "shard": [number, 2] }));
     assert_eq!(shard(1).answer(BASELINE), "0");
     assert_eq!(part(json!({ "event": "started", "command": "soak" })).answer(BASELINE), "0");
     let both = shard(1).report().merged_with(shard(2).report());
-    assert_eq!(both.compared_with(&Baseline::from_toml(BASELINE).unwrap()).outcome(), Outcome::Incomplete);
+    assert_eq!(
+        both.compared_with(&Baseline::from_toml(BASELINE).unwrap()).outcome(),
+        Outcome::Incomplete
+    );
 }
 
 #[test]
 fn a_leak_that_was_not_looked_for_is_not_fixed() {
     assert_eq!(mended().answer(BASELINE), "0 fixed");
-    for passed_over in [json!({ "headlines": ["lib.Registry.meters"] }), json!({ "inputs": ["typed "] })] {
+    for passed_over in
+        [json!({ "headlines": ["lib.Registry.meters"] }), json!({ "inputs": ["typed "] })]
+    {
         let mut night = mended();
         night.events.push(passed_over);
         night.events[0]["event"] = "passed_over".into();
@@ -208,11 +257,22 @@ fn an_accepted_finding_keeps_its_verdict_in_the_summary_and_raises_no_alert() {
     let mut night = Night::usual();
     assert_eq!(night.against(BASELINE).headline(), "No new leaks; 1 accepted");
     assert_eq!(night.against(BASELINE).to_sarif()["runs"][0]["results"], json!([]));
-    night.events.push(json!({ "event": "found", "verdict": "inconclusive", "fingerprint": "0123456789abcdef" }));
-    assert!(night.against(BASELINE).to_markdown().contains("| inconclusive, accepted: `It is restarted"));
+    night.events.push(
+        json!({ "event": "found", "verdict": "inconclusive", "fingerprint": "0123456789abcdef" }),
+    );
+    assert!(
+        night
+            .against(BASELINE)
+            .to_markdown()
+            .contains("| inconclusive, accepted: `It is restarted")
+    );
 
-    let place = &night.against("").to_sarif()["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
-    assert_eq!(*place, json!({ "artifactLocation": { "uri": "run/result.json" }, "region": { "startLine": 1 } }));
+    let place =
+        &night.against("").to_sarif()["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(
+        *place,
+        json!({ "artifactLocation": { "uri": "run/result.json" }, "region": { "startLine": 1 } })
+    );
 }
 
 #[test]
@@ -240,7 +300,10 @@ fn accept_raises_a_rate_only_if_it_is_worse_and_prune_lets_no_mended_leak_come_b
     let keeping = |bytes| Night::after(|own| own.places[0].3 = bytes);
     assert!(keeping(900.0).accept(BASELINE, &[]).contains("bytes_per_round = 716"));
     let raised = keeping(24_000.0).accept(BASELINE, &["Search.find"]);
-    assert_eq!((keeping(24_000.0).answer(&raised), raised.matches("[[accepted]]").count()), ("0".into(), 1));
+    assert_eq!(
+        (keeping(24_000.0).answer(&raised), raised.matches("[[accepted]]").count()),
+        ("0".into(), 1)
+    );
 
     let mut night = mended();
     night.actions[2].1 = "clean";

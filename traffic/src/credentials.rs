@@ -22,10 +22,9 @@ impl Routine {
             }
             let signs_in = names_a_sign_in(&step.name());
             for (field, secret) in &values {
-                let spellings = [("=", Encoding::Form), ("=", Encoding::Plain)].into_iter().chain([
-                    ("\"", Encoding::Json),
-                    ("\n", Encoding::Plain),
-                ]);
+                let spellings = [("=", Encoding::Form), ("=", Encoding::Plain)]
+                    .into_iter()
+                    .chain([("\"", Encoding::Json), ("\n", Encoding::Plain)]);
                 for (before, encoding) in spellings {
                     let spelled = encoding.encode(secret);
                     let has_it = |text: &&mut Text| {
@@ -68,7 +67,8 @@ mod tests {
         for secret in ["sesame", "1234", "YW5u", "crumbs"] {
             assert!(!stored.contains(secret), "{stored}");
         }
-        let mut variables = serde_json::from_str::<Routine>(&stored).unwrap().fill_in_secrets(|_| None);
+        let mut variables =
+            serde_json::from_str::<Routine>(&stored).unwrap().fill_in_secrets(|_| None);
         variables.sort();
         let expected = ["API_KEY", "AUTHORIZATION", "COOKIE", "PASSWORD"];
         assert_eq!(variables, expected.map(|own| format!("LEAKHOUND_{own}")));

@@ -6,7 +6,9 @@ use heap::{Nature, Unit};
 use jvm_probe::Bound;
 use run::{Frame, Kind};
 
-use super::{Activity, CLEAR_GAIN, Period, Purpose, Repeated, Store, Variant, VariantId, Weights, Work};
+use super::{
+    Activity, CLEAR_GAIN, Period, Purpose, Repeated, Store, Variant, VariantId, Weights, Work,
+};
 
 /// Timers and lazy set-up add less than one entry in so many repetitions.
 const REPETITIONS_FOR_AN_ENTRY: i64 = 20;
@@ -301,11 +303,6 @@ impl Gauge {
 
     pub(crate) fn site(&self, work: &Work) -> Option<&Site> {
         self.own_site.as_ref().or_else(|| self.sites.get(work))
-    }
-
-    /// The stack that adds to it most often in this work.
-    pub(crate) fn main_store(&self, work: &Work) -> Option<&Store> {
-        self.stores.get(work)?.first()
     }
 
     pub(crate) fn course(&self, work: &Work) -> Course<'_> {

@@ -1,10 +1,14 @@
 //! Which of the app's code adds to a holder, and what its entries weigh.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use run::Frame;
 
-use super::Work;
+use super::{Gauge, Work};
+
+/// Stores that run more often than this for each entry do not all add one.
+const STORES_FOR_AN_ENTRY: f64 = 1.3;
 
 /// One stack that has added to a holder in a batch.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,6 +44,11 @@ impl Store {
         methods(self) == methods(other)
     }
 
+    fn methods_among(&self, frames: &[Frame]) -> usize {
+        let is_among = |own: &&Frame| frames.iter().any(|other| (&own.class, &own.method) == (&other.class, &other.method));
+        own_frames(&self.stack).iter().filter(is_among).count()
+    }
+
     /// Each of `all` once, the most frequent first.
     pub(crate) fn merged(mut all: Vec<Self>) -> Vec<Self> {
         let most_frequent_first =
@@ -54,6 +63,29 @@ impl Store {
         }
         merged.sort_by(most_frequent_first);
         merged
+    }
+}
+
+impl Gauge {
+    /// The stores of this work that may add entries, the likeliest first, and whether each of them
+    /// does. One that puts a known key into a map adds none.
+    pub(crate) fn adding_stores(&self, work: &Work) -> (Vec<&Store>, bool) {
+        let most = self.course(work).total().rate() * STORES_FOR_AN_ENTRY;
+        let do_all_add = |all: &[&Store]| all.iter().map(|own| own.times_in_a_round).sum::<f64>() <= most;
+        let mut stores: Vec<&Store> = self.stores.get(work).into_iter().flatten().collect();
+        // A trace has seen which stacks make the objects that stay.
+        if let Some(site) = self.site(work).filter(|_| !do_all_add(&stores)) {
+            if stores.iter().any(|own| own.methods_among(&site.first_frames) > 0) {
+                stores.retain(|own| own.methods_among(&site.first_frames) > 0);
+            }
+            stores.sort_by_key(|own| Reverse(own.methods_among(&site.made_at)));
+        }
+        let do_all_add = do_all_add(&stores);
+        (stores, do_all_add)
+    }
+
+    pub(crate) fn main_store(&self, work: &Work) -> Option<&Store> {
+        self.adding_stores(work).0.first().copied()
     }
 }
 

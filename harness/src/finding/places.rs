@@ -33,7 +33,9 @@ pub(crate) fn places(
         own.stored_at = match &place.store {
             Some(store) => own_frames(&store.stack).to_vec(),
             // Its callers may differ from hunt to hunt, and are all one finding.
-            None if !gauge.facts.is_telling() => finding.stored_at.iter().take(1).cloned().collect(),
+            None if !gauge.facts.is_telling() => {
+                finding.stored_at.iter().take(1).cloned().collect()
+            }
             None => Vec::new(),
         };
         own.step = step_of(evidence, &place.work, place.store.as_ref())

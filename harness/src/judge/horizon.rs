@@ -70,14 +70,18 @@ fn horizon(evidence: &Evidence, gauge: &Gauge, work: &Work, course: Course) -> H
     let stays_open = variant.outline.hangs_up && makes(evidence, work.variant, Kind::Socket);
     let most = if stays_open { most.min(MOST_HANG_UPS) } else { most };
     match rounds_to_confirm(evidence, gauge) {
-        Some(few) => Horizon { rounds: rounds.min(most).min(few), seconds: seconds.min(SECONDS_TO_CONFIRM) },
+        Some(few) => {
+            Horizon { rounds: rounds.min(most).min(few), seconds: seconds.min(SECONDS_TO_CONFIRM) }
+        }
         None => Horizon { rounds: rounds.min(most), seconds },
     }
 }
 
 /// The search for a bound need not be made again for a known leak, unless it looks mended.
 fn rounds_to_confirm(evidence: &Evidence, gauge: &Gauge) -> Option<u64> {
-    gauge.rounds_to_confirm.filter(|_| evidence.terms.rounds.is_none() && !is_built_like_a_cache(gauge))
+    gauge
+        .rounds_to_confirm
+        .filter(|_| evidence.terms.rounds.is_none() && !is_built_like_a_cache(gauge))
 }
 
 fn is_built_like_a_cache(gauge: &Gauge) -> bool {

@@ -29,8 +29,8 @@ pub use horizon::ROUNDS_FOR_A_LEAK;
 pub(crate) use horizon::rounds_of;
 pub use one_dump::judge_one_dump;
 pub use outcomes::blame_for;
-pub(crate) use places::{Place, places_of};
 pub(crate) use outcomes::{Outcome, outcomes};
+pub(crate) use places::{Place, places_of};
 pub(crate) use pools::REQUESTS_FOR_A_LEAK;
 pub(crate) use watched::{Circumstances, Point, Series, judge_watched};
 

@@ -8,8 +8,6 @@ use crate::evidence::{Evidence, Gauge, GaugeId, Purpose, Store, VariantId, Work}
 
 /// Each costs a dump.
 const MOST_WEIGHED: usize = 8;
-/// Stores that run more often than this for each entry do not all add one.
-const STORES_FOR_AN_ENTRY: f64 = 1.3;
 const SECONDS_FOR_WEIGHING: f64 = 2.0;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +25,8 @@ pub(crate) struct Place {
 pub(crate) fn places_of(evidence: &Evidence, leak: &Ruling) -> (Vec<Place>, Option<Need>) {
     let (id, gauge) = (leak.suspect.gauge, &evidence.gauges[leak.suspect.gauge]);
     let Some(own) = &leak.suspect.work else { return (Vec::new(), None) };
-    let mut search = Search { evidence, id, gauge, places: Vec::new(), seen: Vec::new(), need: None };
+    let mut search =
+        Search { evidence, id, gauge, places: Vec::new(), seen: Vec::new(), need: None };
     search.add_work(own);
     // What all code shares has a finding for each method that fills it.
     if gauge.facts.is_telling() {
@@ -123,8 +122,8 @@ impl<'e> Search<'e> {
             return;
         }
         let stores = self.stores_of(work);
-        let times: f64 = stores.iter().map(|store| store.times_in_a_round).sum();
-        let do_all_add = times <= self.gauge.course(work).total().rate() * STORES_FOR_AN_ENTRY;
+        let (adding, do_all_add) = self.gauge.adding_stores(work);
+        let times: f64 = adding.iter().map(|store| store.times_in_a_round).sum();
         let is_known = self.join(work.variant, stores);
         let place = |store: Option<&Store>, share| Place {
             work: work.clone(),
@@ -132,7 +131,7 @@ impl<'e> Search<'e> {
             share,
             other_variants: Vec::new(),
         };
-        let mut new = stores.iter().filter(|store| !self.is_seen(store));
+        let mut new = adding.iter().copied().filter(|store| !self.is_seen(store));
         let mut places: Vec<Place> = match do_all_add {
             true => new.map(|own| place(Some(own), own.times_in_a_round / times)).collect(),
             false => Vec::from_iter(new.next().map(|own| place(Some(own), 1.0))),
@@ -141,7 +140,7 @@ impl<'e> Search<'e> {
         let is_regular = |own: &Place| own.share * times >= 0.25 || own.share >= 0.25;
         places.retain(is_regular);
         if places.is_empty() && !is_known {
-            places.push(place(stores.first(), 1.0));
+            places.push(place(adding.first().copied(), 1.0));
         }
         self.places.extend(places);
         self.seen.extend(stores);

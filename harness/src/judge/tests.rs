@@ -4,7 +4,9 @@ use jvm_probe::Bound;
 use run::{Frame, Kind, Provocation, Verdict};
 
 use super::{Judgement, Need, Ruling, Suspect, judge, outcomes, places_of};
-use crate::evidence::{Activity, Code, Evidence, Facts, Purpose, Repeated, Store, Terms, Variant, Work};
+use crate::evidence::{
+    Activity, Code, Evidence, Facts, Purpose, Repeated, Store, Terms, Variant, Work,
+};
 use crate::{Length, Listing, Outline, Step};
 
 const USUAL: usize = 0;

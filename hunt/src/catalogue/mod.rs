@@ -285,7 +285,11 @@ impl Catalogue for Actions<'_> {
 
     fn rounds_to_confirm(&self, holder: &str) -> Option<u64> {
         let is_accepted = self.context.options.accepted_holders.iter().any(|own| own == holder);
-        is_accepted.then_some(if self.is_unchanged { ROUNDS_FOR_A_LEAK } else { ROUNDS_AFTER_A_CHANGE })
+        is_accepted.then_some(if self.is_unchanged {
+            ROUNDS_FOR_A_LEAK
+        } else {
+            ROUNDS_AFTER_A_CHANGE
+        })
     }
 
     fn tell(&mut self, news: News) {

@@ -8,9 +8,9 @@ use harness::Listing;
 use run::{CoveredAction, Status};
 use traffic::Recipe;
 
+use super::Actions;
 use super::fallback::Waiting;
 use super::stored::{ByRequests, Stored};
-use super::Actions;
 use crate::context::Context;
 use crate::regression::fill_in_secrets;
 use crate::release::Release;
@@ -36,7 +36,9 @@ impl Recalled {
         let files = options.catalogues.iter().filter(|file| file.exists());
         let all = files.filter_map(read).filter(|own| own.release.has_the_settings_of(release));
         let is_current = |own: &Stored| {
-            own.release.is_known_to_be(release) && !options.searches_anew && own.is_all(&options.accepted_untested)
+            own.release.is_known_to_be(release)
+                && !options.searches_anew
+                && own.is_all(&options.accepted_untested)
         };
         let stored = all.min_by_key(|own| !is_current(own))?;
         let mut recalled = Self { stored, sessions: HashMap::new(), ready: None };
@@ -60,10 +62,16 @@ impl Recalled {
         self.ready.as_ref().is_some_and(|(_, steps)| !steps.is_empty())
     }
 
-    fn try_out(&mut self, context: &Context) -> Result<(Vec<RequestWorkload>, Vec<Waiting>), String> {
+    fn try_out(
+        &mut self,
+        context: &Context,
+    ) -> Result<(Vec<RequestWorkload>, Vec<Waiting>), String> {
         let actions = self.stored.by_requests.iter();
         let workloads = actions.map(|own| workload_of(own, &mut self.sessions, context));
-        Ok((workloads.collect::<Result<_, _>>()?, self.stored.steps_for(&context.url, context.run)?))
+        Ok((
+            workloads.collect::<Result<_, _>>()?,
+            self.stored.steps_for(&context.url, context.run)?,
+        ))
     }
 
     fn covered(&self, name: &str) -> Option<CoveredAction> {
@@ -114,8 +122,10 @@ impl Actions<'_> {
         };
         self.is_unchanged = true;
         for action in &recalled.stored.actions {
-            let is_left_out = matches!(action.status, Status::Untested | Status::Failed | Status::Skipped);
-            let own = if is_left_out { Some(action.clone()) } else { recalled.covered(&action.name) };
+            let is_left_out =
+                matches!(action.status, Status::Untested | Status::Failed | Status::Skipped);
+            let own =
+                if is_left_out { Some(action.clone()) } else { recalled.covered(&action.name) };
             own.into_iter().for_each(|own| self.results.coverage.add_stored(own));
         }
         for (action, workload) in recalled.stored.by_requests.into_iter().zip(workloads) {
@@ -145,7 +155,8 @@ impl Actions<'_> {
 
     fn list_stored(&mut self, action: ByRequests, workload: RequestWorkload) {
         let mut listing = Listing::new(&action.name);
-        (listing.begins_a_session, listing.takes_back) = (action.begins_a_session, action.takes_back);
+        (listing.begins_a_session, listing.takes_back) =
+            (action.begins_a_session, action.takes_back);
         self.list(listing, (action.route.clone(), &action.omitted), None, workload);
         self.learned.add_requests(action);
     }

@@ -123,7 +123,8 @@ impl Stored {
 
     /// Whether a hunt that tests only these would leave out nothing but what is `accepted`.
     pub(super) fn is_all(&self, accepted: &[String]) -> bool {
-        let is_open = |own: &&CoveredAction| matches!(own.status, Status::Untested | Status::Failed);
+        let is_open =
+            |own: &&CoveredAction| matches!(own.status, Status::Untested | Status::Failed);
         self.is_whole && self.actions.iter().filter(is_open).all(|own| accepted.contains(&own.name))
     }
 
@@ -145,14 +146,17 @@ impl Stored {
             (action.scenario, action.repetitions, action.provocations) = Default::default();
         }
         let has_worked = |name: &String| {
-            let is_tested = |own: &CoveredAction| !matches!(own.status, Status::Untested | Status::Failed);
+            let is_tested =
+                |own: &CoveredAction| !matches!(own.status, Status::Untested | Status::Failed);
             self.actions.iter().any(|own| own.name == *name && is_tested(own))
         };
         self.by_requests.retain(|own| has_worked(&own.name));
         self.in_browser.retain(|own| own.names.iter().any(has_worked));
         let text = serde_json::to_string(&self).map_err(|error| error.to_string())? + "\n";
         let mut folders = [run.folder(), run.out()].into_iter();
-        folders.try_for_each(|own| fs::write(own.join(CATALOGUE), &text)).map_err(|error| error.to_string())
+        folders
+            .try_for_each(|own| fs::write(own.join(CATALOGUE), &text))
+            .map_err(|error| error.to_string())
     }
 }
 

@@ -139,7 +139,10 @@ mod tests {
     fn rounds_prove_nothing_if_the_app_mostly_gets_no_request_or_refuses_all() {
         let (served, none): (&[_], &[_]) = (&[("GET /health", 200)], &[]);
         assert_eq!(after([served, none, served]).doubt(), None);
-        assert_eq!(after([served, none, none]).doubt().unwrap(), "the JVM got no request in 2 of 3 rounds");
+        assert_eq!(
+            after([served, none, none]).doubt().unwrap(),
+            "the JVM got no request in 2 of 3 rounds"
+        );
         for refused in [&[("GET /a", 404)], &[("POST /a", 500)], &[("GET /a", 302)]] {
             let doubt = after([served, refused, refused]).doubt().unwrap();
             assert!(doubt.contains("2 of 3 rounds") && doubt.contains("/a answers"), "{doubt}");
@@ -151,10 +154,13 @@ mod tests {
         let usual: &[_] = &[("GET /tags/NEW", 200), ("GET /tags/all", 200), ("POST /pay", 400)];
         let arrivals = after([&[("POST /session", 200)], usual, usual]);
 
-        let actions: Vec<_> = arrivals.regular().map(|own| (own.name(), own.refusal.is_some())).collect();
+        let actions: Vec<_> =
+            arrivals.regular().map(|own| (own.name(), own.refusal.is_some())).collect();
         let expected = [("GET /tags/all", false), ("GET /tags/{id}", false), ("POST /pay", true)];
         assert_eq!(actions, expected.map(|(name, is_refused)| (name.into(), is_refused)));
-        for (request, route) in [("GET /tags/tea", "GET /tags/{id}"), ("GET /tags/all", "GET /tags/all")] {
+        for (request, route) in
+            [("GET /tags/tea", "GET /tags/{id}"), ("GET /tags/all", "GET /tags/all")]
+        {
             assert_eq!(arrivals.route_of(Some(request)).unwrap(), route);
         }
         assert_eq!((arrivals.route_of(None), arrivals.doubt()), (None, None));

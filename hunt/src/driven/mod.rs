@@ -74,14 +74,18 @@ impl<'a> DrivenWorkload<'a> {
         context: &'a Context<'a>,
     ) -> io::Result<Self> {
         let is_a_command = matches!(way, Way::Command(_));
-        let mut wire = (is_a_command || context.url.has_host()).then(|| open_wire(context)).flatten();
+        let mut wire =
+            (is_a_command || context.url.has_host()).then(|| open_wire(context)).flatten();
         // The driver's own cookies are not seen, but a stranger's show which maps hold sessions.
         let session_ids = context.options.access.session_ids_at(&context.url, context.cancel);
         let passed = wire.as_ref().and_then(|own| own.take(BYTES_TO_KEEP[0]).ok());
-        let has_missed_that = passed.is_some_and(|own| own.exchanges.is_empty() && own.other_reads == 0);
+        let has_missed_that =
+            passed.is_some_and(|own| own.exchanges.is_empty() && own.other_reads == 0);
         // A JVM that the user has named may instead be another one than the app's.
         if has_missed_that && context.options.pid.is_none() {
-            context.run.notice(format!("the server reads its connections in an unknown way; {UNSEEN}"));
+            context
+                .run
+                .notice(format!("the server reads its connections in an unknown way; {UNSEEN}"));
             wire = None;
         }
         let engine: Box<dyn Engine> = match way {
@@ -94,7 +98,17 @@ impl<'a> DrivenWorkload<'a> {
             }
         };
         let (first_serial, arrivals) = (fastrand::u64(1 << 40..1 << 41), Arrivals::default());
-        Ok(Self { name, engine, rounds: 0, session_ids, context, first_serial, wire, arrivals, is_a_command })
+        Ok(Self {
+            name,
+            engine,
+            rounds: 0,
+            session_ids,
+            context,
+            first_serial,
+            wire,
+            arrivals,
+            is_a_command,
+        })
     }
 
     /// Lists the requests of its rounds as actions, and says why they prove nothing if that is so.
@@ -105,7 +119,9 @@ impl<'a> DrivenWorkload<'a> {
         for request in self.arrivals.regular() {
             match &request.refusal {
                 None => results.coverage.add_to_script(&self.name, request),
-                Some(why) if self.is_a_command => results.coverage.add_refused(&self.name, request, why),
+                Some(why) if self.is_a_command => {
+                    results.coverage.add_refused(&self.name, request, why)
+                }
                 Some(_) => {}
             }
         }
@@ -114,7 +130,8 @@ impl<'a> DrivenWorkload<'a> {
     /// The method and the route of the request that runs `stack`. The JVM may have `seen` one.
     pub(crate) fn step_of(&self, seen: Option<&str>, stack: &[Frame]) -> Option<String> {
         self.arrivals.route_of(seen).or_else(|| {
-            let declared = (self.arrivals.regular().count() > 1).then(|| ways_in::routes(self.context));
+            let declared =
+                (self.arrivals.regular().count() > 1).then(|| ways_in::routes(self.context));
             declared.flatten().and_then(|spec| ways_in::route_that_runs(stack, &spec))
         })
     }
@@ -122,7 +139,8 @@ impl<'a> DrivenWorkload<'a> {
     /// Its requests, if the app takes them from leakhound too.
     pub(crate) fn for_a_test(&mut self) -> Option<Requests> {
         let wire = self.wire.as_ref()?;
-        let learned = RequestWorkload::of_driver(&self.name, self.arrivals.first_rounds(), self.context);
+        let learned =
+            RequestWorkload::of_driver(&self.name, self.arrivals.first_rounds(), self.context);
         // Those requests were none of the driver's.
         let _ = wire.take(BYTES_TO_KEEP[1]);
         let complain = |why: &String| {

@@ -103,7 +103,8 @@ impl RegressionTest {
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let refuse = |why: String| Error::Use(format!("{}: {why}", path.display()));
-        let document = documents::read(path, "a regression test", FORMAT_VERSION).map_err(refuse)?;
+        let document =
+            documents::read(path, "a regression test", FORMAT_VERSION).map_err(refuse)?;
         let mut test: Self = by_hand::read(document).map_err(refuse)?;
         if test
             .requests

@@ -57,7 +57,8 @@ impl RequestWorkload {
         context: &Context,
     ) -> Result<Self, String> {
         let made = Self::untried(name, recipe.routine.clone(), context);
-        let mut workload = Self { recipes: vec![recipe], ..made.map_err(|error| error.to_string())? };
+        let mut workload =
+            Self { recipes: vec![recipe], ..made.map_err(|error| error.to_string())? };
         let outcome = workload.works(workload.all(), &Inputs::new());
         workload.tear_down();
         outcome.map(|()| workload).map_err(|miss| miss.to_string())
@@ -94,14 +95,19 @@ impl RequestWorkload {
     }
 
     /// The requests of another program's rounds, fit to be stored. The error says why there are none.
-    pub(crate) fn of_driver(name: &str, rounds: &[Round], context: &Context) -> Result<Self, String> {
+    pub(crate) fn of_driver(
+        name: &str,
+        rounds: &[Round],
+        context: &Context,
+    ) -> Result<Self, String> {
         let learned = Routine::learn(rounds, &policy_for(context.options));
         let mut routine = learned.map_err(|error| match error {
             Unrepeatable::NoRequests => "none of its requests could be read".into(),
             other => other.to_string(),
         })?;
         routine.leave_out_secrets_of(&rounds[0]);
-        let mut workload = Self::untried(name, routine, context).map_err(|error| error.to_string())?;
+        let mut workload =
+            Self::untried(name, routine, context).map_err(|error| error.to_string())?;
         workload.needs_new_session = rounds[1].begins_as_a_stranger();
         workload.inputs = workload.possible_inputs(context.options).0;
         let outcome = workload.works(workload.all(), &workload.inputs.clone());

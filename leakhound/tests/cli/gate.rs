@@ -31,7 +31,10 @@ fn a_night_is_green_until_a_place_is_new_a_leak_is_worse_or_an_action_is_gone() 
 
     let unchanged = night(&[]);
     assert_eq!((unchanged.status, &unchanged.document["exploration"]), (0, &Value::Null));
-    assert_eq!((unchanged.names("clean"), unchanged.leaks()), (first.names("clean"), vec![COUNTERS]));
+    assert_eq!(
+        (unchanged.names("clean"), unchanged.leaks()),
+        (first.names("clean"), vec![COUNTERS])
+    );
 
     let changed = night(&["-DcountsNotes=true", "-Dfigures=3000", "-DlacksHelp=true"]);
     assert_eq!(changed.status, 1);
@@ -86,7 +89,10 @@ fn a_commands_leak_has_its_request_and_a_test_and_is_fixed_only_by_that_request(
         assert_eq!((blind.status, told(&blind, "fixed", "headline")), (3, json!([])));
     }
     let elsewhere = soak(&diary, r#"curl -sS "$LEAKHOUND_URL/help""#);
-    assert_eq!((elsewhere.status, told(&elsewhere, "unsettled", "headline")), (3, json!([COUNTERS])));
+    assert_eq!(
+        (elsewhere.status, told(&elsewhere, "unsettled", "headline")),
+        (3, json!([COUNTERS]))
+    );
 
     let twice = soak(&Server::diary(&["-DcountsNotes=true"]), SEARCH_AND_NOTE);
     assert_eq!((twice.status, told(&twice, "new", "step")), (1, json!(["POST /diary/notes"])));
@@ -102,7 +108,8 @@ fn a_commands_leak_has_its_request_and_a_test_and_is_fixed_only_by_that_request(
 fn the_jvm_shows_a_commands_requests_on_nettys_native_transport_too() {
     let (desk, kiosk) = (Desk::new(), Server::kiosk("reactive"));
 
-    let soak = desk.run(&["soak", "--url", &kiosk.url, "--command", "curl -sS $LEAKHOUND_URL/none"]);
+    let soak =
+        desk.run(&["soak", "--url", &kiosk.url, "--command", "curl -sS $LEAKHOUND_URL/none"]);
 
     assert!(soak.script("curl")["error"].as_str().unwrap().contains("GET /none answers 404"));
 }
@@ -113,11 +120,15 @@ fn the_manuals_regression_test_runs_and_a_launched_apps_log_is_kept() {
     let manual = fs::read_to_string(in_repository("docs/regression-tests.md")).unwrap();
     let example = manual.split("```json").nth(1).unwrap().split("```").next().unwrap();
     desk.write("by-hand.json", example.replace("8080", &port.to_string()));
-    let soak = |launch: &str| desk.run(&["soak", "by-hand.json", "--launch", launch, "--reports", "ci"]);
+    let soak =
+        |launch: &str| desk.run(&["soak", "by-hand.json", "--launch", launch, "--reports", "ci"]);
     let log = || fs::read_to_string(desk.path("ci/app.log")).unwrap();
 
     let leaking = soak(&format!("java -jar {} {port}", fixture("diary/target/diary.jar")));
-    assert_eq!((leaking.leaks(), log().lines().next()), (vec![COUNTERS], Some("The diary is open.")));
+    assert_eq!(
+        (leaking.leaks(), log().lines().next()),
+        (vec![COUNTERS], Some("The diary is open."))
+    );
 
     soak("seq 100; exit 7").assert_refused("app.log");
     assert_eq!(log().lines().count(), 100);

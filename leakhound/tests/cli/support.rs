@@ -228,7 +228,8 @@ impl Server {
     /// `changes` are system properties, such as `-DisMended=true`.
     pub fn diary(changes: &[&str]) -> Self {
         let jar = fixture("diary/target/diary.jar");
-        let mut server = Self::start(&[&["java", "-Xmx256m"], changes, &["-jar", &jar, "PORT"]].concat());
+        let mut server =
+            Self::start(&[&["java", "-Xmx256m"], changes, &["-jar", &jar, "PORT"]].concat());
         server.url += "/diary/";
         server
     }

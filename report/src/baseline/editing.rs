@@ -35,45 +35,69 @@ impl Baseline {
                 || lost.iter().any(|(own, _)| own == *name)
         };
         if let Some(name) = wanted.iter().find(|name| !is_in_the_run(name)) {
-            return Err(Error::Baseline(format!("the run has no leak {name}, and no untested action of that name")));
+            return Err(Error::Baseline(format!(
+                "the run has no leak {name}, and no untested action of that name"
+            )));
         }
         let mut added = self.add_leaks(&mut file, wanted, reason)?;
         added.extend(self.add_untested(&mut file, wanted, reason)?);
         let mut tested = file.old.tested.clone();
-        for (name, status) in lost.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.contains(name)) {
-            self.whole_suite.iter().for_each(|suite| _ = tested.entry(suite.clone()).or_default().remove(&name));
+        for (name, status) in
+            lost.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.contains(name))
+        {
+            self.whole_suite
+                .iter()
+                .for_each(|suite| _ = tested.entry(suite.clone()).or_default().remove(&name));
             added.extend(status.is_none().then(|| format!("{name}, which is gone")));
         }
         for (suite, names) in &self.tested {
             tested.entry(suite.clone()).or_default().extend(names.iter().cloned());
         }
-        for (suite, names) in tested.into_iter().filter(|(suite, own)| file.old.tested.get(suite) != Some(own)) {
+        for (suite, names) in
+            tested.into_iter().filter(|(suite, own)| file.old.tested.get(suite) != Some(own))
+        {
             let table = file.document.entry("tested").or_insert(Item::Table(Table::new()));
             table[&suite] = value(one_on_each_line(names));
         }
         file.into_text().map(|text| (text, added))
     }
 
-    fn add_leaks(&self, file: &mut File, wanted: &[String], reason: &str) -> Result<Vec<String>, Error> {
+    fn add_leaks(
+        &self,
+        file: &mut File,
+        wanted: &[String],
+        reason: &str,
+    ) -> Result<Vec<String>, Error> {
         let (old, mut added) = (file.old.accepted.clone(), Vec::new());
         let mut upgraded = Vec::new();
         for (leak, entries) in self.accepted.iter().zip(pair(&self.accepted, &old)) {
             let is_wanted = wanted.is_empty() || wanted.iter().any(|name| leak.is_named(name));
-            let holds = |&at: &usize| !Expiry::is_past(&old[at].expires) && !is_worse(leak, &old[at]);
+            let holds =
+                |&at: &usize| !Expiry::is_past(&old[at].expires) && !is_worse(leak, &old[at]);
             let valid = entries.iter().copied().find(holds);
             let position = valid.or(entries.first().copied());
             let mut entry = match (position.map(|at| &old[at]), valid) {
                 (_, None) if !is_wanted => continue,
                 (before, None) => {
                     added.extend((!added.contains(&leak.headline)).then(|| leak.headline.clone()));
-                    let lasting = before.and_then(|own| own.expires.clone()).filter(|own| !Expiry::is_past(&Some(own.clone())));
-                    Known { reason: Some(reason.into()), expires: self.expiry.clone().or(lasting), ..leak.clone() }
+                    let lasting = before
+                        .and_then(|own| own.expires.clone())
+                        .filter(|own| !Expiry::is_past(&Some(own.clone())));
+                    Known {
+                        reason: Some(reason.into()),
+                        expires: self.expiry.clone().or(lasting),
+                        ..leak.clone()
+                    }
                 }
                 _ if leak.stored_by.is_none() => continue,
                 // A leak that creeps up is still measured against the rate that was accepted.
                 (_, Some(at)) => Known {
                     reason: old[at].reason.clone(),
-                    expires: self.expiry.clone().filter(|_| !wanted.is_empty() && is_wanted).or(old[at].expires.clone()),
+                    expires: self
+                        .expiry
+                        .clone()
+                        .filter(|_| !wanted.is_empty() && is_wanted)
+                        .or(old[at].expires.clone()),
                     objects_per_round: old[at].objects_per_round.or(leak.objects_per_round),
                     bytes_per_round: old[at].bytes_per_round.or(leak.bytes_per_round),
                     ..leak.clone()
@@ -88,14 +112,23 @@ impl Baseline {
         Ok(added)
     }
 
-    fn add_untested(&self, file: &mut File, wanted: &[String], reason: &str) -> Result<Vec<String>, Error> {
+    fn add_untested(
+        &self,
+        file: &mut File,
+        wanted: &[String],
+        reason: &str,
+    ) -> Result<Vec<String>, Error> {
         let (valid, mut added) = (file.old.accepted_untested(), Vec::new());
         for (name, status) in self.open().filter(|(name, _)| !valid.contains(name)) {
             // More time would settle one that is inconclusive.
             if wanted.contains(name) || (wanted.is_empty() && is_untested(status)) {
                 let position = file.old.untested.iter().position(|own| own.action == *name);
                 let (action, expires) = (name.clone(), self.expiry.clone());
-                file.put("untested", position, &Untested { action, reason: reason.into(), expires })?;
+                file.put(
+                    "untested",
+                    position,
+                    &Untested { action, reason: reason.into(), expires },
+                )?;
                 added.push(format!("{name}, which is not tested"));
             }
         }
@@ -109,13 +142,17 @@ impl Report {
     pub fn prune(&self, text: &str) -> Result<(String, Vec<String>), Error> {
         let mut file = File::read(text)?;
         let comparison = Comparison::of(self, &file.old);
-        let is_tested = |entry: &Untested| comparison.tested_after_all.iter().any(|own| own.action == entry.action);
+        let is_tested = |entry: &Untested| {
+            comparison.tested_after_all.iter().any(|own| own.action == entry.action)
+        };
         let mut names = Vec::new();
         for &(at, _) in comparison.fixed.iter().rev() {
             file.entries("accepted").remove(at);
             names.push(file.old.accepted[at].headline.clone());
         }
-        for (at, own) in file.old.untested.clone().iter().enumerate().rev().filter(|own| is_tested(own.1)) {
+        for (at, own) in
+            file.old.untested.clone().iter().enumerate().rev().filter(|own| is_tested(own.1))
+        {
             file.entries("untested").remove(at);
             names.push(own.action.clone());
         }
@@ -139,12 +176,18 @@ impl File {
     fn entries(&mut self, key: &str) -> &mut ArrayOfTables {
         let item = self.document.entry(key).or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
         // They may have been written as an array of inline tables.
-        *item = Item::ArrayOfTables(std::mem::take(item).into_array_of_tables().unwrap_or_default());
+        *item =
+            Item::ArrayOfTables(std::mem::take(item).into_array_of_tables().unwrap_or_default());
         item.as_array_of_tables_mut().expect("it has just been made one")
     }
 
     /// Replaces the entry at `position`, or adds one.
-    fn put(&mut self, key: &str, position: Option<usize>, entry: &impl Serialize) -> Result<(), Error> {
+    fn put(
+        &mut self,
+        key: &str,
+        position: Option<usize>,
+        entry: &impl Serialize,
+    ) -> Result<(), Error> {
         let new = toml_edit::ser::to_document(entry).map_err(complaint)?.as_table().clone();
         let entries = self.entries(key);
         match position.and_then(|at| entries.get_mut(at)) {

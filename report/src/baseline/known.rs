@@ -49,11 +49,24 @@ pub(crate) struct Known {
 impl Known {
     /// One for each of its places; or, if it has none, one for all.
     pub(crate) fn all_of(leak: &Finding, summary: &Summary) -> Vec<Self> {
-        let action_of = |script: &String| summary.coverage.written_to(script).map(|own| own.name.clone());
-        let Finding { fingerprint, headline, script, step, scenario, provocation, inputs, .. } = leak.clone();
+        let action_of =
+            |script: &String| summary.coverage.written_to(script).map(|own| own.name.clone());
+        let Finding { fingerprint, headline, script, step, scenario, provocation, inputs, .. } =
+            leak.clone();
         let action = script.as_ref().and_then(action_of);
-        let whole = Self { fingerprint, headline, script, step, action, scenario, provocation, inputs, ..Self::default() };
-        let holder = leak.holder.clone().unwrap_or_else(|| format!("{:?}", leak.kind).to_lowercase());
+        let whole = Self {
+            fingerprint,
+            headline,
+            script,
+            step,
+            action,
+            scenario,
+            provocation,
+            inputs,
+            ..Self::default()
+        };
+        let holder =
+            leak.holder.clone().unwrap_or_else(|| format!("{:?}", leak.kind).to_lowercase());
         let of_place = |(at, place): (usize, &Place)| {
             let (script, mut stored_by) = (place.scripts.first(), Vec::new());
             for method in place.stored_at.iter().map(method_of) {
@@ -89,7 +102,8 @@ impl Known {
             ("objects_per_round", self.objects_per_round),
             ("bytes_per_round", self.bytes_per_round),
         ];
-        let is_wrong = |(_, figure): &&(_, Option<f64>)| figure.is_some_and(|own| own.is_nan() || own < 0.0);
+        let is_wrong =
+            |(_, figure): &&(_, Option<f64>)| figure.is_some_and(|own| own.is_nan() || own < 0.0);
         if fingerprint.len() != 16 || !fingerprint.chars().all(|own| own.is_ascii_hexdigit()) {
             Err(format!("`{fingerprint}` is no fingerprint, which has 16 hex digits"))
         } else if reason.as_ref().is_none_or(|own| own.trim().is_empty()) {
@@ -104,7 +118,8 @@ impl Known {
     /// Whether a user's word stands for it.
     pub(super) fn is_named(&self, name: &str) -> bool {
         let mut names = self.stored_by.iter().flatten().chain([&self.headline]);
-        self.fingerprint == name || names.any(|own| own == name || own.ends_with(&format!(".{name}")))
+        self.fingerprint == name
+            || names.any(|own| own == name || own.ends_with(&format!(".{name}")))
     }
 
     /// The action that grows it, as far as that is known.
@@ -126,5 +141,9 @@ pub(crate) fn route_of(request: &str) -> String {
         let digits = own.bytes().filter(u8::is_ascii_digit).count();
         own.contains(['*', '{']) || (digits > 0 && (digits == own.len() || own.len() >= 16))
     };
-    request.split('/').map(|own| if is_an_id(own) { "*" } else { own }).collect::<Vec<_>>().join("/")
+    request
+        .split('/')
+        .map(|own| if is_an_id(own) { "*" } else { own })
+        .collect::<Vec<_>>()
+        .join("/")
 }

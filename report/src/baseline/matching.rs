@@ -28,7 +28,9 @@ pub(crate) fn pair(found: &[Known], accepted: &[Known]) -> Vec<Vec<usize>> {
 fn is_same(leak: &Known, entry: &Known) -> bool {
     leak.fingerprint == entry.fingerprint
         && match (&leak.stored_by, &entry.stored_by) {
-            (Some(own), Some(other)) if own.is_empty() || other.is_empty() => has_its_action(leak, entry),
+            (Some(own), Some(other)) if own.is_empty() || other.is_empty() => {
+                has_its_action(leak, entry)
+            }
             (Some(own), Some(other)) => own == other,
             _ => true,
         }
@@ -67,10 +69,12 @@ fn has_its_action(leak: &Known, entry: &Known) -> bool {
 
 /// Whether it keeps more in a round than its entry allows.
 pub(crate) fn is_worse(leak: &Known, entry: &Known) -> bool {
-    let is_uneven = entry.objects_per_round == Some(0.0) || entry.provocation == Some(Provocation::AtOnce);
+    let is_uneven =
+        entry.objects_per_round == Some(0.0) || entry.provocation == Some(Provocation::AtOnce);
     let usual = if is_uneven { TOLERANCE_OF_UNEVEN_GROWTH } else { TOLERANCE };
     let exceeds = |now: Option<f64>, before: Option<f64>, noise: f64| {
-        let most = |before: f64| (before * (1.0 + entry.tolerance.unwrap_or(usual))).max(before + noise);
+        let most =
+            |before: f64| (before * (1.0 + entry.tolerance.unwrap_or(usual))).max(before + noise);
         now.zip(before).is_some_and(|(now, before)| now > most(before))
     };
     exceeds(leak.bytes_per_round, entry.bytes_per_round, NOISE_BYTES)

@@ -59,7 +59,8 @@ impl Baseline {
         let whole = &report.whole;
         let leaks = whole.with(Verdict::Leak).flat_map(|leak| Known::all_of(leak, whole));
         let actions = whole.coverage.actions().iter().map(|own| (own.name.clone(), own.status));
-        let scripts = whole.listed_scripts().filter(|own| whole.coverage.written_to(&own.name).is_none());
+        let scripts =
+            whole.listed_scripts().filter(|own| whole.coverage.written_to(&own.name).is_none());
         let statuses = scripts.map(|own| (own.name.clone(), own.status)).chain(actions).collect();
         // A script may be renamed or split, so only its requests are kept.
         let requests = whole.coverage.with(has_verdict).filter(|own| own.method.is_some());
@@ -71,7 +72,11 @@ impl Baseline {
         let names: BTreeSet<String> = requests.map(|own| own.name.clone()).collect();
         Self {
             accepted: leaks.collect(),
-            tested: suite.iter().filter(|_| !names.is_empty()).map(|own| (own.clone(), names.clone())).collect(),
+            tested: suite
+                .iter()
+                .filter(|_| !names.is_empty())
+                .map(|own| (own.clone(), names.clone()))
+                .collect(),
             statuses,
             whole_suite: suite.filter(|_| report.has_all_shards()),
             ..Self::default()
@@ -113,7 +118,10 @@ impl Baseline {
 
     /// The holders of its leaks.
     pub fn accepted_holders(&self) -> Vec<String> {
-        self.accepted.iter().map(|own| own.holder.as_ref().unwrap_or(&own.headline).clone()).collect()
+        self.accepted
+            .iter()
+            .map(|own| own.holder.as_ref().unwrap_or(&own.headline).clone())
+            .collect()
     }
 
     /// What `before` has as tested in this run's suite, and this run has no verdict on. An action
@@ -126,8 +134,12 @@ impl Baseline {
             let mut tested = self.tested.values().flatten();
             route.is_some() && tested.any(|own| own.split(" (").next() == route)
         };
-        let all = tested.into_iter().flatten().map(|name| (name.clone(), self.statuses.get(name).copied()));
-        all.filter(|(name, status)| status.map_or(!has_twin(name), |own| !has_verdict(own))).collect()
+        let all = tested
+            .into_iter()
+            .flatten()
+            .map(|name| (name.clone(), self.statuses.get(name).copied()));
+        all.filter(|(name, status)| status.map_or(!has_twin(name), |own| !has_verdict(own)))
+            .collect()
     }
 
     /// Of a run: what became of an action or a script.

@@ -26,14 +26,21 @@ impl Report {
             [NonSuccessKind::Failure, NonSuccessKind::Error].map(TestCaseStatus::non_success);
         for finding in whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive) {
             let (status, message) = match (self.excuse(finding), finding.verdict) {
-                (Some(why), Verdict::Leak) => (TestCaseStatus::skipped(), format!("accepted: {why}")),
+                (Some(why), Verdict::Leak) => {
+                    (TestCaseStatus::skipped(), format!("accepted: {why}"))
+                }
                 (None, Verdict::Leak) => {
-                    let change = self.failing_place(finding).map(|own| format!("{}: {}", own.change.title(), own.details()));
-                    (failure.clone(), change.unwrap_or_else(|| format!("{}, {}", text::rate(finding), finding.reason)))
+                    let change = self
+                        .failing_place(finding)
+                        .map(|own| format!("{}: {}", own.change.title(), own.details()));
+                    (
+                        failure.clone(),
+                        change.unwrap_or_else(|| {
+                            format!("{}, {}", text::rate(finding), finding.reason)
+                        }),
+                    )
                 }
-                _ => {
-                    (TestCaseStatus::skipped(), format!("inconclusive: {}", finding.reason))
-                }
+                _ => (TestCaseStatus::skipped(), format!("inconclusive: {}", finding.reason)),
             };
             add("findings", &finding.headline, status, &message, &text::finding(finding, whole));
         }

@@ -40,7 +40,8 @@ impl Report {
         );
         if let Some(comparison) = &self.comparison {
             let changes = comparison.changes().into_iter();
-            let lines = changes.map(|own| format!("- {} {} {}", own.title, code(&own.name), code(&own.details)));
+            let lines = changes
+                .map(|own| format!("- {} {} {}", own.title, code(&own.name), code(&own.details)));
             page += &list(&format!("Against the baseline: {}.", comparison.tally()), lines);
         }
         let faults = whole.exploration.faults.values();

@@ -19,8 +19,12 @@ impl Report {
     /// SARIF 2.1.0. With sources, its paths are theirs from the current folder.
     pub fn to_sarif(&self) -> Value {
         // GitHub raises an alert for a result even if that is marked as suppressed.
-        let (accepted, findings): (Vec<_>, Vec<_>) =
-            self.whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive).partition(|own| self.excuse(own).is_some());
+        let (accepted, findings): (Vec<_>, Vec<_>) = self
+            .whole
+            .findings
+            .iter()
+            .filter(|own| own.verdict <= Verdict::Inconclusive)
+            .partition(|own| self.excuse(own).is_some());
         let accepted = accepted.into_iter().map(|own| {
             json!({ "fingerprint": own.fingerprint, "headline": own.headline, "verdict": own.verdict, "reason": self.excuse(own) })
         });
@@ -31,7 +35,8 @@ impl Report {
                 "locations": [self.location_of_a_file(Some(&fault.scenario))],
             })
         });
-        let results: Vec<_> = findings.into_iter().map(|own| self.result(own)).chain(faults).collect();
+        let results: Vec<_> =
+            findings.into_iter().map(|own| self.result(own)).chain(faults).collect();
         let rules = RULES.map(|(id, level, text)| {
             json!({ "id": id, "shortDescription": { "text": text }, "defaultConfiguration": { "level": level } })
         });
@@ -43,7 +48,8 @@ impl Report {
             .listed_actions(is_open)
             .map(|own| format!("{}: {}", text::status(own.status), text::coverage::action(own)));
         let notes = self.flaw().map(String::from).into_iter().chain(open).chain(actions);
-        let notes = notes.chain(self.gone().map(|own| format!("gone: {}: {}", own.action, own.details())));
+        let notes =
+            notes.chain(self.gone().map(|own| format!("gone: {}: {}", own.action, own.details())));
         let notes: Vec<_> =
             notes.map(|text| json!({ "level": "warning", "message": message(&text) })).collect();
         json!({
@@ -65,7 +71,9 @@ impl Report {
             Some(location(self.sources.file_of(frame).unwrap_or(&guessed), frame.line))
         };
         let failing = self.failing_place(finding);
-        let further = failing.and_then(|own| own.leak.place.as_ref()).filter(|&own| Some(own) != finding.places.first());
+        let further = failing
+            .and_then(|own| own.leak.place.as_ref())
+            .filter(|&own| Some(own) != finding.places.first());
         let stack = further.map_or(text::origin(finding), |own| &own.stored_at);
         let frames: Vec<_> = stack.iter().filter(|own| own.in_app).filter_map(at_frame).collect();
         let in_holder = || {

@@ -60,16 +60,19 @@ impl Comparison {
         for (leak, entries) in now.accepted.iter().zip(&pairs) {
             let entries = entries.iter().map(|&at| &baseline.accepted[at]);
             let best = entries.map(|entry| (change_of(leak, entry), entry)).max_by_key(|own| own.0);
-            let (change, entry) = best.map_or((Change::New, None), |(own, entry)| (own, Some(entry.clone())));
+            let (change, entry) =
+                best.map_or((Change::New, None), |(own, entry)| (own, Some(entry.clone())));
             comparison.found.push(Found { leak: leak.clone(), change, entry });
         }
         let entries = baseline.accepted.iter().cloned().enumerate();
         for (at, entry) in entries.filter(|(at, _)| pairs.iter().all(|own| !own.contains(at))) {
             // A place whose stack could not be taken may well be this one.
-            let is_open = whole.with(Verdict::Inconclusive).any(|own| own.fingerprint == entry.fingerprint)
-                || now.accepted.iter().any(|own| {
-                    own.fingerprint == entry.fingerprint && own.stored_by.as_ref().is_some_and(Vec::is_empty)
-                });
+            let is_open =
+                whole.with(Verdict::Inconclusive).any(|own| own.fingerprint == entry.fingerprint)
+                    || now.accepted.iter().any(|own| {
+                        own.fingerprint == entry.fingerprint
+                            && own.stored_by.as_ref().is_some_and(Vec::is_empty)
+                    });
             match !is_open && is_retested(&entry, report) {
                 true => comparison.fixed.push((at, entry)),
                 false => comparison.unsettled.push(entry),
@@ -79,7 +82,9 @@ impl Comparison {
         for entry in &baseline.untested {
             match now.status_of(&entry.action) {
                 Some(own) if has_verdict(own) => comparison.tested_after_all.push(entry.clone()),
-                Some(own) if is_open(own) && valid.contains(&entry.action) => comparison.untested.push(entry.clone()),
+                Some(own) if is_open(own) && valid.contains(&entry.action) => {
+                    comparison.untested.push(entry.clone())
+                }
                 _ => {}
             }
         }
@@ -112,7 +117,9 @@ impl Comparison {
     pub(crate) fn excuse<'c>(&'c self, finding: &'c Finding) -> Option<&'c str> {
         let entry = match self.gravest_of(finding) {
             Some(found) => found.entry.as_ref().filter(|_| found.change == Change::Unchanged),
-            None => self.unsettled.iter().find(|own| own.fingerprint == finding.fingerprint && !Expiry::is_past(&own.expires)),
+            None => self.unsettled.iter().find(|own| {
+                own.fingerprint == finding.fingerprint && !Expiry::is_past(&own.expires)
+            }),
         };
         entry.map(|own| own.reason.as_deref().unwrap_or("the baseline had it too"))
     }
@@ -134,7 +141,9 @@ impl Comparison {
         let row = |Found { leak, entry, .. }: &Found| {
             let mut row = json!(leak);
             row["stored_at"] = json!(leak.place.as_ref().map(|own| &own.stored_at));
-            row["script"] = json!(leak.script.as_ref().or(leak.place.as_ref().and_then(|own| own.scripts.first())));
+            row["script"] = json!(
+                leak.script.as_ref().or(leak.place.as_ref().and_then(|own| own.scripts.first()))
+            );
             row["reason"] = json!(entry.as_ref().and_then(|own| own.reason.as_ref()));
             row["accepted"] = json!(entry);
             row

@@ -36,7 +36,9 @@ fn request_of(action: &CoveredAction) -> Option<String> {
 }
 
 fn is_same_file(name: &str, other: &Option<String>) -> bool {
-    other.as_deref().is_some_and(|own| own.trim_start_matches("./") == name.trim_start_matches("./"))
+    other
+        .as_deref()
+        .is_some_and(|own| own.trim_start_matches("./") == name.trim_start_matches("./"))
 }
 
 /// Whether its script or its regression test has a verdict, or another script with its request,

@@ -60,7 +60,8 @@ pub(crate) fn further_place(finding: &Finding, place: &Place, summary: &Summary)
     let cause = action.or(place.step.as_ref()).or(script).cloned();
     let stored = Some(stack(&place.stored_at)).filter(|own| !own.is_empty());
     let rate = gains(finding.kind, place.objects_per_round, place.bytes_per_round);
-    let parts = [cause, rate.map(|own| own + " a round"), stored.map(|own| format!("stored at {own}"))];
+    let parts =
+        [cause, rate.map(|own| own + " a round"), stored.map(|own| format!("stored at {own}"))];
     parts.into_iter().flatten().collect::<Vec<_>>().join("   ")
 }
 
