@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
 use std::fmt;
-use std::io::{self, PipeReader, Read};
+use std::fs::File;
+use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -53,6 +54,15 @@ impl fmt::Display for Exit {
 impl Process {
     /// Starts `command` with no input. On Linux the child also ends if the calling thread does.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        Self::start(command, io::sink())
+    }
+
+    /// As [`Self::spawn`], and writes all that the process prints to `log` as it comes.
+    pub fn spawn_with_log(command: &mut Command, log: File) -> io::Result<Self> {
+        Self::start(command, log)
+    }
+
+    fn start(command: &mut Command, log: impl Write + Send + 'static) -> io::Result<Self> {
         let (pipe, writer) = io::pipe()?;
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
         #[cfg(target_os = "linux")]
@@ -63,7 +73,7 @@ impl Process {
         let child = child?;
         let output = Arc::default();
         let shared = Arc::clone(&output);
-        let reader = std::thread::spawn(move || keep_tail(pipe, &shared));
+        let reader = std::thread::spawn(move || keep_output(pipe, log, &shared));
         Ok(Self { child, output, reader })
     }
 
@@ -122,9 +132,11 @@ fn end_with_parent(command: &mut Command) {
     unsafe { command.pre_exec(request) };
 }
 
-fn keep_tail(mut pipe: PipeReader, output: &Mutex<VecDeque<u8>>) {
+fn keep_output(mut pipe: PipeReader, mut log: impl Write, output: &Mutex<VecDeque<u8>>) {
     let mut buffer = [0; 4096];
     while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+        // A full disk must not stop the reading, or the process would block.
+        let _ = log.write_all(&buffer[..length]);
         let mut kept = lock(output);
         kept.extend(&buffer[..length]);
         let excess = kept.len().saturating_sub(KEPT_OUTPUT_BYTES);
@@ -161,5 +173,17 @@ mod tests {
         let exit = Cancel::new().wait_for(Duration::from_secs(30), || process.exit()).unwrap();
         assert_eq!(exit.code(), Some(7));
         assert_eq!(process.last_output(2), "100000\nfailed");
+    }
+
+    #[test]
+    fn a_log_has_all_of_both_streams_while_the_process_runs() {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", "seq 100000; echo ready >&2; exec sleep 600"]);
+        let process = Process::spawn_with_log(&mut command, log.reopen().unwrap()).unwrap();
+        let is_ready = || (process.last_output(1) == "ready").then_some(());
+        Cancel::new().wait_for(Duration::from_secs(30), is_ready).unwrap();
+        let text = std::fs::read_to_string(log.path()).unwrap();
+        assert!(text.starts_with("1\n2\n") && text.ends_with("100000\nready\n"));
     }
 }
