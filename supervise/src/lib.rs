@@ -1,4 +1,5 @@
-//! Child processes that always end, and a flag that asks long work to stop.
+//! Child processes that always end, temporary folders that always go, and a flag that asks long
+//! work to stop.
 //!
 //! ```
 //! use std::process::Command;
@@ -12,7 +13,10 @@
 //! ```
 
 mod cancel;
+mod guard;
 mod process;
+mod temporary;
 
 pub use cancel::Cancel;
 pub use process::{Exit, Process};
+pub use temporary::TemporaryFolder;

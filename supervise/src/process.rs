@@ -13,12 +13,14 @@ use rustix::process::{
 };
 
 use crate::Cancel;
+use crate::guard::GroupGuard;
 
 const KEPT_OUTPUT_BYTES: usize = 16 * 1024;
 const TIME_TO_END: Duration = Duration::from_secs(5);
 const TIME_TO_DRAIN: Duration = Duration::from_millis(500);
 
-/// A child in a process group of its own. Dropping it ends the whole group.
+/// A child in a process group of its own. Dropping it ends the whole group, and so does the
+/// death of this process.
 ///
 /// The separate group keeps a terminal's Ctrl-C away from the child, so that its owner decides
 /// the order of the clean-up.
@@ -27,6 +29,7 @@ pub struct Process {
     child: Child,
     output: Arc<Mutex<VecDeque<u8>>>,
     reader: JoinHandle<()>,
+    guard: Option<GroupGuard>,
 }
 
 /// How a process ended.
@@ -74,7 +77,14 @@ impl Process {
         let output = Arc::default();
         let shared = Arc::clone(&output);
         let reader = std::thread::spawn(move || keep_output(pipe, log, &shared));
-        Ok(Self { child, output, reader })
+        let mut process = Self { child, output, reader, guard: None };
+        match GroupGuard::start(Pid::from_child(&process.child), TIME_TO_END) {
+            Ok(guard) => process.guard = Some(guard),
+            // Some systems let nobody join a group whose only member has ended.
+            Err(_) if process.exit().is_some() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(process)
     }
 
     /// Its process id.
