@@ -5,8 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use supervise::{Cancel, Process};
-use tempfile::TempDir;
+use supervise::{Cancel, Process, TemporaryFolder};
 
 use crate::{Error, Programs};
 
@@ -19,7 +18,7 @@ pub(crate) struct Driver {
     pub(crate) address: String,
     // Fields are dropped in this order, and the processes must go before their folder.
     process: Option<Process>,
-    folder: TempDir,
+    folder: TemporaryFolder,
     pub(crate) session_id: Option<String>,
 }
 
@@ -29,11 +28,11 @@ impl Driver {
             return Self::start_with(Command::new(&programs.chromedriver), cancel);
         };
         let address = grid.as_str().trim_end_matches('/').into();
-        Ok(Self { address, process: None, folder: new_folder()?, session_id: None })
+        Ok(Self { address, process: None, folder: TemporaryFolder::new()?, session_id: None })
     }
 
     pub(crate) fn start_with(mut command: Command, cancel: &Cancel) -> Result<Self, Error> {
-        let folder = new_folder()?;
+        let folder = TemporaryFolder::new()?;
         // Left to itself, chromedriver takes a port that is free for IPv6, and ends if it is not for IPv4.
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
         let process =
@@ -59,10 +58,6 @@ impl Drop for Driver {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let _ = runtime.map(|runtime| runtime.block_on(ending));
     }
-}
-
-fn new_folder() -> std::io::Result<TempDir> {
-    tempfile::Builder::new().prefix("leakhound-").tempdir()
 }
 
 fn driver_port(driver: &Process, cancel: &Cancel) -> Result<u16, Error> {

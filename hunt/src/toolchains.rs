@@ -17,7 +17,7 @@ pub(crate) struct Toolchains {
     programs: Vec<(Language, PathBuf)>,
     pub(crate) has_playwright: bool,
     /// Maven's answers, for as long as the run lasts.
-    cache: tempfile::TempDir,
+    cache: supervise::TemporaryFolder,
 }
 
 impl Toolchains {
@@ -52,11 +52,7 @@ impl Toolchains {
             programs.push((script.language(), program));
         }
         let has_playwright = scripts.iter().any(Script::uses_playwright);
-        Ok(Self {
-            programs,
-            has_playwright,
-            cache: tempfile::Builder::new().prefix("leakhound-").tempdir()?,
-        })
+        Ok(Self { programs, has_playwright, cache: supervise::TemporaryFolder::new()? })
     }
 
     pub(crate) fn command(&self, language: Language, test: &Path) -> Result<Command, Halt> {

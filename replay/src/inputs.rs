@@ -5,7 +5,7 @@ use std::path::Path;
 
 use scenario::{Input, Selector, Step, shaped_like};
 use serde_json::Value;
-use tempfile::TempDir;
+use supervise::TemporaryFolder;
 
 use crate::Error;
 
@@ -19,7 +19,7 @@ pub(crate) struct Inputs {
     /// Equal examples give equal texts for as long as this stays.
     serial: u64,
     password: String,
-    samples: TempDir,
+    samples: TemporaryFolder,
     /// What must not be shown.
     secrets: Vec<String>,
     pub(crate) variables: HashMap<String, Value>,
@@ -31,7 +31,7 @@ fn as_text(value: &Value) -> String {
 
 impl Inputs {
     pub(crate) fn new() -> std::io::Result<Self> {
-        let samples = tempfile::Builder::new().prefix("leakhound-").tempdir()?;
+        let samples = TemporaryFolder::new()?;
         let rest: String = std::iter::repeat_with(fastrand::alphanumeric).take(255).collect();
         Ok(Self {
             serial: fastrand::u64(..),

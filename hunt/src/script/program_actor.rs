@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use browser::Browser;
 use harness::{Halt, RoundStatus, Sessions};
 use recombine::Script;
-use tempfile::TempDir;
+use supervise::TemporaryFolder;
 
 use super::Values;
 use super::actor::{Acted, Actor, Manner};
@@ -23,7 +23,7 @@ pub(super) struct ProgramActor<'a> {
     test: PathBuf,
     process: Option<TestProcess>,
     /// The copies hold the script's passwords, so they are private and short-lived.
-    _folder: TempDir,
+    _folder: TemporaryFolder,
 }
 
 impl<'a> ProgramActor<'a> {
@@ -32,7 +32,7 @@ impl<'a> ProgramActor<'a> {
             .lending
             .as_ref()
             .ok_or(Error::Use("no browser was started for scripts".into()))?;
-        let folder = tempfile::Builder::new().prefix("leakhound-").tempdir()?;
+        let folder = TemporaryFolder::new()?;
         let test = match script.is_recombined() {
             true => script.path().into(),
             false => {

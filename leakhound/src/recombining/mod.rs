@@ -27,7 +27,7 @@ pub fn recombine(
     {
         by_language.entry(script.language()).or_default().extend([(script, weight)]);
     }
-    let scratch = tempfile::tempdir()?;
+    let scratch = supervise::TemporaryFolder::new()?;
     let has_several = by_language.len() > 1;
     let (mut text, mut tests, mut values) = (String::new(), Vec::new(), Vec::new());
     let (mut warnings, mut constants, mut steps) = (Vec::new(), Vec::new(), Vec::new());
