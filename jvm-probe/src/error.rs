@@ -17,7 +17,7 @@ pub enum Error {
     #[error("there is no process {0}")]
     NoProcess(Pid),
     /// The process belongs to somebody else.
-    #[error("process {0} belongs to another user; run leakhound as that user")]
+    #[error("process {0} belongs to another user; run leakhound as that user, or as root")]
     OtherUser(Pid),
     /// The process runs no HotSpot.
     #[error("process {pid} ({name}) is not a HotSpot JVM; name the app's JVM with --pid")]
@@ -31,7 +31,10 @@ pub enum Error {
     #[error("JVM {0} is still starting and cannot be attached to yet; try again once it is up")]
     StillStarting(Pid),
     /// The JVM does not open its attach socket.
-    #[error("JVM {0} does not answer; is it suspended, or run with -XX:+DisableAttachMechanism?")]
+    #[error(
+        "JVM {0} does not answer; is it suspended, is it run with -XX:+DisableAttachMechanism, \
+         or was its socket in /tmp deleted?"
+    )]
     NoAnswer(Pid),
     /// The JVM ended.
     #[error("JVM {0} has ended")]
@@ -56,4 +59,10 @@ pub enum Error {
     /// The operating system refused something.
     #[error("cannot probe the JVM: {0}")]
     Io(#[from] std::io::Error),
+    /// The process is this user's, and still cannot be looked into.
+    #[error(
+        "process {0} is closed to leakhound: it has another group, capabilities or a security \
+         profile; run leakhound as root with CAP_SYS_PTRACE"
+    )]
+    Protected(Pid),
 }

@@ -111,13 +111,13 @@ impl Jvm {
         let flag = self.socket.send("printflag", ["MaxHeapSize", "", ""], TIME_TO_ANSWER)?.text;
         let heap_bytes = flag.rsplit('=').next().and_then(|bytes| bytes.parse().ok());
         let disk_bytes = self.private_folder()?.free_bytes()?;
-        let limits = system::limits_of(self.pid(), heap_bytes.unwrap_or(u64::MAX), disk_bytes);
-        limits.ok_or(Error::Ended(self.pid()))
+        let pid = self.pid();
+        self.look(|| system::limits_of(pid, heap_bytes.unwrap_or(u64::MAX), disk_bytes))
     }
 
     /// The process's figures at this moment.
     pub fn figures(&self) -> Result<Figures, Error> {
-        system::figures_of(self.pid()).filter(|_| self.is_alive()).ok_or(Error::Ended(self.pid()))
+        self.look(|| system::figures_of(self.pid()).filter(|_| self.is_alive()))
     }
 
     /// The bytes in use in the old generation, garbage included, at the cost of one small read.
@@ -132,7 +132,12 @@ impl Jvm {
     }
 
     fn heap_counters(&self) -> Option<&HeapCounters> {
-        self.heap_counters.get_or_init(|| HeapCounters::of(self.pid())).as_ref()
+        self.heap_counters.get_or_init(|| self.look(|| HeapCounters::of(self.pid())).ok()).as_ref()
+    }
+
+    /// In a container, root may not read what `/proc` has on another user's process.
+    fn look<T: Send>(&self, read: impl FnOnce() -> Option<T> + Send) -> Result<T, Error> {
+        self.socket.owner.act(|| read().ok_or(Error::Ended(self.pid())))
     }
 
     fn agent(&self, verb: &str, packages: &[String]) -> Result<Agent, Error> {
@@ -144,7 +149,7 @@ impl Jvm {
     }
 
     fn private_folder(&self) -> Result<PrivateFolder, Error> {
-        let folder = PrivateFolder::new(self.socket.pid, self.socket.uid);
+        let folder = PrivateFolder::new(self.socket.pid, self.socket.owner);
         folder.map_err(|error| self.socket.unless_ended(error.into()))
     }
 }

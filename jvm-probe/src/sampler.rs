@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::Write;
 use std::time::Duration;
 
 use heap::Growth;
@@ -69,8 +68,7 @@ impl<'a> Sampler<'a> {
         if jvm.java_version().starts_with("1.") {
             return Err(Error::Sampler("it needs Java 11 or later".into()));
         }
-        File::create_new(folder.here(LIBRARY_NAME))?.write_all(LIBRARY)?;
-        folder.hand_over(LIBRARY_NAME)?;
+        folder.write(LIBRARY_NAME, LIBRARY)?;
         let lock = File::open(folder.here(LIBRARY_NAME))?;
         lock.lock()?;
         let sampler = Self { jvm, folder, _lock: lock };
@@ -99,9 +97,7 @@ impl<'a> Sampler<'a> {
         let line = |holder: &&Growth| holder.key().replace('\n', " ") + "\n";
         // The folder is the JVM's user's, who could have left a link under this name.
         let _ = fs::remove_file(self.folder.here(HOLDERS_NAME));
-        let mut file = File::create_new(self.folder.here(HOLDERS_NAME))?;
-        file.write_all(holders.iter().map(line).collect::<String>().as_bytes())?;
-        self.folder.hand_over(HOLDERS_NAME)?;
+        self.folder.write(HOLDERS_NAME, holders.iter().map(line).collect::<String>().as_bytes())?;
         self.request(&format!("watch {}", self.folder.there(HOLDERS_NAME)))
     }
 

@@ -9,9 +9,24 @@ use crate::{Error, Figures, Limits, LocalJvm, Pid};
 
 pub(crate) struct AttachSocket {
     pub(crate) pid: Pid,
-    pub(crate) uid: u32,
+    pub(crate) owner: Owner,
     pub(crate) cancel: Cancel,
     never: Infallible,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Owner {
+    pub(crate) uid: u32,
+}
+
+impl Owner {
+    pub(crate) fn own() -> Self {
+        Self { uid: rustix::process::geteuid().as_raw() }
+    }
+
+    pub(crate) fn act<T, E>(self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        work()
+    }
 }
 
 pub(crate) struct Reply {

@@ -1,16 +1,17 @@
 //! HotSpot's attach socket, as `attachListener_posix.cpp` serves it.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use procfs::process::Process;
-use rustix::process::{Signal, geteuid, kill_process};
+use rustix::process::{Signal, kill_process};
 use supervise::Cancel;
 
+use super::Owner;
 use super::processes::runs_hotspot;
 use crate::{Error, Pid};
 
@@ -23,7 +24,7 @@ const SIGQUIT_BIT: u64 = 1 << (Signal::QUIT.as_raw() - 1);
 
 pub(crate) struct AttachSocket {
     pub(crate) pid: Pid,
-    pub(crate) uid: u32,
+    pub(crate) owner: Owner,
     pub(crate) cancel: Cancel,
     process: Process,
     path: PathBuf,
@@ -37,21 +38,29 @@ pub(crate) struct Reply {
 
 impl AttachSocket {
     pub(crate) fn open(pid: Pid, cancel: &Cancel) -> Result<Self, Error> {
+        let owner = Owner::of(pid)?;
+        owner.act(|| Self::open_as(owner, pid, cancel))
+    }
+
+    fn open_as(owner: Owner, pid: Pid, cancel: &Cancel) -> Result<Self, Error> {
         let explain = |error| pid.explain(error);
         let process = Process::new(pid.raw()).map_err(explain)?;
         let status = process.status().map_err(explain)?;
-        if !geteuid().is_root() && geteuid().as_raw() != status.euid {
-            return Err(Error::OtherUser(pid));
-        }
         let is_launcher = status.name == "java" && status.threads == 1;
-        if status.tgid != pid.raw() || !(is_launcher || runs_hotspot(&process).map_err(explain)?) {
+        let unreadable = |error| match explain(error) {
+            Error::OtherUser(pid) => Error::Protected(pid),
+            other => other,
+        };
+        if status.tgid != pid.raw()
+            || !(is_launcher || runs_hotspot(&process).map_err(unreadable)?)
+        {
             return Err(Error::NotJvm { pid, name: status.name });
         }
         // In a container the JVM knows itself by another id.
         let own_id = status.nspid.and_then(|ids| ids.last().copied()).unwrap_or(pid.raw());
         let tmp = PathBuf::from(format!("/proc/{pid}/root/tmp"));
         let path = tmp.join(format!(".java_pid{own_id}"));
-        let socket = Self { pid, uid: status.euid, cancel: cancel.clone(), process, path };
+        let socket = Self { pid, owner, cancel: cancel.clone(), process, path };
         if !socket.is_listening() {
             socket.start_listener(&tmp.join(format!(".attach_pid{own_id}")))?;
         }
@@ -92,7 +101,7 @@ impl AttachSocket {
     }
 
     fn exchange(&self, request: &str, limit: Duration) -> Result<Vec<u8>, Error> {
-        let mut stream = UnixStream::connect(&self.path)?;
+        let mut stream = self.owner.act(|| UnixStream::connect(&self.path))?;
         stream.write_all(request.as_bytes())?;
         stream.set_read_timeout(Some(Duration::from_millis(100)))?;
         let (start, mut answer) = (Instant::now(), Vec::new());
@@ -111,7 +120,7 @@ impl AttachSocket {
 
     /// Anybody can make a socket of that name, and a dead JVM leaves its own behind.
     fn is_listening(&self) -> bool {
-        fs::symlink_metadata(&self.path).is_ok_and(|socket| socket.uid() == self.uid)
+        fs::symlink_metadata(&self.path).is_ok_and(|socket| socket.uid() == self.owner.uid)
             && UnixStream::connect(&self.path).is_ok()
     }
 
@@ -130,7 +139,10 @@ impl AttachSocket {
             return Err(Error::NoAnswer(self.pid));
         }
         match File::create_new(trigger) {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                let reason = format!("attaching needs a file in its /tmp: {error}");
+                return Err(fail(io::Error::new(error.kind(), reason).into()));
+            }
             _ => {}
         }
         let target = rustix::process::Pid::from_raw(self.pid.raw());
