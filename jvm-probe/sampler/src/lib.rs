@@ -93,7 +93,7 @@ fn serve(vm: Vm, jni: Jni, request: &str) -> Result<(), i32> {
         "collect" => sampling::collect(jni, argument)?,
         "release" => sampling::release(jni),
         "watch" => watch.replace(vm, jni, &fs::read_to_string(argument).map_err(|_| -1)?)?,
-        "read" => fs::write(argument, watch.read(jni)).map_err(|_| -1)?,
+        "read" => fs::write(argument, watch.read(vm, jni)?).map_err(|_| -1)?,
         "malloc" => fs::write(argument, malloc::read(vm)?).map_err(|_| -1)?,
         "lend" => lending::lend(vm, jni, argument).ok_or(-1)?,
         "close" => close(jni, session.take()),
@@ -109,8 +109,8 @@ fn number<T: FromStr>(text: &str) -> Result<T, i32> {
 fn close(jni: Jni, session: Option<Session>) {
     sampling::end(jni);
     malloc::end();
-    if let Some(mut session) = session {
-        session.watch.clear(jni);
+    if let Some(session) = session {
+        session.watch.end(jni);
     }
 }
 

@@ -4,6 +4,7 @@ mod counts;
 mod key;
 mod objects;
 mod owners;
+mod renewal;
 mod walk;
 
 use std::cmp::Reverse;
@@ -12,6 +13,7 @@ use crate::jni::{Jni, Local, Object, Vm};
 use key::{Key, Unit};
 use objects::{Objects, Reader};
 use owners::{Owners, Way};
+use renewal::Renewal;
 use walk::{Size, TooLarge, Walk};
 
 const MAX_OWNERS: usize = 4096;
@@ -20,6 +22,7 @@ const QUICK_STEPS: u64 = 20_000;
 
 pub struct Watch {
     objects: Objects,
+    renewal: Renewal,
     /// `None` for those that cannot be read.
     holders: Vec<Option<Holder>>,
 }
@@ -41,35 +44,46 @@ struct Owner {
 
 impl Watch {
     pub fn new(vm: Vm) -> Result<Self, i32> {
-        Ok(Self { objects: Objects::new(vm)?, holders: Vec::new() })
+        Ok(Self { objects: Objects::new(vm)?, renewal: Renewal::default(), holders: Vec::new() })
     }
 
     pub fn replace(&mut self, vm: Vm, jni: Jni, keys: &str) -> Result<(), i32> {
         self.clear(jni);
         let keys: Vec<_> = keys.lines().map(Key::parse).collect();
-        let owners = Owners::find(vm, jni, &mut self.objects, &keys)?;
+        let owners = Owners::find(jni, &mut self.objects, &keys)?;
         for (index, key) in keys.into_iter().enumerate() {
             let candidates = key.zip(owners.of(index));
             let holder = candidates.and_then(|(key, owners)| self.holder(jni, key, owners).ok());
             self.holders.push(holder);
         }
-        self.objects.forget_tags(vm)
+        self.renewal.is_wanted = true;
+        self.forget_tags_if_due(vm, jni)
     }
 
-    pub fn clear(&mut self, jni: Jni) {
+    fn forget_tags_if_due(&mut self, vm: Vm, jni: Jni) -> Result<(), i32> {
+        if self.renewal.take(jni) { self.objects.forget_tags(vm) } else { Ok(()) }
+    }
+
+    pub fn end(mut self, jni: Jni) {
+        self.clear(jni);
+        self.renewal.end(jni);
+    }
+
+    fn clear(&mut self, jni: Jni) {
         let owners = self.holders.drain(..).flatten().flat_map(|holder| holder.owners);
         owners.for_each(|owner| jni.delete_weak(owner.weak));
     }
 
     /// Lines: the number of classes, and then each size, or nothing.
-    pub fn read(&mut self, jni: Jni) -> String {
+    pub fn read(&mut self, vm: Vm, jni: Jni) -> Result<String, i32> {
+        self.forget_tags_if_due(vm, jni)?;
         let mut text = format!("{}\n", self.objects.jvmti.loaded_classes(jni).len());
         for holder in &mut self.holders {
             let reader = Reader { jni, objects: &mut self.objects };
             let size = holder.as_mut().and_then(|holder| holder.read(reader));
             text += &size.map_or("\n".into(), |size| format!("{size}\n"));
         }
-        text
+        Ok(text)
     }
 
     fn holder(

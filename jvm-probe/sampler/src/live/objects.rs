@@ -18,6 +18,9 @@ pub type ClassId = usize;
 /// object is the number of the last walk that met it.
 pub struct Objects {
     pub jvmti: Jvmti,
+    /// Has tags only during a pass over the heap. That looks up two tags for each object, which is
+    /// quickest among few tags.
+    pub finder: Jvmti,
     pub walks: i64,
     classes: Vec<Class>,
     collections: HashSet<String>,
@@ -91,13 +94,15 @@ impl Layout {
 impl Drop for Objects {
     fn drop(&mut self) {
         self.jvmti.dispose();
+        self.finder.dispose();
     }
 }
 
 impl Objects {
     pub fn new(vm: Vm) -> Result<Self, i32> {
         let jvmti = Jvmti::for_tagging(vm)?;
-        Ok(Self { jvmti, walks: 0, classes: Vec::new(), collections: HashSet::new() })
+        let finder = Jvmti::for_tagging(vm).inspect_err(|_| jvmti.dispose())?;
+        Ok(Self { jvmti, finder, walks: 0, classes: Vec::new(), collections: HashSet::new() })
     }
 
     /// Drops all tags, since each is work for the collector.

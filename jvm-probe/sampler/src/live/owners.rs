@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::key::{Key, Place};
 use super::objects::{ClassId, Kind, Objects};
-use crate::jni::{FieldId, Jni, Local, Vm};
+use crate::jni::{FieldId, Jni, Local};
 use crate::jvmti::Jvmti;
 
 /// The most owners of one holder that are looked at.
@@ -40,12 +40,7 @@ pub struct Owners {
 }
 
 impl Owners {
-    pub fn find(
-        vm: Vm,
-        jni: Jni,
-        objects: &mut Objects,
-        keys: &[Option<Key>],
-    ) -> Result<Self, i32> {
+    pub fn find(jni: Jni, objects: &mut Objects, keys: &[Option<Key>]) -> Result<Self, i32> {
         let loaded = objects.jvmti.loaded_classes(jni).into_iter();
         let classes = loaded.map(|class| (objects.class_id(jni, &class), class)).collect();
         let mut owners = Self { classes, ways: vec![Vec::new(); keys.len()], ..Self::default() };
@@ -54,10 +49,11 @@ impl Owners {
             owners.ways.iter().flatten().filter(|(_, way)| matches!(way, Way::Field(_)));
         owners.instances = of_instances.map(|&(class, _)| (class, Vec::new())).collect();
         if !owners.instances.is_empty() {
-            // The pass looks up two tags for each object, which is quickest among few tags.
-            let jvmti = Jvmti::for_tagging(vm)?;
-            let found = owners.find_instances(jni, jvmti);
-            jvmti.dispose();
+            let found = owners.find_instances(jni, objects.finder);
+            for (class, instances) in &owners.instances {
+                let tagged = instances.iter().chain([&owners.classes[class]]);
+                tagged.for_each(|object| objects.finder.set_tag(object, 0));
+            }
             found?;
         }
         Ok(owners)
