@@ -7,8 +7,9 @@ use std::process::{Command, ExitCode};
 use sha2::{Digest, Sha256};
 
 const JAVA_SOURCES: [&str; 2] = ["agent/pom.xml", "agent/src"];
-const SAMPLER_SOURCES: [&str; 3] =
-    ["sampler/src", "../heap/src/graph/names.rs", "../heap/src/platform/rules.rs"];
+const SAMPLER_EXPORTS: &str = "sampler/exports.map";
+const SAMPLER_SOURCES: [&str; 4] =
+    ["sampler/src", SAMPLER_EXPORTS, "../heap/src/graph/names.rs", "../heap/src/platform/rules.rs"];
 
 fn main() -> ExitCode {
     let output = PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
@@ -52,11 +53,23 @@ fn build_sampler(output: &Path) -> Result<(), Box<dyn Error>> {
     if std::env::var("CARGO_CFG_TARGET_OS")? != "linux" {
         return Ok(std::fs::write(library, "")?);
     }
+    let archive = output.join("sampler.a");
     let mut rustc = Command::new(std::env::var("RUSTC")?);
-    rustc.args(["sampler/src/lib.rs", "--crate-name=sampler", "--crate-type=cdylib"]);
-    rustc.args(["--edition=2024", "-O", "-Cstrip=symbols", "--target", &std::env::var("TARGET")?]);
-    rustc.args(std::env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    run(rustc.arg("-o").arg(&library), "a C linker")
+    rustc.args(["sampler/src/lib.rs", "--crate-name=sampler", "--crate-type=staticlib"]);
+    rustc.args(["--edition=2024", "-O", "-Clto", "--target", &std::env::var("TARGET")?]);
+    run(rustc.arg("-o").arg(&archive), "Rust's standard library for the target")?;
+    link_without_libc(&archive, &library)
+}
+
+/// The library names no other library and no symbol's version, so it takes its functions from
+/// whichever libc the JVM runs on. It has its own unwinder, since many images have no libgcc.
+fn link_without_libc(archive: &Path, library: &Path) -> Result<(), Box<dyn Error>> {
+    let mut linker = Command::new(std::env::var("RUSTC_LINKER").unwrap_or("cc".into()));
+    linker.args(["-shared", "-nodefaultlibs", "-s", "-Wl,--undefined=Agent_OnAttach"]);
+    linker.arg(format!("-Wl,--version-script={SAMPLER_EXPORTS},--gc-sections,--eh-frame-hdr"));
+    // A function that is missing then fails the loading. At its first call it would end the JVM.
+    linker.arg("-Wl,-z,now,-z,relro,-z,noexecstack");
+    run(linker.arg(archive).args(["-lgcc_eh", "-lgcc", "-o"]).arg(library), "a C linker")
 }
 
 fn run(command: &mut Command, needs: &str) -> Result<(), Box<dyn Error>> {

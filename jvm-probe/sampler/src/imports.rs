@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 const PT_LOAD: u32 = 1;
 const PT_DYNAMIC: u32 = 2;
+const PT_GNU_EH_FRAME: u32 = 0x6474_e550;
 const PT_GNU_RELRO: u32 = 0x6474_e552;
 const WRITABLE_SEGMENT: u32 = 2;
 const DT_STRTAB: usize = 5;
@@ -87,6 +88,11 @@ pub fn each_library(mut visit: Visit) {
 impl Library<'_> {
     pub fn addresses(&self) -> Range<usize> {
         self.ranges(PT_LOAD).reduce(|first, last| first.start..last.end).unwrap_or_default()
+    }
+
+    /// 0 if it has none.
+    pub fn unwind_table(&self) -> usize {
+        self.ranges(PT_GNU_EH_FRAME).next().map_or(0, |range| range.start)
     }
 
     /// `replace` gets each imported function's name and its slot's value, and may give another.

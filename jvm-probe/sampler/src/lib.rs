@@ -17,6 +17,7 @@
 
 #![allow(unsafe_code)]
 
+mod glibc;
 mod imports;
 mod jni;
 mod jvmti;
