@@ -80,5 +80,9 @@ fn try_jvm(jvm: &jvm_probe::Jvm, options: &Options) -> Result<String, Error> {
             format!("{error}, so a hunt cannot check that repeated requests run the browser's code")
         }
     };
-    Ok(format!("attached to {} (Java {}); {counters}", jvm.pid(), jvm.java_version()))
+    let sampler = match jvm.sampler().and_then(|sampler| sampler.read()) {
+        Ok(_) => "allocations can be traced".into(),
+        Err(error) => format!("{error}, so a hunt is slower and its findings have no line"),
+    };
+    Ok(format!("attached to {} (Java {}); {counters}; {sampler}", jvm.pid(), jvm.java_version()))
 }

@@ -25,11 +25,22 @@ impl DumpSource {
     pub(crate) fn jvm(&self, heap_bytes: u64, access: Access, cancel: &Cancel) -> RemoteJvm {
         let (source, cancel) = (self.clone(), cancel.clone());
         RemoteJvm::new(heap_bytes, move |file| match &source {
-            Self::Url(url) => {
-                access.download(url, file, TIME_TO_DUMP, &cancel).map_err(|error| error.to_string())
-            }
+            Self::Url(url) => access
+                .download(url, file, TIME_TO_DUMP, &cancel)
+                .map_err(|error| with_advice(url, &error.to_string())),
             Self::Command(command) => print_into(command, file, &cancel),
         })
+    }
+}
+
+/// Actuator answers for an endpoint that is turned off as for one that does not exist.
+fn with_advice(url: &Url, failure: &str) -> String {
+    let is_actuator = url.path().trim_end_matches('/').ends_with("/heapdump");
+    match is_actuator && failure.ends_with("404 Not Found") {
+        true => format!(
+            "{failure}; Actuator needs management.endpoints.web.exposure.include=heapdump, and from Spring Boot 3.5 on also management.endpoint.heapdump.access=unrestricted"
+        ),
+        false => failure.into(),
     }
 }
 

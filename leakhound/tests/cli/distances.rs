@@ -104,8 +104,10 @@ fn a_jvm_in_a_container_is_attached_to_and_a_remote_one_is_judged_by_its_dumps()
         desk.run(&[&["hunt", &zoo.url, &script, "--rounds", "300"], flags].concat())
     };
 
-    let attached = hunt(&zoo, &[]);
+    let (attached, doctor) = (hunt(&zoo, &[]), desk.run(&["doctor", &zoo.url]));
 
+    let jvm = doctor.list("checks")[2]["detail"].as_str().unwrap();
+    assert!(jvm.ends_with("classes can be counted in; allocations can be traced"), "{jvm}");
     assert_eq!(attached.leaks(), [TICKETS]);
     assert_eq!(attached.finding(TICKETS)["allocated_at"][0]["file"], "Tickets.java");
 
@@ -121,6 +123,7 @@ fn a_jvm_in_a_container_is_attached_to_and_a_remote_one_is_judged_by_its_dumps()
     let absent =
         hunt(&zoo, &["--dump-url", &format!("{}/heapdump", zoo.url), "--max-heap", "256m"]);
     assert!(absent.status == 3 && absent.log.contains("/heapdump is answered with 404"));
+    assert!(absent.log.contains("management.endpoint.heapdump.access=unrestricted"));
 }
 
 #[test]
