@@ -29,14 +29,20 @@ fn kill(pid: u32) {
 
 #[test]
 fn a_long_soak_outlasts_its_browser_and_its_driver_and_still_renders_when_it_is_killed() {
-    let (desk, zoo) = (Desk::new(), Server::zoo("-Xmx256m"));
+    let (desk, port) = (Desk::new(), free_port());
     let script = "from selenium import webdriver\nwebdriver.Chrome().get('http://zoo/broom')\nopen('rounds', 'a').write('.')";
     desk.write("clean.py", script);
     let soak = Process::spawn(&mut desk.command(&[
         "soak",
         "clean.py",
         "--url",
-        &zoo.url,
+        &format!("localhost:{port}"),
+        "--launch",
+        // The shell ends at once, and leaves the JVM and a child that must be killed.
+        &format!(
+            "java -Xmx256m -jar '{}' {port} & echo $! > app; (trap '' TERM; exec sleep 600) & echo $! >> app",
+            fixture("zoo/target/zoo.jar")
+        ),
         "--duration",
         "8h",
     ]))
@@ -53,14 +59,19 @@ fn a_long_soak_outlasts_its_browser_and_its_driver_and_still_renders_when_it_is_
         kill(descendants(soak.id(), program)[0]);
         wait_for_rounds(5);
     }
-    let helpers = descendants(soak.id(), "");
+    let launched = fs::read_to_string(desk.path("app")).unwrap();
+    let mut started = descendants(soak.id(), "");
+    started.extend(launched.lines().map(|pid| pid.parse::<u32>().unwrap()));
     kill(soak.id());
 
     let has_gone =
         |pid: &u32| fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty();
     assert!(
-        Cancel::new().wait_for(PATIENCE, || helpers.iter().all(has_gone).then_some(())).is_some()
+        Cancel::new().wait_for(PATIENCE, || started.iter().all(has_gone).then_some(())).is_some()
     );
+    let left_behind = || fs::read_dir(desk.path("tmp")).unwrap().count();
+    assert!(left_behind() > 0);
+    assert_eq!((desk.run(&["doctor"]).status, left_behind()), (0, 0));
     let report = desk.run(&["report", "leakhound-out"]);
     let recoveries = report.document["notices"].to_string().matches("is started anew").count();
     assert_eq!((report.status, recoveries), (3, 2));
