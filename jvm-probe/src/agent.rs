@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use run::Frame;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{CWD, Mode, OFlags};
+use rustix::fs::{Mode, OFlags};
 use supervise::Cancel;
 
 use crate::Error;
@@ -41,8 +41,7 @@ impl Agent {
         verb: &str,
         packages: &[String],
     ) -> Result<Self, Error> {
-        File::create_new(folder.here(JAR_NAME))?.write_all(JAR)?;
-        folder.hand_over(JAR_NAME)?;
+        folder.write(JAR_NAME, JAR)?;
         // Named pipes reach a JVM in another network namespace, and nobody else.
         let (requests, answers) = (open_pipe(&folder, "requests")?, open_pipe(&folder, "answers")?);
         let jar_and_options = format!("{}={}", folder.there(JAR_NAME), folder.there(""));
@@ -124,8 +123,7 @@ pub(crate) fn read_frame(text: &str) -> Option<Frame> {
 
 fn open_pipe(folder: &PrivateFolder, name: &str) -> io::Result<File> {
     let path = folder.here(name);
-    rustix::fs::mkfifoat(CWD, &path, Mode::RUSR | Mode::WUSR)?;
-    folder.hand_over(name)?;
+    folder.make_pipe(name)?;
     // Linux opens a pipe for both directions without waiting for its other end.
     let flags = OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOFOLLOW;
     Ok(rustix::fs::open(&path, flags, Mode::empty())?.into())

@@ -1,8 +1,9 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, lchown};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{CWD, Mode, mkfifoat};
 use supervise::TemporaryFolder;
 
 use crate::Pid;
@@ -61,8 +62,8 @@ impl PrivateFolder {
         self.owner.act(|| File::create_new(self.here(name))?.write_all(content))
     }
 
-    /// Gives an entry to the JVM's user.
-    pub(crate) fn hand_over(&self, name: &str) -> io::Result<()> {
-        lchown(self.here(name), Some(self.owner.uid), None)
+    /// Makes a named pipe of the JVM's user's.
+    pub(crate) fn make_pipe(&self, name: &str) -> io::Result<()> {
+        self.owner.act(|| Ok(mkfifoat(CWD, self.here(name), Mode::RUSR | Mode::WUSR)?))
     }
 }

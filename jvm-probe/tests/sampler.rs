@@ -157,6 +157,7 @@ fn a_jvm_of_a_user_namespace_with_its_own_tmp_is_dumped_and_sampled() {
 
     assert!(census(&jvm.dump_heap().unwrap()).live_bytes() > 100_000);
     assert!(jvm.sampler().unwrap().read().unwrap().classes > 400);
+    assert!(jvm.app_classes(&[]).unwrap().loaded().unwrap().contains("Holders"));
     assert!(jvm.figures().unwrap().descriptors > 3 && jvm.bytes_outside_heap().is_some());
 }
 
