@@ -8,11 +8,16 @@ use std::time::Duration;
 use supervise::{Cancel, Process};
 use tempfile::TempDir;
 
+use crate::early_end::{has_only_ended_children, with_complaint};
 use crate::{Error, Programs};
 
 const TIME_TO_START: Duration = Duration::from_secs(30);
+const TIME_BETWEEN_LOOKS: Duration = Duration::from_millis(250);
+/// A stack trace may follow the complaint.
+const LINES_SEARCHED: usize = 100;
 /// What each driver prints before its port.
-const PORT_ANNOUNCEMENTS: &[&str] = &["started successfully on port ", "Listening on 127.0.0.1:"];
+pub(crate) const PORT_ANNOUNCEMENTS: &[&str] =
+    &["started successfully on port ", "Listening on 127.0.0.1:"];
 
 pub(crate) struct Driver {
     /// With no slash at the end.
@@ -26,7 +31,10 @@ pub(crate) struct Driver {
 impl Driver {
     pub(crate) fn start(programs: &Programs, cancel: &Cancel) -> Result<Self, Error> {
         let Some(grid) = &programs.webdriver else {
-            return Self::start_with(Command::new(&programs.chromedriver), cancel);
+            let mut command = Command::new(&programs.chromedriver);
+            // Without it, a browser that cannot start gives its reason to nobody.
+            command.arg("--enable-chrome-logs");
+            return Self::start_with(command, cancel);
         };
         let address = grid.as_str().trim_end_matches('/').into();
         Ok(Self { address, process: None, folder: new_folder()?, session_id: None })
@@ -40,6 +48,31 @@ impl Driver {
             Process::spawn(command.arg(format!("--port={port}")).env("TMPDIR", folder.path()))?;
         let address = format!("http://127.0.0.1:{}", driver_port(&process, cancel)?);
         Ok(Self { address, process: Some(process), folder, session_id: None })
+    }
+
+    /// Waits for the work that opens a session, unless the browser ends first. With a pipe to the
+    /// browser, chromedriver takes a minute to notice that.
+    pub(crate) async fn opening<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        let Some(process) = &self.process else { return work.await };
+        let ended = async {
+            // A child that the driver has only asked for a version is gone at the second look.
+            let mut looks = 0;
+            while looks < 2 {
+                tokio::time::sleep(TIME_BETWEEN_LOOKS).await;
+                looks = if has_only_ended_children(process.id()) { looks + 1 } else { 0 };
+            }
+        };
+        let error = tokio::select! {
+            result = work => match result {
+                Ok(opened) => return Ok(opened),
+                Err(error) => error,
+            },
+            () = ended => Error::WebDriver("it ended as it started".into()),
+        };
+        Err(with_complaint(error, &process.last_output(LINES_SEARCHED)))
     }
 
     /// Where the browser keeps its profile and downloads.

@@ -65,7 +65,7 @@ impl Browser {
             flags.retain(|flag| flag != "--remote-debugging-pipe" || !opens_devtools);
         }
         let opening = Session::open(driver.address.clone(), capabilities);
-        let session = runtime.block_on(unless_cancelled(cancel, opening))?;
+        let session = runtime.block_on(unless_cancelled(cancel, driver.opening(opening)))?;
         driver.session_id = Some(session.id.clone());
         let lender = Arc::new(Lender::new(session, origins.to_vec()));
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;

@@ -14,6 +14,7 @@
 
 mod chromium;
 mod driver;
+mod early_end;
 mod error;
 mod lending;
 mod lent;

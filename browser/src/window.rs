@@ -125,7 +125,7 @@ impl Window {
             let connected = connected.map_err(|_| Error::WebDriver("it does not start".into()))?;
             connected.map_err(|error| Error::WebDriver(error.to_string()))
         };
-        let client = runtime.block_on(unless_cancelled(cancel, connecting))?;
+        let client = runtime.block_on(unless_cancelled(cancel, driver.opening(connecting)))?;
         let id = runtime.block_on(client.session_id()).ok().flatten().unwrap_or_default();
         driver.session_id = Some(id.clone());
         let session = Session::join(driver.address.clone(), id)?;

@@ -8,11 +8,14 @@ permissions:
   security-events: write
 jobs:
   hunt:
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
         with: { distribution: temurin, java-version: 21, cache: maven }
+      # Ubuntu keeps Chromium from making the user namespace that its sandbox needs.
+      - name: Allow the browser's sandbox
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install leakhound
         env:
           REPOSITORY: ${{ vars.LEAKHOUND_REPOSITORY }}
@@ -20,9 +23,11 @@ jobs:
           cargo install --locked --git "$REPOSITORY" leakhound
           pip install selenium pytest
       - run: mvn --batch-mode package -DskipTests
+      # The runner's chromedriver is that of its Google Chrome.
       - name: Hunt
         run: >
           leakhound hunt http://localhost:8080 tests/ --launch 'java -jar target/app.jar'
+          --chromium google-chrome
           --source . --baseline leakhound-baseline.toml --reports reports --budget 30m
       - if: ${{ !cancelled() }}
         run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"
