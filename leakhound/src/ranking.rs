@@ -15,11 +15,12 @@ use crate::settings::Settings;
 pub fn train(arguments: &Train, output: Output) -> anyhow::Result<Outcome> {
     let mut table = Table::default();
     for source in &arguments.sources {
-        table.rows.extend(table_in(source)?.rows);
+        table.rows.extend(table_in(source, output)?.rows);
     }
     files::check_output(&arguments.output, &arguments.sources)?;
     let names: Vec<_> = arguments.sources.iter().map(|path| path.to_string_lossy()).collect();
     let model = Model::train(&table).with_context(|| names.join(", "))?;
+    warn_of_missing(&model.rank(&table)?, &table, output);
     files::write(&arguments.output, model.to_json())?;
     let lines = model.weights().map(|(of, weight)| format!("{:<16}{weight:>8.4}\n", of.column()));
     let mut text: String = lines.collect();
@@ -49,10 +50,36 @@ pub fn train(arguments: &Train, output: Output) -> anyhow::Result<Outcome> {
     Ok(Outcome::Clean)
 }
 
-fn table_in(source: &Path) -> anyhow::Result<Table> {
+fn table_in(source: &Path, output: Output) -> anyhow::Result<Table> {
     match source.is_dir() {
         true => Ok(hunt::features_of_runs(source)?),
-        false => files::read(source, Table::from_csv),
+        false => read_table(source, output),
+    }
+}
+
+fn read_table(file: &Path, output: Output) -> anyhow::Result<Table> {
+    let table = files::read(file, Table::from_csv)?;
+    for column in &table.unknown_columns {
+        let warning =
+            format!("{}: the column `{column}` is no feature, and is passed over", file.display());
+        output.say("warning", &warning);
+    }
+    Ok(table)
+}
+
+fn warn_of_missing(ranking: &Ranking, table: &Table, output: Output) {
+    for feature in &ranking.missing {
+        let lacking: Vec<_> =
+            table.rows.iter().filter(|row| !row.features.contains_key(feature)).collect();
+        let place = match lacking[..] {
+            _ if lacking.len() == table.rows.len() => String::new(),
+            [only] => format!(" for `{}`", only.script),
+            _ => format!(" for {} scripts", lacking.len()),
+        };
+        let column = feature.column();
+        let warning =
+            format!("the model uses `{column}`, which is missing{place}; it counts as average");
+        output.say("warning", &warning);
     }
 }
 
@@ -81,12 +108,9 @@ pub fn ranking_of(
     output: Output,
 ) -> anyhow::Result<Ranking> {
     let model = files::read_model(model.or(settings.model.as_deref()))?;
-    let table = files::read(features, Table::from_csv)?;
+    let table = read_table(features, output)?;
     let ranking = model.rank(&table).with_context(|| features.display().to_string())?;
-    for column in ranking.missing.iter().map(|feature| feature.column()) {
-        let warning = format!("the model uses `{column}`, which is missing; it counts as average");
-        output.say("warning", &warning);
-    }
+    warn_of_missing(&ranking, &table, output);
     Ok(ranking)
 }
 

@@ -12,6 +12,8 @@ pub(crate) const LABEL: &str = "label";
 const APP: &str = "app";
 const LEAKS: &str = "leaks";
 const VERSION: &str = "format_version";
+/// `profile` writes these too, for people to read.
+const EXTRAS: [&str; 4] = ["cpu_ms", "resident_bytes", "threads", "descriptors"];
 /// Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 const SUMMARIES: [&str; 5] = ["total", "grand total", "sum", "average", "mean"];
@@ -24,6 +26,8 @@ const MAX_VALUE: f64 = 1e18;
 pub struct Table {
     /// One row for each script.
     pub rows: Vec<Row>,
+    /// The columns of its file that mean nothing here, as a misspelt one does.
+    pub unknown_columns: Vec<String>,
 }
 
 /// One script's measurements.
@@ -58,7 +62,7 @@ impl Row {
 
 impl FromIterator<Row> for Table {
     fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
-        Self { rows: rows.into_iter().collect() }
+        Self { rows: rows.into_iter().collect(), unknown_columns: Vec::new() }
     }
 }
 
@@ -79,8 +83,14 @@ impl Table {
             record.iter().any(|cell| !cell.is_empty()) && !record.iter().eq(&records[0])
         };
         let rows = records[1..].iter().filter(is_row);
-        let table: Self =
+        let mut table: Self =
             rows.map(|row| read_row(row, &columns, delimiter)).collect::<Result<_, _>>()?;
+        let is_known = |name: &str| {
+            ["", SCRIPT, LABEL, APP, LEAKS, VERSION].contains(&name)
+                || EXTRAS.contains(&name)
+                || Feature::named(name).is_some()
+        };
+        table.unknown_columns = columns.into_iter().filter(|name| !is_known(name)).collect();
         if table.rows.is_empty() { Err(Error::NoRows) } else { Ok(table) }
     }
 
@@ -136,18 +146,41 @@ pub(crate) struct Sheet {
 impl Sheet {
     pub(crate) fn read(text: &str) -> Result<Self, Error> {
         let is_header = |record: &StringRecord| record.iter().any(|c| column_name(c) == SCRIPT);
+        // So a quote that is left open in the last line takes in a line break too.
+        let text = format!("{text}\n");
         let sheets = b",;\t".iter().filter_map(|&delimiter| {
-            let records = records(text, delimiter).ok()?;
+            let records = records(&text, delimiter).ok()?;
             Some(Self { delimiter, header: records.iter().position(is_header)?, records })
         });
-        sheets.max_by_key(|sheet| sheet.records[sheet.header].len()).ok_or(Error::NoHeader)
+        let sheet = sheets.max_by_key(|sheet| sheet.records[sheet.header].len());
+        // Such a quote in a title or in the header is why no header is found.
+        check_quotes(&text, sheet.as_ref().map_or(b',', |sheet| sheet.delimiter))?;
+        sheet.ok_or(Error::NoHeader)
     }
 }
 
-fn records(text: &str, delimiter: u8) -> csv::Result<Vec<StringRecord>> {
+fn reader(delimiter: u8) -> ReaderBuilder {
     let mut reader = ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
-    reader.from_reader(text.as_bytes()).into_records().collect()
+    reader.delimiter(delimiter).has_headers(false).flexible(true);
+    reader
+}
+
+fn records(text: &str, delimiter: u8) -> csv::Result<Vec<StringRecord>> {
+    reader(delimiter).trim(Trim::All).from_reader(text.as_bytes()).into_records().collect()
+}
+
+/// The reader takes an unclosed quote to run to the next one or to the end, over other rows.
+fn check_quotes(text: &str, delimiter: u8) -> Result<(), Error> {
+    for record in reader(delimiter).from_reader(text.as_bytes()).into_records().flatten() {
+        let rest = &text[record.position().map_or(0, |at| at.byte() as usize)..];
+        let mut long = record.iter().filter(|cell| cell.contains(['\n', '\r']));
+        if long.any(|cell| !rest.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))) {
+            let above = &text[..text.len() - rest.trim_start_matches(['\n', '\r']).len()];
+            let line = above.matches('\n').count() as u64 + 1;
+            return Err(Error::BadRow { line, problem: "a quote is not closed".into() });
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn column_name(cell: &str) -> String {

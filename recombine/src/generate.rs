@@ -59,6 +59,9 @@ fn check(scripts: &[Script], options: &Options) -> Result<Language, Error> {
         if script.is_recombined() {
             return Err(Error::Unusable(script.path().into(), "it is recombined already"));
         }
+        if script.is_empty() {
+            return Err(Error::Unusable(script.path().into(), "it has no code to run"));
+        }
         if script.style == Style::Helper && language != Language::Python {
             return Err(Error::Unusable(script.path().into(), "it has no test and no `main`"));
         }

@@ -31,6 +31,7 @@ mod python;
 mod rust;
 mod script;
 mod shape;
+mod sheet;
 mod steps;
 mod typed;
 mod variables;

@@ -1,7 +1,6 @@
-use csv::{ReaderBuilder, Trim};
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::{Error, sheet};
 
 /// Values to type, in named columns.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,32 +10,23 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Reads CSV with a header row. Commas, semicolons or tabs may separate the columns.
+    /// Reads CSV with a header row. Commas, semicolons or tabs may separate the columns. A title
+    /// above the header is passed over, if there are several columns.
     pub fn from_csv(text: &str) -> Result<Self, Error> {
-        // Excel's hint at the separator, which the header shows too.
-        let text =
-            if text.starts_with("sep=") { text.trim_start_matches(|c| c != '\n') } else { text };
-        let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-        let uses = |delimiter: &u8| header.bytes().filter(|byte| byte == delimiter).count();
-        let delimiter = b"\t;,".iter().copied().max_by_key(uses).unwrap_or(b',');
-        let mut reader = ReaderBuilder::new();
-        reader.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
-        let records =
-            reader.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>();
-        let mut records = records.map_err(|error| Error::Pool(error.to_string()))?;
-        records.retain(|record| record.iter().any(|cell| !cell.is_empty()));
-        let (names, rows) = records.split_first().ok_or(Error::Pool("the file is empty".into()))?;
+        let rows = sheet::rows(text).map_err(Error::Pool)?;
+        let (header, rows) = rows.split_first().ok_or(Error::Pool("the file is empty".into()))?;
+        let names = &header.cells;
         let is_unnamed = |index| names.get(index).is_none_or(str::is_empty);
-        for row in rows {
-            if row.iter().enumerate().any(|(index, cell)| !cell.is_empty() && is_unnamed(index)) {
-                let line = row.position().map_or(0, csv::Position::line);
+        for sheet::Row { line, cells } in rows {
+            if cells.iter().enumerate().any(|(index, cell)| !cell.is_empty() && is_unnamed(index)) {
                 return Err(Error::Pool(format!(
-                    "line {line} has a value that is in no named column"
+                    "line {line} has a value that is in no named column; line {} is taken for the header",
+                    header.line
                 )));
             }
         }
         let column = |(index, name): (usize, &str)| {
-            let rows = rows.iter().filter(|&row| !row.iter().eq(names));
+            let rows = rows.iter().map(|row| &row.cells).filter(|&row| row != names);
             let cells =
                 rows.map(|row| row.get(index).filter(|cell| !cell.is_empty()).map(String::from));
             (name.to_owned(), cells.collect())

@@ -158,6 +158,12 @@ impl Script {
                 || !self.mentions("selenium") && self.own.functions.iter().any(asks_for_page))
     }
 
+    /// Whether it has at most comments.
+    pub(crate) fn is_empty(&self) -> bool {
+        let Unit { top, classes, functions, .. } = &self.own;
+        self.style == Style::Helper && top.is_empty() && classes.is_empty() && functions.is_empty()
+    }
+
     pub(crate) fn mentions(&self, word: &str) -> bool {
         self.own.source.contains(word)
             || self.whole().units.iter().any(|unit| unit.source.contains(word))

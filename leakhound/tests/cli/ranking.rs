@@ -20,6 +20,18 @@ fn a_model_uses_the_columns_that_are_there_and_rank_warns_of_a_missing_one() {
 }
 
 #[test]
+fn train_warns_of_a_misspelt_column_and_of_an_empty_cell() {
+    let desk = Desk::new();
+    desk.write("known.csv", "script,new,opne,cpu_ms,label\na,10,1,4,0\nb,,3,4,5\nc,90,2,4,9\n");
+
+    let trained = desk.run(&["train", "known.csv", "-o", "model.json"]);
+
+    assert!(trained.log.contains("known.csv: the column `opne` is no feature"));
+    assert!(trained.log.contains("`new`, which is missing for `b`; it counts as average"));
+    assert_eq!((trained.status, trained.log.contains("cpu_ms")), (0, false));
+}
+
+#[test]
 fn features_models_and_settings_of_format_1_open() {
     let sample = |name| in_repository(&format!("leakhound/tests/formats/{name}"));
 

@@ -156,3 +156,11 @@ fn a_file_that_leakhound_did_not_write_is_not_replaced() {
         "mine"
     );
 }
+
+#[test]
+fn a_script_without_code_is_refused() {
+    for source in ["", "\u{feff}\r\n", "# To do\n"] {
+        let refused = Project::new(&[("a.py", source)]).recombine(&Options::default());
+        assert!(refused.unwrap_err().to_string().ends_with("a.py: it has no code to run"));
+    }
+}
