@@ -37,8 +37,9 @@ static ERROR_PAGE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static DATA: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\blhound\w*|\b[0-9a-f-]*\d[0-9a-f-]*\b|\d+"));
-static SESSION_ID: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b((?:j|php)?sess(?:ion)?_?id|token|_csrf)=[\w.%-]+"));
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(token|_csrf)=[\w.%-]+"));
+/// The marks for what a request's address is told without.
+static CUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i);jsessionid=\*\*\*|\?…$"));
 
 /// How a fault shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -107,7 +108,7 @@ fn key(kind: &str, message: &str) -> String {
     // A request's message starts with its status, which is no data.
     let (status, rest) =
         message.split_at_checked(if kind == "http" { 3 } else { 0 }).unwrap_or_default();
-    format!("{kind} {status}{}", DATA.replace_all(rest, "#"))
+    format!("{kind} {status}{}", DATA.replace_all(&CUT.replace_all(rest, ""), "#"))
 }
 
 #[derive(Deserialize)]
@@ -139,11 +140,10 @@ impl Player {
                     .map(|shown| (FaultKind::ErrorPage, shown.as_str().into(), None)),
             );
         }
-        let url: String =
-            page.url.parse().map_or(page.url, |url| uaes::without_secrets(url).into());
+        let url = page.url.parse().map_or(page.url, uaes::with_secrets_masked);
         let fault = |(kind, message, status): (_, String, _)| {
             let line = message.trim().lines().next().unwrap_or_default().trim();
-            let line = self.redact(&SESSION_ID.replace_all(line, "$1=***"));
+            let line = self.redact(&TOKEN.replace_all(line, "$1=***"));
             Fault {
                 kind,
                 message: line.chars().take(LONGEST_MESSAGE).collect(),
@@ -160,11 +160,13 @@ fn read(entry: &Entry, is_rejection: bool, app: &Url) -> Option<(FaultKind, Stri
     let (source, text) = parts.as_ref().map_or(("", &*entry.message), |all| (&all[1], &all[2]));
     match entry.source.as_str() {
         "network" => {
-            let url = uaes::without_secrets(source.parse().ok()?);
+            let url: Url = source.parse().ok()?;
             let status: u16 = STATUS.captures(text)?[1].parse().ok()?;
             // The browser asks for an icon by itself.
             let is_the_apps = url.origin() == app.origin() && url.path() != "/favicon.ico";
-            is_the_apps.then(|| (FaultKind::Http, format!("{status} {}", url.path()), Some(status)))
+            let (path, query) =
+                (scenario::mask_session_ids(url.path()), url.query().map_or("", |_| "?…"));
+            is_the_apps.then(|| (FaultKind::Http, format!("{status} {path}{query}"), Some(status)))
         }
         "javascript" => {
             let kind = if is_rejection { FaultKind::Rejection } else { FaultKind::Exception };
@@ -199,6 +201,18 @@ mod tests {
         ];
         errors.iter().for_each(|text| assert!(ERROR_PAGE.is_match(text), "{text}"));
         prose.iter().for_each(|text| assert!(!ERROR_PAGE.is_match(text), "{text}"));
+    }
+
+    #[test]
+    fn what_is_cut_from_a_failed_requests_address_is_marked() {
+        let message = "http://app/a;jsessionid=0A1B?q=tea - Failed with a status of 404".into();
+        let entry = Entry { source: "network".into(), message };
+
+        let (_, message, _) = read(&entry, false, &"http://app".parse().unwrap()).unwrap();
+
+        assert_eq!(message, "404 /a;jsessionid=***?…");
+        // A container adds the id only until it has seen its cookie.
+        assert_eq!(key("http", &message), key("http", "404 /a"));
     }
 
     #[test]

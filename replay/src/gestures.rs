@@ -110,9 +110,15 @@ impl Player {
     }
 
     fn press(&mut self, widget: Option<&Widget>, name: &str) -> Result<(), Error> {
+        widget.map(|widget| self.locate(widget, Purpose::Focus, "")).transpose()?;
+        if let Some(code) = scenario::silent_key(name) {
+            return ["rawKeyDown", "keyUp"].into_iter().try_for_each(|kind| {
+                let event = json!({ "type": kind, "key": name, "code": name, "windowsVirtualKeyCode": code });
+                self.devtools("Input.dispatchKeyEvent", event).map(drop)
+            });
+        }
         let chord =
             scenario::chord(name).ok_or_else(|| Error::Use(format!("`{name}` is no key")))?;
-        widget.map(|widget| self.locate(widget, Purpose::Focus, "")).transpose()?;
         let down = chord.iter().map(|key| stroke("keyDown", *key));
         self.act("key", down.chain(chord.iter().rev().map(|key| stroke("keyUp", *key))).collect())
     }

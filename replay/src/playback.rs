@@ -65,7 +65,7 @@ pub struct Playback {
     pub faults: Vec<Fault>,
     /// Whether the fault that the scenario was written for is among them.
     pub shows_its_fault: bool,
-    /// Without a session id.
+    /// With `***` for a session id.
     pub final_url: Option<String>,
     /// Not known while a dialog is open.
     pub final_title: Option<String>,
@@ -137,12 +137,13 @@ impl Player {
             let outcome = flow.steer(at, self).and_then(|target| match target {
                 Some(target) => Ok(Outcome::Exact).inspect(|_| next = target),
                 None if step.action == Action::Run => self.run(step, &scenario.url, healing),
-                None => self.heal(
-                    &self.inputs.with_variables(step),
-                    &steps[at + 1..],
-                    &scenario.url,
-                    healing,
-                ),
+                None => {
+                    let (patience, step) =
+                        (self.patience_for(step)?, self.inputs.with_variables(step));
+                    self.within(patience, |own| {
+                        own.heal(&step, &steps[at + 1..], &scenario.url, healing)
+                    })
+                }
             });
             let outcome = match outcome {
                 Err(error) if error.is_final() => return Err(error),
@@ -245,8 +246,8 @@ impl Player {
             }
         }
         if let Rest::Page(page) = self.rest()? {
-            let url = page.url.parse().map(uaes::without_secrets);
-            playback.final_url = url.ok().map(|url| self.redact(url.as_str()));
+            let url = page.url.parse().map(uaes::with_secrets_masked);
+            playback.final_url = url.ok().map(|url| self.redact(&url));
             playback.final_title = Some(self.title()?);
         }
         Ok(())

@@ -17,7 +17,7 @@ use crate::{Error, Healing};
 const TEXT: &str =
     concat!(include_str!("../page/text.js"), "return shownText(document, ...arguments);");
 const TIME_TO_SCAN: Duration = Duration::from_secs(30);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60 * 60);
+const LONGEST_WAIT: Duration = Duration::from_secs(60 * 60);
 
 /// How to play.
 #[derive(Clone, Debug)]
@@ -115,7 +115,7 @@ impl Player {
             },
             Action::Pause => {
                 let time = Duration::from_millis(number(text.as_deref())?.unwrap_or(0) as u64);
-                self.cancel.wait_for(time.min(LONGEST_PAUSE), || None::<()>);
+                self.cancel.wait_for(time.min(LONGEST_WAIT), || None::<()>);
             }
             Action::Script => {
                 if let Some(widget) = &step.widget {
@@ -127,8 +127,7 @@ impl Player {
             Action::Accept => self.patiently(|own| own.answer("accept", text.as_deref()))?,
             Action::Dismiss => self.patiently(|own| own.answer("dismiss", None))?,
             Action::SwitchTab => {
-                let number = number(text.as_deref())?;
-                self.patiently(|own| own.switch_tab(number))?;
+                self.switch_tab(number(text.as_deref())?, step.address.as_deref())?
             }
             Action::CloseTab => self.close_tab()?,
             _ => match self.patiently(|own| own.gesture(step, text.as_deref().unwrap_or_default()))
@@ -226,9 +225,14 @@ impl Player {
         std::mem::take(&mut self.typed)
     }
 
-    /// The text without the passwords that were typed.
+    /// Has [`redact`](Self::redact) hide this text too.
+    pub fn keep_secret(&mut self, text: &str) {
+        self.inputs.keep_secret(text);
+    }
+
+    /// The text without the passwords that were typed, and without session ids.
     pub fn redact(&self, text: &str) -> String {
-        self.inputs.redact(text)
+        scenario::mask_session_ids(&self.inputs.redact(text))
     }
 
     /// Makes the browser a stranger to these origins, with one empty tab.
@@ -258,6 +262,12 @@ impl Player {
         }
         self.is_in_frame = false;
         Ok(())
+    }
+
+    pub(crate) fn patience_for(&mut self, step: &Step) -> Result<Duration, Error> {
+        let text = step.timeout.as_ref().map(|input| self.inputs.text(input)).transpose()?;
+        let own = number(text.as_deref())?.map(|own| Duration::from_millis(own as u64));
+        Ok(own.map_or(self.options.patience, |own| own.min(LONGEST_WAIT)))
     }
 
     /// Does some work with another patience.

@@ -1,10 +1,10 @@
 //! The player's tabs, and the dialogs in them.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use browser::{Rest, Window};
 use serde_json::{Value, json};
-use url::Url;
+use url::{Position, Url};
 
 use crate::player::watch;
 use crate::{Error, Player};
@@ -17,7 +17,7 @@ const ERROR_CODE: &str = "return document.querySelector('.error-code')?.textCont
 /// Loads a page in the current tab, and says why if there is none.
 pub(crate) fn open(window: &Window, url: &Url, time_to_load: Duration) -> Result<Rest, Error> {
     let unanswered = |reason: &str| {
-        let (shown, advice) = (uaes::without_secrets(url.clone()), browser::advice_on(reason));
+        let (shown, advice) = (uaes::with_secrets_masked(url.clone()), browser::advice_on(reason));
         Err(Error::Failed(format!("{shown} does not answer: {reason}{advice}")))
     };
     match window.post("url", json!({ "url": url })).and_then(|_| window.rest(time_to_load)) {
@@ -103,12 +103,54 @@ impl Player {
         Ok(())
     }
 
-    /// `number` counts from 1, in the order in which the tabs were first switched to.
-    pub(crate) fn switch_tab(&mut self, number: Option<usize>) -> Result<(), Error> {
-        if let Some(known) = number.and_then(|number| self.opened.get(number.checked_sub(1)?)) {
-            return self.enter_tab(known.clone());
-        }
-        let tab = self.new_tab()?.ok_or(Error::Failed("no new tab is open".into()))?;
+    /// `number` counts from 1, in the order in which the tabs were first switched to. It stands in
+    /// for an address that no tab comes to show, as one with the id of a new record.
+    pub(crate) fn switch_tab(
+        &mut self,
+        number: Option<usize>,
+        address: Option<&str>,
+    ) -> Result<(), Error> {
+        let start = Instant::now();
+        let time_to_show = TIME_FOR_A_TABS_PAGE.min(self.options.patience);
+        self.patiently(|own| {
+            let missing = |address| Error::Failed(format!("no tab shows {address}"));
+            let numbered = number.and_then(|number| own.opened.get(number.checked_sub(1)?));
+            let tab = match (address.and_then(|address| own.tab_showing(address)), address) {
+                (Some(tab), _) => tab,
+                (_, Some(address)) if start.elapsed() < time_to_show => {
+                    return Err(missing(address));
+                }
+                _ if let Some(tab) = numbered => tab.clone(),
+                _ => own
+                    .new_tab()?
+                    .ok_or(address.map_or(Error::Failed("no new tab is open".into()), missing))?,
+            };
+            if own.opened.contains(&tab) { own.enter_tab(tab) } else { own.enter_new_tab(tab) }
+        })
+    }
+
+    /// Any but the first, and on any origin, since a replay may be for another instance.
+    fn tab_showing(&self, address: &str) -> Option<Value> {
+        let page = |address: &str| {
+            let url = uaes::without_secrets(address.parse().ok()?);
+            Some(url[Position::BeforePath..].to_owned())
+        };
+        let (wanted, targets) =
+            (page(address)?, self.devtools("Target.getTargets", json!({})).ok()?);
+        // chromedriver's handles are the ids of DevTools.
+        let mut tabs = targets["targetInfos"]
+            .as_array()?
+            .iter()
+            .filter(|own| own["type"] == "page" && Some(&own["targetId"]) != self.opened.first());
+        let tab = tabs.find(|own| own["url"].as_str().and_then(page).as_ref() == Some(&wanted))?;
+        Some(tab["targetId"].clone())
+    }
+
+    pub(crate) fn devtools(&self, command: &str, parameters: Value) -> Result<Value, Error> {
+        Ok(self.window.post("goog/cdp/execute", json!({ "cmd": command, "params": parameters }))?)
+    }
+
+    fn enter_new_tab(&mut self, tab: Value) -> Result<(), Error> {
         self.opened.push(tab.clone());
         self.enter_tab(tab)?;
         // The tab is empty until its page arrives, and listeners are learned from that page.

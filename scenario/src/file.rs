@@ -33,6 +33,9 @@ pub struct Scenario {
     pub fault: Option<KnownFault>,
     /// In memory, the files that they name are meant from the current folder.
     pub steps: Vec<Step>,
+    /// For a Selenium IDE project, what each `open` says, which is meant from a base URL.
+    #[serde(skip)]
+    pub(crate) addresses: Vec<Option<Input>>,
 }
 
 /// A fault that a scenario shows.
@@ -72,6 +75,7 @@ impl Scenario {
             viewport: None,
             fault: None,
             steps,
+            addresses: Vec::new(),
         }
     }
 
@@ -151,21 +155,6 @@ impl Scenario {
         };
         let stored = self.clone().with_files(|file| from_folder(file).unwrap_or(file.into()));
         replace(path, &stored.to_json())
-    }
-
-    /// The same scenario for another instance or page. An address that is only an origin keeps the
-    /// start page's path.
-    #[must_use]
-    pub fn at(mut self, url: &Url) -> Self {
-        let is_origin = url.path() == "/" && url.query().is_none() && url.fragment().is_none();
-        let mut moved = url.clone();
-        if is_origin {
-            moved.set_path(self.url.path());
-            moved.set_query(self.url.query());
-            moved.set_fragment(self.url.fragment());
-        }
-        self.url = moved;
-        self
     }
 
     fn with_files(mut self, place: impl Fn(&Path) -> PathBuf) -> Self {

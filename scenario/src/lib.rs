@@ -20,7 +20,9 @@ mod fresh;
 mod graph;
 mod import;
 mod keys;
+mod moving;
 mod phrase;
+mod session_ids;
 mod step;
 mod widget;
 
@@ -29,6 +31,7 @@ pub use error::Error;
 pub use file::{KnownFault, Scenario};
 pub use fresh::{MADE_UP, shaped_like};
 pub use graph::{Graph, State, Transition};
-pub use keys::{chord, key_name};
+pub use keys::{chord, key_name, silent_key};
+pub use session_ids::{mask_session_ids, session_ids_in, without_path_session};
 pub use step::{Action, Input, Step};
 pub use widget::{Boundary, Query, Rectangle, Selector, Widget, xpath_literal};

@@ -24,6 +24,12 @@ pub struct Step {
     /// The variable that gets a script's result, or each item of a loop.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
+    /// How many milliseconds it waits when its scenario is played, if not as long as any step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Input>,
+    /// What the tab shows that it switches to. Its input counts only if no tab does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
 }
 
 /// A step that was written in words is stored in words.
@@ -166,7 +172,15 @@ impl<T: Into<String>> From<T> for Input {
 impl Step {
     /// A step with no widget.
     pub fn new(action: Action) -> Self {
-        Self { action, input: None, widget: None, to: None, variable: None }
+        Self {
+            action,
+            input: None,
+            widget: None,
+            to: None,
+            variable: None,
+            timeout: None,
+            address: None,
+        }
     }
 
     /// A step on a widget.
@@ -207,6 +221,7 @@ impl Step {
             _ if self.to.is_some() != (self.action == Drag) => {
                 Err("has `to` if it is a drag, and only then")
             }
+            _ if self.address.is_some() && self.action != SwitchTab => Err("takes no `address`"),
             _ if locators
                 .any(|queries| queries.last().is_some_and(|last| last.enter.is_some())) =>
             {

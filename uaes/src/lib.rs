@@ -38,7 +38,7 @@ mod snippets;
 mod tree;
 
 pub use action::{Action, Choice, Constraints};
-pub use address::without_secrets;
+pub use address::{with_secrets_masked, without_secrets};
 pub use catalog::{Catalog, Entry};
 pub use element::{Element, Rectangle, Row};
 pub use error::Error;

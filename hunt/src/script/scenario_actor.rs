@@ -34,16 +34,16 @@ impl ScenarioActor<'_> {
     ) -> Result<Option<String>, replay::Error> {
         let (context, proxy, steps) =
             (self.browsers.context, &self.browsers.proxy, &self.scenario.steps);
-        let start =
-            self.scenario.clone().at(&context.url.join("/").unwrap_or(context.url.clone())).url;
         match sessions {
             Sessions::Kept => player.close_other_tabs()?,
             _ => player.forget(&context.origins())?,
         }
         proxy.take_round();
         player.take_typed();
-        let mut scenario = self.scenario.clone();
-        scenario.url = start;
+        // An address that was taken from a script is a page, and nobody's base URL.
+        let origin = context.url.join("/").unwrap_or(context.url.clone());
+        let mut scenario =
+            self.scenario.clone().for_app(context.options.url.as_ref().unwrap_or(&origin));
         // A scenario that begins by running another one signs in with it.
         let signs_in = steps.len() > 1 && steps[0].action == Action::Run;
         if let Some(login) =

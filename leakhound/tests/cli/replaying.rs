@@ -1,3 +1,5 @@
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::{Value, json};
 
 use crate::support::{Desk, Server, in_repository, program};
@@ -96,7 +98,13 @@ fn the_next_step_waits_for_a_slow_request_that_writes() {
 fn a_selenium_ide_project_has_variables_loops_and_other_tests() {
     let (desk, pages) = (Desk::new(), Server::pages());
     let main: &[_] = &[
-        ["open", "/src/replayed/gestures.html", ""],
+        ["open", "gestures.html", ""],
+        [
+            "runScript",
+            "setTimeout(() => document.body.append(Object.assign(new Image(9, 9), { id: 'late' })), 2000)",
+            "",
+        ],
+        ["waitForElementPresent", "id=late", "60000"],
         ["executeScript", "return ['a', 'b\"', 'c']", "names"],
         ["forEach", "names", "name"],
         ["if", "${name} === 'a'", ""],
@@ -120,7 +128,8 @@ fn a_selenium_ide_project_has_variables_loops_and_other_tests() {
     let greet: &[_] = &[["type", "id=name", "to "], ["sendKeys", "id=name", "${name}${KEY_ENTER}"]];
     desk.write("all.side", side(&pages, &[("greet", greet), ("main", main)]));
 
-    let replay = desk.run(&["replay", "all.side", "--timeout", "1s"]);
+    let base = format!("{}/replayed/", pages.url);
+    let replay = desk.run(&["replay", "all.side", "--url", &base, "--timeout", "1s"]);
 
     assert_eq!(replay.document["final_title"], "delegated;name to b\";large;paid;paid;");
     assert!(replay.statuses().ends_with("exact exact failed"), "an assertion is on the whole text");
@@ -146,6 +155,44 @@ fn a_devtools_recording_falls_back_by_name_and_never_by_position() {
 
     assert_eq!(replay.statuses(), "exact exact healed exact failed");
     assert_eq!(replay.document["final_title"], "top x;");
+}
+
+#[test]
+fn a_devtools_recording_finds_its_tabs_by_address_and_presses_every_key() {
+    let (desk, pages) = (Desk::new(), Server::pages());
+    let page = |end: &str| format!("{}/replayed/gestures.html{end}", pages.url);
+    let run = |script: &str, target: &str| json!({ "type": "waitForExpression", "expression": format!("({script}, true)"), "target": target });
+    let recording = json!({ "title": "Tabs", "steps": [
+        { "type": "navigate", "url": page("") },
+        run("onkeydown = (event) => did(event.key), open('?a'), open('?b')", "main"),
+        run("opener.did(location.search), history.pushState(0, '', '?c')", &page("?a")),
+        run("opener.did(location.search)", &page("?c")),
+        { "type": "close", "target": page("?c") },
+        run("opener.did(location.search)", &page("?b")),
+        { "type": "keyDown", "key": "CapsLock" },
+        { "type": "keyUp", "key": "CapsLock" },
+    ] });
+    desk.write("tabs.json", recording.to_string());
+
+    let replay = desk.run(&["replay", "tabs.json"]);
+
+    assert_eq!((replay.status, &replay.document["final_title"]), (0, &json!("?a;?c;?b;CapsLock;")));
+}
+
+#[test]
+fn a_browser_that_ends_as_it_starts_is_quoted() {
+    let desk = Desk::new();
+    desk.write("broken", "#!/bin/sh\necho '[1:1:FATAL:zygote.cc(1)] No usable sandbox!' >&2\n");
+    std::fs::set_permissions(desk.path("broken"), PermissionsExt::from_mode(0o755)).unwrap();
+    let scenario =
+        json!({ "format_version": 1, "url": "about:blank", "steps": ["open the start page"] });
+    desk.write("open.json", scenario.to_string());
+
+    for command in [&["replay", "open.json"][..], &["doctor"]] {
+        let outcome = desk.run(&[command, &["--chromium", "./broken"]].concat());
+        let said = outcome.document.to_string();
+        assert!(said.contains("it ended as it started; it says: No usable sandbox!"), "{said}");
+    }
 }
 
 #[test]

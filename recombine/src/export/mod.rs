@@ -81,6 +81,8 @@ fn flat_steps(scenario: &Scenario, depth: usize) -> Result<Vec<Step>, Error> {
                     std::path::absolute(file).map_err(|error| Error::Io(file.into(), error))?;
                 steps.push(step.clone().with(whole.to_string_lossy()));
             }
+            // WebDriver cannot press it, and what is typed does not depend on it.
+            (Action::Press, Some(Input::Text(key))) if scenario::silent_key(key).is_some() => {}
             _ => steps.push(step.clone()),
         }
     }

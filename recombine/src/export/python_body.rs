@@ -50,7 +50,14 @@ impl PythonBody {
             _ => {
                 let Call { name, arguments } = call(step)?;
                 let target = variable.map(|variable| variable + " = ").unwrap_or_default();
-                self.push(&format!("{target}user.{name}({})", arguments.join(", ")));
+                let line = format!("{target}user.{name}({})", arguments.join(", "));
+                match &step.timeout {
+                    Some(Input::Text(time) | Input::Template(time)) => {
+                        self.push(&format!("with user.waiting({}):", literal(time)));
+                        self.push(&format!("    {line}"));
+                    }
+                    _ => self.push(&line),
+                }
                 return Ok(());
             }
         };

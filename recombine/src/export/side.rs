@@ -79,6 +79,10 @@ impl<'a> Commands<'a> {
             }
             None => String::new(),
         };
+        let wait = match &step.timeout {
+            Some(Input::Text(time) | Input::Template(time)) => time,
+            _ => WAIT_MS,
+        };
         match (step.action, &step.widget) {
             (Action::Open, _) => {
                 self.frames = &[];
@@ -118,7 +122,7 @@ impl<'a> Commands<'a> {
                 self.push("runScript", "window.scrollTo(0, document.body.scrollHeight)", "")
             }
             (Action::Scroll | Action::Expect, Some(_)) if text.is_empty() => {
-                self.push("waitForElementVisible", &target, WAIT_MS)
+                self.push("waitForElementVisible", &target, wait)
             }
             (Action::Expect, _) => {
                 let widget = step.widget.as_ref().and_then(|widget| widget.locator.last());
@@ -129,10 +133,10 @@ impl<'a> Commands<'a> {
                     "xpath=({place})[contains(normalize-space(),{})]",
                     scenario::xpath_literal(&text)
                 );
-                self.push("waitForElementVisible", &test, WAIT_MS);
+                self.push("waitForElementVisible", &test, wait);
             }
             (Action::ExpectText, Some(_)) => self.push("assertText", &target, &text),
-            (Action::ExpectGone, _) => self.push("waitForElementNotPresent", &target, WAIT_MS),
+            (Action::ExpectGone, _) => self.push("waitForElementNotPresent", &target, wait),
             (Action::Accept, _) if text.is_empty() => {
                 self.push("webdriverChooseOkOnVisibleConfirmation", "", "")
             }

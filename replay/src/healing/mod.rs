@@ -70,6 +70,9 @@ impl Player {
         if !healing.is_on() && !is_in_words {
             return self.perform(step, start).map(|()| Outcome::Exact);
         }
+        let is_a_wait = step.timeout.is_some()
+            && !is_in_words
+            && matches!(step.action, Action::Expect | Action::Assert);
         let (deadline, mut has_searched) = (Instant::now() + self.options.patience, false);
         let mut wait = if self.has_healed { TIME_TO_APPEAR_ELSEWHERE } else { TIME_TO_APPEAR };
         loop {
@@ -85,9 +88,14 @@ impl Player {
             // An element that is there and is disabled, or has the wrong text, has no stand-in.
             let is_there = self.is_usable(widget, step.action)?;
             let (mut way, mut nearest) = (Vec::new(), Vec::new());
-            let mut found =
-                if is_there { None } else { self.equivalent(step, healing, &mut nearest)? };
-            if found.is_none() && !is_there && !has_searched && healing.is_on() {
+            // A wait with a timeout expects its widget late, and a look-alike must not end it.
+            let is_early = is_a_wait && Instant::now() < deadline;
+            let mut found = match () {
+                () if is_there => None,
+                () if is_early => self.by_fallbacks(widget, step.action)?,
+                () => self.equivalent(step, healing, &mut nearest)?,
+            };
+            if found.is_none() && !is_there && !is_early && !has_searched && healing.is_on() {
                 has_searched = true;
                 if let Some(reason) = self.reason_to_skip(step, later, healing)? {
                     self.has_healed = true;
@@ -104,7 +112,9 @@ impl Player {
             }
             match found {
                 Some(found) => return self.use_instead(step, found, way, start),
-                None if Instant::now() >= deadline => return Ok(Outcome::Failed(problem, nearest)),
+                None if !is_early && Instant::now() >= deadline => {
+                    return Ok(Outcome::Failed(problem, nearest));
+                }
                 None if is_in_words => std::thread::sleep(TIME_BETWEEN_LOOKS),
                 None => {}
             }
@@ -193,9 +203,7 @@ impl Player {
         nearest: &mut Vec<Candidate>,
     ) -> Result<Option<Match>, Error> {
         let Some(old) = &step.widget else { return Ok(None) };
-        if let Some(found) =
-            self.by_locators(old, &old.fallbacks, step.action, "another of its locators finds it")?
-        {
+        if let Some(found) = self.by_fallbacks(old, step.action)? {
             return Ok(Some(found));
         }
         let found = self.on_screen(old, step.action, nearest)?;
@@ -214,6 +222,10 @@ impl Player {
             step.action,
             "its locator still finds it, with another text",
         )
+    }
+
+    fn by_fallbacks(&mut self, old: &Widget, action: Action) -> Result<Option<Match>, Error> {
+        self.by_locators(old, &old.fallbacks, action, "another of its locators finds it")
     }
 
     /// A locator that counts its way to an element finds a neighbour once that is gone.

@@ -4,13 +4,16 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{frame, scenario};
-use crate::{Action, Boundary, Error, Query, Scenario, Step, Widget};
+use crate::{
+    Action, Boundary, Error, Query, Scenario, Step, Widget, chord, silent_key, without_path_session,
+};
 
 const MODIFIERS: &[&str] = &["Control", "Shift", "Alt", "Meta"];
 
 #[derive(Deserialize)]
 struct Recording {
     title: String,
+    timeout: Option<u64>,
     steps: Vec<Recorded>,
 }
 
@@ -18,8 +21,11 @@ struct Recording {
 #[serde(default)]
 struct Recorded {
     r#type: String,
-    /// `main`, or the address of another tab.
+    /// The address that another tab shows at this step; `main` or nothing for the first tab.
     target: Option<String>,
+    timeout: Option<u64>,
+    #[serde(rename = "assertedEvents")]
+    navigations: Vec<Navigation>,
     frame: Vec<usize>,
     selectors: Vec<Path>,
     url: String,
@@ -39,6 +45,11 @@ struct Recorded {
 }
 
 #[derive(Deserialize)]
+struct Navigation {
+    url: Option<String>,
+}
+
+#[derive(Deserialize)]
 #[serde(untagged, expecting = "a selector, or a list of them")]
 enum Path {
     One(String),
@@ -46,32 +57,82 @@ enum Path {
     Nested(Vec<String>),
 }
 
+/// Follows the tabs, which a recording knows only by the addresses that they show.
+struct Tabs<'a> {
+    /// The addresses of each tab so far, in the order of first use. A closed one has none.
+    addresses: Vec<Vec<&'a str>>,
+    /// `None` once it is closed.
+    current: Option<usize>,
+}
+
+impl<'a> Tabs<'a> {
+    /// The step that leads to the tab of `recorded`, if that is another one.
+    fn follow(&mut self, recorded: &'a Recorded) -> Option<Step> {
+        let target = recorded.target.as_deref().filter(|own| !["", "main"].contains(own));
+        let known = |target| self.addresses.iter().rposition(|own| own.contains(&target));
+        let tab = target.map_or(Some(0), known).unwrap_or(self.addresses.len());
+        if tab == self.addresses.len() {
+            self.addresses.push(Vec::from_iter(target));
+        }
+        if tab > 0 {
+            let reached = recorded.navigations.iter().filter_map(|own| own.url.as_deref());
+            let opened = (recorded.r#type == "navigate").then_some(&*recorded.url);
+            self.addresses[tab].extend(reached.chain(opened));
+        }
+        (self.current.replace(tab) != Some(tab)).then(|| Step {
+            address: target.map(without_path_session),
+            ..Step::new(Action::SwitchTab).with((tab + 1).to_string())
+        })
+    }
+
+    /// The first tab stays, since the browser would end with it.
+    fn close(&mut self) -> Option<Step> {
+        let tab = self.current.take_if(|tab| *tab > 0)?;
+        self.addresses[tab].clear();
+        Some(Step::new(Action::CloseTab))
+    }
+}
+
 pub(crate) fn recorder(text: &str) -> Result<Scenario, Error> {
     let recording: Recording = serde_json::from_str(text)?;
     let (mut steps, mut held, mut viewport) = (Vec::new(), Vec::new(), None);
-    let (mut tabs, mut current) = (vec!["main"], "main");
+    let mut tabs = Tabs { addresses: vec![Vec::new()], current: Some(0) };
     for (recorded, number) in recording.steps.iter().zip(1..) {
-        if let Some(tab) = recorded.target.as_deref().filter(|&tab| tab != current) {
-            tabs.extend((!tabs.contains(&tab)).then_some(tab));
-            let number = tabs.iter().take_while(|&&own| own != tab).count() + 1;
-            steps.push(Step::new(Action::SwitchTab).with(number.to_string()));
-            current = tab;
-        }
-        let key = recorded.key.as_str();
-        match recorded.r#type.as_str() {
-            "setViewport" => viewport = viewport.or(Some((recorded.width, recorded.height))),
-            "keyUp" => held.retain(|&own| own != key),
-            "keyDown" if MODIFIERS.contains(&key) => held.push(key),
-            "keyDown" => {
-                steps.push(Step::new(Action::Press).with([&held[..], &[key]].concat().join("+")))
+        let (key, first) = (recorded.key.as_str(), steps.len());
+        let modifier = MODIFIERS.iter().find(|name| {
+            key.strip_prefix(**name).is_some_and(|side| ["", "Left", "Right"].contains(&side))
+        });
+        match (recorded.r#type.as_str(), modifier) {
+            // These need no tab, and a key may have closed its own.
+            ("setViewport", _) => viewport = viewport.or(Some((recorded.width, recorded.height))),
+            ("keyUp", _) => held.retain(|own| Some(own) != modifier),
+            ("keyDown", Some(name)) => held.extend((!held.contains(name)).then_some(*name)),
+            (kind, _) => {
+                steps.extend(tabs.follow(recorded));
+                let step = match kind {
+                    "close" => Ok(tabs.close()),
+                    "keyDown" => press(&held, key).map(Some),
+                    _ => recorded.step().map(Some),
+                };
+                steps
+                    .extend(step.map_err(|why| Error::Malformed(format!("step {number}: {why}")))?);
             }
-            "close" => steps.extend((current != "main").then(|| Step::new(Action::CloseTab))),
-            _ => steps.push(
-                recorded.step().map_err(|why| Error::Malformed(format!("step {number}: {why}")))?,
-            ),
+        }
+        let timeout = recorded.timeout.or(recording.timeout).filter(|&own| own > 0);
+        for step in &mut steps[first..] {
+            step.timeout = timeout.map(|own| own.to_string().into());
         }
     }
     scenario(recording.title, None, viewport, steps)
+}
+
+fn press(held: &[&str], key: &str) -> Result<Step, String> {
+    let keys = match (silent_key(key), chord(key)) {
+        (Some(_), _) => key.into(),
+        (_, Some(_)) => [held, &[key]].concat().join("+"),
+        _ => return Err(format!("`{key}` is no key")),
+    };
+    Ok(Step::new(Action::Press).with(keys))
 }
 
 impl Recorded {

@@ -75,12 +75,14 @@ pub(crate) fn side(text: &str) -> Result<Scenario, Error> {
             *input = Input::Env(name.into());
         }
     }
-    scenario(
-        project.name.clone(),
-        project.url.trim().parse().ok(),
-        translation.viewport,
-        translation.steps,
-    )
+    let Translation { steps, viewport, .. } = translation;
+    let openings = steps.iter().filter(|step| step.action == Action::Open);
+    let addresses = openings.map(|step| step.input.clone()).collect();
+    let base = project.url.trim().parse().ok();
+    scenario(project.name.clone(), base, viewport, steps).map(|mut scenario| {
+        scenario.addresses = addresses;
+        scenario
+    })
 }
 
 impl Test {
@@ -92,6 +94,17 @@ impl Test {
 /// A text in which `${name}` stands for a variable, if it has that.
 fn input(text: &str) -> Input {
     if text.contains("${") { Input::Template(text.into()) } else { text.into() }
+}
+
+/// Without a number the IDE waits for ever, and a replay as long as for any step.
+fn timeout(text: &str) -> Result<Option<Input>, String> {
+    match (text.trim(), text.trim().parse::<u64>()) {
+        ("", _) | (_, Ok(0)) => Ok(None),
+        (text, Err(_)) if !text.contains("${") => {
+            Err(format!("the timeout `{text}` is no number of milliseconds"))
+        }
+        (text, _) => Ok(Some(input(text))),
+    }
 }
 
 /// A JavaScript expression whose value is the text, with its variables.
@@ -142,7 +155,7 @@ impl<'a> Translation<'a> {
         let into = |step: Step| Step { variable: Some(value.clone()), ..step };
         // A `verify` lets the IDE go on, and fails the test all the same.
         let name = command.command.replacen("verify", "assert", 1);
-        let steps = match name.as_str() {
+        let mut steps = match name.as_str() {
             // These change nothing in the app, and check nothing.
             ""
             | "echo"
@@ -278,6 +291,11 @@ impl<'a> Translation<'a> {
             "repeatIf" => vec![plain(Action::RepeatIf).with(target)],
             _ => self.add_to_windows(command)?,
         };
+        // The value of `waitForText` is its text.
+        if name.starts_with("waitForElement") {
+            let timeout = timeout(value)?;
+            steps.iter_mut().for_each(|step| step.timeout.clone_from(&timeout));
+        }
         self.steps.extend(steps);
         if command.opens_window {
             self.tabs_opened += 1;
