@@ -15,6 +15,9 @@ pub struct Element {
     pub role: Option<String>,
     /// Its accessible name, else its visible text. It may be empty.
     pub name: String,
+    /// A form control's `name` attribute, which it is called by if it has no other name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field_name: Option<String>,
     /// The main thing to do to it.
     pub action: Action,
     /// What else it reacts to.
@@ -44,11 +47,16 @@ pub struct Element {
 }
 
 impl Element {
+    /// What to call it: its name, or else its `name` attribute. It may be empty.
+    pub fn display_name(&self) -> &str {
+        self.field_name.as_deref().filter(|_| self.name.is_empty()).unwrap_or(&self.name)
+    }
+
     /// As a scenario keeps it.
     pub fn widget(&self) -> Widget {
         let kind =
             self.role.as_deref().unwrap_or(if self.tag == "input" { "field" } else { &self.tag });
-        let description = match self.name.as_str() {
+        let description = match self.display_name() {
             "" => format!("the unnamed {kind}"),
             name => format!("the \"{}\" {kind}", &name[..name.floor_char_boundary(LONGEST_NAME)]),
         };

@@ -212,6 +212,11 @@ impl Searched<'_> {
             tag: tree[id].tag.clone(),
             role: role.map(String::from),
             name,
+            field_name: node
+                .attribute("name")
+                .filter(|_| matches!(&*node.tag, "input" | "select" | "textarea" | "button"))
+                .map(name::collapse)
+                .filter(|own| !own.is_empty()),
             action,
             other_actions: actions,
             locator,

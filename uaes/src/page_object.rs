@@ -106,7 +106,11 @@ fn suffix(number: usize) -> String {
 
 /// At least two, in ASCII, so that no method is named as a keyword is.
 fn words(element: &Element) -> Vec<String> {
-    let name = deunicode::deunicode(&element.name).to_ascii_lowercase().replace('\'', "");
+    let name = match element.name.as_str() {
+        "" => apart_at_capitals(element.display_name()),
+        name => name.into(),
+    };
+    let name = deunicode::deunicode(&name).to_ascii_lowercase().replace('\'', "");
     let words = name.split(|letter: char| !letter.is_ascii_alphanumeric());
     let mut words: Vec<String> = words
         .filter(|word| !word.is_empty())
@@ -124,4 +128,14 @@ fn words(element: &Element) -> Vec<String> {
     };
     words.push(noun.into());
     words
+}
+
+/// `first Name` for `firstName`.
+fn apart_at_capitals(name: &str) -> String {
+    let mut text = String::new();
+    for letter in name.chars() {
+        text.extend((letter.is_uppercase() && text.ends_with(char::is_lowercase)).then_some(' '));
+        text.push(letter);
+    }
+    text
 }

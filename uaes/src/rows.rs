@@ -1,7 +1,9 @@
 //! Recognises the same element in each row of a list.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use scenario::{mask_session_ids, without_path_session};
 
+use crate::address::has_secret;
 use crate::identity::hash;
 use crate::locator::without_digits;
 use crate::tree::{Id, Tree};
@@ -38,17 +40,32 @@ pub(crate) fn kinds(tree: &Tree, elements: &[(Id, &str)]) -> Vec<Kind> {
     let mut columns: Vec<_> = columns.into_iter().filter(|(_, rows)| rows.len() > 1).collect();
     columns.sort_unstable_by_key(|((level, ..), members)| (*level, members[0]));
     let purposes: Vec<u64> = elements.iter().map(|&(id, name)| purpose(tree, id, name)).collect();
-    let repeats = |members: &[usize]| {
+    let usual_purpose = |members: &[usize]| {
         let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
         members.iter().for_each(|&member| *counts.entry(purposes[member]).or_default() += 1);
-        counts.into_values().any(|most| most > 1 && most * 4 > members.len() * 3 - 1)
+        let is_usual = |most: usize| most > 1 && most * 4 > members.len() * 3 - 1;
+        counts.into_iter().find(|&(_, most)| is_usual(most)).map(|(purpose, _)| purpose)
     };
-    let lists: FxHashSet<Id> =
-        columns.iter().filter(|(_, rows)| repeats(rows)).map(|((_, list, _), _)| *list).collect();
+    let row_of = |member: usize, level: usize| {
+        let id = elements[member].0;
+        std::iter::once(id).chain(tree.ancestors(id)).nth(level).unwrap_or(id)
+    };
+    let (mut lists, mut usual_rows) = (FxHashSet::default(), FxHashSet::default());
+    for ((level, list, _), members) in &columns {
+        let Some(usual) = usual_purpose(members) else { continue };
+        let alike = members.iter().filter(|&&member| purposes[member] == usual);
+        usual_rows.extend(alike.map(|&member| row_of(member, *level)));
+        lists.insert((*list, &tree[row_of(members[0], *level)].tag));
+    }
     let mut is_taken = vec![false; elements.len()];
     let mut kinds = Vec::new();
-    for ((level, list, _), members) in columns {
-        if lists.contains(&list) && members.iter().all(|&member| !is_taken[member]) {
+    for ((level, list, _), mut members) in columns {
+        let is_in_a_list = lists.contains(&(list, &tree[row_of(members[0], level)].tag));
+        // A link whose row has nothing of the usual only stands beside the list.
+        members.retain(|&member| {
+            !tree[elements[member].0].has("href") || usual_rows.contains(&row_of(member, level))
+        });
+        if is_in_a_list && members.len() > 1 && members.iter().all(|&member| !is_taken[member]) {
             members.iter().for_each(|&member| is_taken[member] = true);
             let id = elements[members[0]].0;
             let up = std::iter::once(id).chain(tree.ancestors(id)).take(level + 1);
@@ -75,10 +92,15 @@ fn positions_among_equals(tree: &Tree) -> Vec<(usize, usize)> {
 
 fn purpose(tree: &Tree, id: Id, name: &str) -> u64 {
     let node = &tree[id];
-    match node.attribute("href") {
+    // A session id makes no link one to a record.
+    let href = node.attribute("href").map(|href| match has_secret(href) {
+        true => mask_session_ids(&without_path_session(href)),
+        false => href.into(),
+    });
+    match href {
         Some(href) if href.contains(|letter: char| letter.is_ascii_digit()) => {
-            let parts = href.split(['/', '=', '&', '?', '#']);
-            hash(parts.filter(|part| !part.contains(char::is_numeric)).collect::<Vec<_>>())
+            let parts = href.split(['/', '=', '&', '?', '#', ';']).filter(|part| !is_id(part));
+            hash(parts.map(without_digits).collect::<Vec<_>>())
         }
         _ if !name.is_empty() => hash(without_digits(name)),
         href => {
@@ -88,4 +110,17 @@ fn purpose(tree: &Tree, id: Id, name: &str) -> u64 {
             hash((href, marks, icon.map(|icon| &icon.attributes)))
         }
     }
+}
+
+/// A word with a digit or two, such as `oauth2` or `h2-console`, is a name.
+fn is_id(part: &str) -> bool {
+    let digits = part.matches(char::is_numeric).count();
+    let mut words = part.split(|letter: char| !letter.is_alphanumeric());
+    let is_code = |word: &str| {
+        let letters = word.trim_end_matches(char::is_numeric);
+        word.contains(char::is_numeric)
+            && (letters.contains(char::is_numeric)
+                || letters.chars().all(|own| own.is_uppercase() || own.is_ascii_hexdigit()))
+    };
+    digits > 2 || words.any(is_code)
 }

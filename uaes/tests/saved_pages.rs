@@ -64,6 +64,34 @@ fn rows_are_one_kind_and_a_menu_is_none() {
 }
 
 #[test]
+fn unrelated_links_side_by_side_are_no_rows() {
+    let rows = |targets: &str, more: &str| {
+        let link = |(at, to)| format!("<a href='{to}'>{}</a>", char::from(b'A' + at as u8));
+        let links: String = targets.split(' ').enumerate().map(link).collect();
+        let elements = page(&format!("<div>{links}{more}</div>")).elements;
+        Vec::from_iter(elements.iter().map(|own| own.row.as_ref().map_or(0, |row| row.instances)))
+    };
+    assert_eq!(rows("/orders;jsessionid=0A1B /users;jsessionid=0A1B", ""), [0, 0]);
+    assert_eq!(rows("/oauth2 /h2-console /log4j.html /top10", ""), [0; 4]);
+    assert_eq!(rows("/orders /users", &"<p><button>Delete</button></p>".repeat(2)), [0, 0, 2, 2]);
+    assert_eq!(rows("/pets/1 /pets/A-2 /pets/3f2a /about", ""), [3, 3, 3, 0]);
+    assert_eq!(rows("/page1.html /page2.html", ""), [2, 2]);
+}
+
+#[test]
+fn a_field_without_a_label_is_called_by_its_name_attribute() {
+    let page =
+        page("<input name=firstName><select name=size></select><input name=q title=Search><input>");
+
+    let source = page.page_object(uaes::Language::Python, "Form").unwrap();
+
+    for method in ["first_name_field", "size_select", "search_field", "unnamed_field"] {
+        assert!(source.contains(&format!("def {method}(")), "{method} in {source}");
+    }
+    assert_eq!(page.elements[0].widget().description, "the \"firstName\" textbox");
+}
+
+#[test]
 fn finds_the_users_classes_however_the_tag_is_written() {
     let html = r#"<SPAN CLASS = 'big  tile'>Yes</SPAN> <span class=tiles>No</span>
                   <span title=" class=tile onclick= <a ">No</span> <!-- <a href=x>No</a> -->

@@ -51,7 +51,7 @@ fn cells(number: String, element: &Element, tool: Tool) -> [String; 5] {
         number,
         actions.map(|action| action.as_str()).collect::<Vec<_>>().join(","),
         shortened(&plain(element.role.as_deref().unwrap_or(&element.tag))),
-        shortened(&plain(&element.name)),
+        shortened(&plain(element.display_name())),
         locator.unwrap_or_else(|| "(out of this tool's reach)".into()),
     ]
 }
