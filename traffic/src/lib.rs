@@ -31,6 +31,7 @@ mod refusal;
 mod round;
 mod routine;
 mod secrets;
+mod session_ids;
 mod sessions;
 mod socket_recording;
 mod text;

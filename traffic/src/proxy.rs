@@ -21,6 +21,7 @@ use crate::access::{Access, Connector, root_cause};
 use crate::front::Front;
 use crate::recording::{Recording, Recordings};
 use crate::round::{EVENTS, Round, is_event_stream};
+use crate::session_ids::SessionIds;
 use crate::sessions::{self, MAX_SESSION_IDS};
 use crate::socket_recording::SocketRecording;
 use crate::tunnel::address_fully;
@@ -53,6 +54,7 @@ enum Service {
 
 pub(crate) struct Shared {
     pub(crate) access: Access,
+    given_ids: SessionIds,
     /// Whether it serves every origin, and records nothing.
     is_open: bool,
     /// Set if clients take the proxy for the app.
@@ -116,6 +118,7 @@ impl Proxy {
             |url: &Url| Some(format!("{}:{}", url.host()?, url.port_or_known_default()?));
         let connector = access.connector(std::iter::once(app).chain(also_allowed))?;
         let shared = Arc::new(Shared {
+            given_ids: SessionIds::given_in(&access.headers),
             access: access.clone(),
             is_open: service == Service::Open,
             front: (service == Service::InFront).then(|| Front::new(app, address)),
@@ -192,6 +195,11 @@ impl Proxy {
     /// The session ids that the app has handed out so far.
     pub fn session_ids(&self) -> Vec<String> {
         self.shared.seen().session_ids.iter().cloned().collect()
+    }
+
+    /// Those, and the session ids and tokens in the user's headers: what no output may have.
+    pub fn secret_ids(&self) -> Vec<String> {
+        self.shared.given_ids.ids().map(Into::into).chain(self.session_ids()).collect()
     }
 }
 
@@ -278,7 +286,7 @@ impl Shared {
         if let Some(wish) = head.headers.remove("proxy-connection") {
             head.headers.insert(hyper::header::CONNECTION, wish);
         }
-        let (uri, recording) = (head.uri.clone(), Recording::of(&head));
+        let (uri, recording) = (head.uri.clone(), Recording::of(&head, self.given_ids.clone()));
         // The browser asks for an icon by itself, and only now and then.
         let is_icon = uri.path() == "/favicon.ico";
         let is_recorded = is_app && !self.is_open;

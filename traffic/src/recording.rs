@@ -16,6 +16,7 @@ use crate::proxy::Body;
 use crate::rate_limit::is_postponed;
 use crate::round::{EVENTS, Exchange, MAX_BODY_BYTES, is_event_stream};
 use crate::routine::Leaving;
+use crate::session_ids::SessionIds;
 use crate::socket_recording::SocketRecording;
 use crate::unpacking::unpack;
 
@@ -59,6 +60,7 @@ impl Recordings {
                 method: exchange.method.clone(),
                 target: exchange.target.clone(),
                 headers: exchange.headers.clone(),
+                given_ids: exchange.given_ids.clone(),
                 ..Exchange::default()
             };
             self.files.insert(request.path().into(), request);
@@ -151,12 +153,13 @@ impl State {
 }
 
 impl Recording {
-    pub(crate) fn of(request: &request::Parts) -> Self {
+    pub(crate) fn of(request: &request::Parts, given_ids: SessionIds) -> Self {
         let exchange = Exchange {
             sent: Some(std::time::Instant::now()),
             method: request.method.clone(),
             target: request.uri.path_and_query().map_or("/", |target| target.as_str()).into(),
             headers: request.headers.clone(),
+            given_ids,
             ..Exchange::default()
         };
         Self(Arc::new(Mutex::new(State { exchange, ..State::default() })))

@@ -10,6 +10,7 @@ use crate::extractor::Extractor;
 use crate::learn::{has_new_address, is_repeatable};
 use crate::refusal::Reply;
 use crate::routine::{Leaving, Socket};
+use crate::session_ids::SessionIds;
 
 pub(crate) const MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 pub(crate) const EVENTS: &str = "text/event-stream";
@@ -22,6 +23,8 @@ pub(crate) struct Exchange {
     /// The path and the query.
     pub(crate) target: String,
     pub(crate) headers: HeaderMap,
+    /// Those in the user's own headers, which were sent too and are not recorded.
+    pub(crate) given_ids: SessionIds,
     pub(crate) body: Vec<u8>,
     pub(crate) status: StatusCode,
     pub(crate) answer_headers: HeaderMap,
@@ -45,7 +48,8 @@ pub(crate) struct Exchange {
 impl Exchange {
     /// The method and the path, without the parts that may hold a session id.
     fn name(&self) -> String {
-        format!("{} {}", self.method, self.target.split(['?', ';']).next().unwrap_or_default())
+        let path = self.target.split(['?', ';']).next().unwrap_or_default();
+        format!("{} {}", self.method, SessionIds::of([self]).masked(path))
     }
 
     pub(crate) fn path(&self) -> &str {

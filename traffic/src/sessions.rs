@@ -11,7 +11,7 @@ use crate::text::pattern;
 
 pub(crate) const MAX_SESSION_IDS: usize = 500_000;
 /// Shorter cookies are settings, such as a language.
-const MIN_ID_LENGTH: usize = 12;
+pub(crate) const MIN_ID_LENGTH: usize = 12;
 const ID_PARAMETERS: &[&str] = &["jsessionid", "sessionid", "session_id", "sid"];
 
 static SESSION_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)sess|\bsid\b|authoriz|jwt"));

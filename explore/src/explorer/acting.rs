@@ -71,6 +71,7 @@ impl Explorer<'_> {
         let is_at_hand = self.here.actions.contains(&Some(action));
         let link =
             known.link.clone().filter(|_| !is_at_hand && self.links_load_pages == Some(true));
+        let link = link.filter(|(_, url)| !self.has_session_id(url.as_str()));
         let (state, way) = (known.state, Arc::clone(&known.way));
         self.draft.take_if(|(own, _)| *own != action);
         let offer = match link {

@@ -44,6 +44,8 @@ pub(super) struct Spot {
     pub(super) complaints: Vec<Complaint>,
     /// Equal for pages that differ only in numbers and made-up words.
     pub(super) wording: u64,
+    /// Whether its address has a session id, under whichever name.
+    is_secret: bool,
     title: String,
     dialog: Option<String>,
 }
@@ -63,7 +65,7 @@ impl Spot {
             .filter(|_| self.class.is_some() && self.dialog.is_none())?;
         let is_secret = uaes::without_secrets(whole.clone())[Position::BeforePath..]
             != whole[Position::BeforePath..];
-        (!is_secret).then(|| opening(&whole, start))
+        (!is_secret && !self.is_secret).then(|| opening(&whole, start))
     }
 }
 
@@ -87,11 +89,20 @@ impl Explorer<'_> {
     /// The spot has no way yet. Its state is on the map, and its actions are not.
     pub(super) fn look(&mut self) -> Result<Spot, Error> {
         let mut spot = self.look_until_it_holds_still()?;
+        for id in self.proxy.secret_ids().iter().filter(|id| traffic::is_opaque(id)) {
+            self.player.keep_secret(id);
+        }
+        spot.is_secret = self.has_session_id(&spot.loaded.url);
         spot.is_new = spot.class.is_some_and(|class| class.state == self.map.graph.states.len());
         if spot.is_new {
             self.add_state(&spot);
         }
         Ok(spot)
+    }
+
+    pub(super) fn has_session_id(&self, address: &str) -> bool {
+        let ids = self.proxy.secret_ids();
+        ids.iter().any(|id| address.contains(id) && traffic::is_opaque(id))
     }
 
     fn add_state(&mut self, spot: &Spot) {

@@ -165,7 +165,7 @@ impl<'a> ScriptWorkload<'a> {
 
     fn redacted(&self, halt: Halt) -> Halt {
         let Halt::Failed(message) = halt else { return halt };
-        let session_ids = self.session_ids();
+        let session_ids = self.browsers.proxy.secret_ids();
         Halt::Failed(without(session_ids.iter().map(String::as_str), self.actor.redact(message)))
     }
 
@@ -211,7 +211,7 @@ impl<'a> ScriptWorkload<'a> {
 fn without<'s>(secrets: impl Iterator<Item = &'s str>, text: String) -> String {
     secrets
         .filter(|secret| !secret.is_empty())
-        .fold(text, |text, secret| text.replace(secret, "***"))
+        .fold(scenario::mask_session_ids(&text), |text, secret| text.replace(secret, "***"))
 }
 
 impl Workload for ScriptWorkload<'_> {

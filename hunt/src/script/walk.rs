@@ -11,7 +11,7 @@ const MOST_REQUESTS_OF_A_STEP: usize = 20;
 
 impl ScriptWorkload<'_> {
     pub(super) fn tell_walk(&self, shots: &[Shot], traffic: &Round) {
-        let (run, session_ids) = (self.browsers.context.run, self.browsers.proxy.session_ids());
+        let (run, session_ids) = (self.browsers.context.run, self.browsers.proxy.secret_ids());
         let redact =
             |text| without(session_ids.iter().map(String::as_str), self.actor.redact(text));
         let mut walk = Walk::default();

@@ -18,6 +18,7 @@ use hyper::header::SET_COOKIE;
 use crate::expectation::Expectation;
 use crate::round::{Exchange, Round};
 use crate::routine::{ORIGIN, Routine, Source, Step};
+use crate::session_ids::SessionIds;
 use crate::text::{Encoding, Piece, Text, whole_matches};
 pub(crate) use alignment::is_repeatable;
 use alignment::{Sighting, align};
@@ -77,8 +78,11 @@ impl Routine {
         }
         let mut routine = Self::default();
         let typed = typing::typed(rounds, &steps, policy, &mut routine.unvaried);
-        let mut learner = Learner { steps: &steps, typed, policy, routine, names: BTreeMap::new() };
+        let session_ids = SessionIds::of(rounds.iter().flat_map(|round| &round.exchanges));
+        let mut learner =
+            Learner { steps: &steps, typed, policy, routine, names: BTreeMap::new(), session_ids };
         (0..steps.len()).for_each(|index| learner.add_step(index));
+        learner.session_ids.hide_in(&mut learner.routine);
         Ok(learner.routine)
     }
 }
@@ -90,6 +94,7 @@ struct Learner<'a> {
     routine: Routine,
     /// The values that change and are not typed, by their name; in each round that has them.
     names: BTreeMap<String, Vec<(usize, &'a str)>>,
+    session_ids: SessionIds,
 }
 
 impl<'a> Learner<'a> {
@@ -114,6 +119,7 @@ impl<'a> Learner<'a> {
                 }
                 Place::Target => step.target = text,
                 Place::Header(name) => {
+                    let text = if name == "referer" { without_path_session(text) } else { text };
                     step.headers.insert(
                         name.clone(),
                         header(name, section, text, &mut self.routine.values),
@@ -190,7 +196,9 @@ impl<'a> Learner<'a> {
         let is_time = field.value.len() == 13 && field.value.parse::<u64>().is_ok();
         if let Some(cookie) = cookie {
             self.routine.values.insert(name.clone(), Source::Cookie { name: cookie });
-        } else if let Some((step, extractor)) = origins::extractor(&self.steps[..index], &values) {
+        } else if let Some((step, extractor)) =
+            origins::extractor(&self.steps[..index], &values, &self.session_ids)
+        {
             self.routine.steps[step].extract.insert(name.clone(), extractor);
         } else if is_time {
             self.routine.values.insert(name.clone(), Source::Milliseconds);
@@ -201,7 +209,8 @@ impl<'a> Learner<'a> {
         } else if (self.policy)(&[(&field.name, &field.value)]) == [Use::Fixed] {
             return None;
         } else {
-            self.routine.values.insert(name.clone(), renewal::random_like(&field.value));
+            let example = self.session_ids.blanked(&field.value);
+            self.routine.values.insert(name.clone(), renewal::random_like(&example));
         }
         self.names.insert(name.clone(), values);
         Some(name)
@@ -220,7 +229,14 @@ impl<'a> Learner<'a> {
             |field: usize| slots[field].as_ref().is_some_and(|text| !text.slots().any(is_typed));
         let standing =
             |field| if is_handed_out(field) { Standing::HandedOut } else { Standing::Unknown };
-        probe_targets(target, slots, standing, self.policy, &mut self.routine.values)
+        probe_targets(
+            target,
+            slots,
+            standing,
+            self.policy,
+            &self.session_ids,
+            &mut self.routine.values,
+        )
     }
 
     /// The cookies that no answer has set, so that a script in the page or the test did.
@@ -233,6 +249,20 @@ impl<'a> Learner<'a> {
         let own: Vec<String> = own.map(|(name, value)| format!("{name}={value}")).collect();
         (!own.is_empty()).then(|| own.join("; "))
     }
+}
+
+/// No app needs it in a referer, where it would make the routine one that cannot be stored.
+fn without_path_session(mut text: Text) -> Text {
+    // Otherwise a slot has the id.
+    let is_whole = |literal: &str| !literal.to_ascii_lowercase().ends_with(";jsessionid=");
+    for piece in &mut text.0 {
+        if let Piece::Literal(literal) = piece
+            && is_whole(literal)
+        {
+            *literal = scenario::without_path_session(literal);
+        }
+    }
+    text
 }
 
 fn header(
@@ -262,10 +292,11 @@ fn probe_targets(
     slots: &[Option<Text>],
     standing: impl Fn(usize) -> Standing,
     policy: Policy,
+    session_ids: &SessionIds,
     values: &mut BTreeMap<String, Source>,
 ) -> BTreeMap<String, Text> {
     let mut texts = BTreeMap::new();
-    for (input, probe) in probes::of(target, standing, policy) {
+    for (input, probe) in probes::of(target, standing, policy, session_ids) {
         let value = format!("new {input}");
         let (mut slots, mut slot) = (slots.to_vec(), Text::default());
         slot.push_slot(&value, Encoding::Path);

@@ -5,6 +5,7 @@ use memchr::memmem;
 
 use super::alignment::Sighting;
 use crate::extractor::Extractor;
+use crate::session_ids::SessionIds;
 use crate::text::{Encoding, whole_matches};
 
 const MAX_MATCHES: usize = 16;
@@ -17,7 +18,11 @@ const ENCODINGS: [Encoding; 5] =
 pub(super) type Values<'a> = [(usize, &'a str)];
 
 /// The latest of `steps` whose answer has the value in every round, and how to find it there.
-pub(super) fn extractor(steps: &[Vec<Sighting>], values: &Values) -> Option<(usize, Extractor)> {
+pub(super) fn extractor(
+    steps: &[Vec<Sighting>],
+    values: &Values,
+    session_ids: &SessionIds,
+) -> Option<(usize, Extractor)> {
     steps.iter().enumerate().rev().find_map(|(index, step)| {
         let works = |extractor: &Extractor| {
             step.iter().all(|Sighting { round, exchange, .. }| {
@@ -32,24 +37,34 @@ pub(super) fn extractor(steps: &[Vec<Sighting>], values: &Values) -> Option<(usi
         let headers = headers.map(|(name, value)| (Some(name.as_str()), value.as_bytes()));
         let mut texts = headers.chain([(None, first.answer.as_slice())]);
         let found = texts.find_map(|(header, text)| {
-            candidates(header, &String::from_utf8_lossy(text), values[0].1).into_iter().find(works)
+            candidates(header, &String::from_utf8_lossy(text), values[0].1, session_ids)
+                .into_iter()
+                .find(works)
         });
         found.map(|extractor| (index, extractor))
     })
 }
 
-fn candidates(header: Option<&str>, text: &str, value: &str) -> Vec<Extractor> {
+fn candidates(
+    header: Option<&str>,
+    text: &str,
+    value: &str,
+    session_ids: &SessionIds,
+) -> Vec<Extractor> {
     let mut all = Vec::new();
     for encoding in ENCODINGS {
         let spelled = encoding.encode(value);
         if spelled == value && encoding != Encoding::Plain {
             continue;
         }
-        let matches: Vec<usize> = whole_matches(text, &spelled).take(MAX_MATCHES).collect();
-        for (length, &at) in
+        // What comes before the value is stored, and must have no part of a session id.
+        let with_limit = |at: usize| (at, session_ids.end_of_last(&text[..at]).unwrap_or(0));
+        let matches: Vec<_> =
+            whole_matches(text, &spelled).take(MAX_MATCHES).map(with_limit).collect();
+        for (length, &(at, limit)) in
             CONTEXT_LENGTHS.iter().flat_map(|&l| matches.iter().map(move |at| (l, at)))
         {
-            let start = text.floor_char_boundary(at.saturating_sub(length));
+            let start = text.floor_char_boundary(at.saturating_sub(length)).max(limit);
             let after = &text[start..at];
             let count = |part: &str| memmem::find_iter(part.as_bytes(), after).count() as i64;
             let until = text[at + spelled.len()..].chars().next();

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::fields::{Field, Section};
 use super::{Policy, Use};
+use crate::session_ids::SessionIds;
 use crate::text::{Encoding, pattern};
 
 const MAX_PROBES: usize = 4;
@@ -59,6 +60,7 @@ pub(super) fn of(
     target: &Section,
     standing: impl Fn(usize) -> Standing,
     policy: Policy,
+    session_ids: &SessionIds,
 ) -> BTreeMap<String, Probe> {
     let mut probes = BTreeMap::new();
     if ACTS.is_match(&target.text) {
@@ -69,6 +71,7 @@ pub(super) fn of(
         .iter()
         .enumerate()
         .filter(|&(index, _)| standing(index) != Standing::HandedOut)
+        .filter(|(_, field)| session_ids.end_of_last(&field.value).is_none())
     {
         let name = input_name(field, standing(index) == Standing::Record, policy);
         if let Some(name) = name.filter(|_| probes.len() < MAX_PROBES) {

@@ -16,6 +16,7 @@ use crate::learn::identity::is_dispatcher;
 use crate::learn::probes::Standing;
 use crate::learn::{Policy, Use, header, probe_targets, renewal, typing, with_slots};
 use crate::routine::{Routine, Source, Step};
+use crate::session_ids::SessionIds;
 use crate::sessions::names_a_sign_in;
 use crate::sessions::{is_opaque, is_token_name};
 use crate::text::pattern;
@@ -46,12 +47,15 @@ struct Assembly<'a> {
     positions: Vec<usize>,
     /// By a round and a text that was typed or made in it, the value's name.
     names: HashMap<(usize, String), String>,
+    session_ids: SessionIds,
     has_page_values: bool,
     computed_value: Option<String>,
 }
 
 pub(super) fn assemble<'a>(plan: &'a Plan<'a>, sign_in: &[usize], policy: Policy<'a>) -> Recipe {
+    let all = sign_in.iter().chain(&plan.once).chain(&plan.repeated).chain(&plan.after);
     let mut assembly = Assembly {
+        session_ids: SessionIds::of(all.map(|at| &plan.journal.entries[at].exchange)),
         plan,
         policy,
         routine: Routine::default(),
@@ -72,7 +76,8 @@ pub(super) fn assemble<'a>(plan: &'a Plan<'a>, sign_in: &[usize], policy: Policy
     let (has_page_values, computed_value) =
         (assembly.has_page_values, assembly.computed_value.take());
     assembly.add_phase(&plan.after, Phase::After);
-    let Assembly { routine, positions, .. } = assembly;
+    let Assembly { mut routine, positions, session_ids, .. } = assembly;
+    session_ids.hide_in(&mut routine);
     let seen = |at: &usize| &plan.journal.entries[at].seen;
     let writes = positions[repeated.clone()].iter().map(seen).filter(|own| own.writes);
     let mut also_repeats: BTreeSet<String> = writes.map(|own| own.name()).collect();
@@ -179,6 +184,7 @@ impl Assembly<'_> {
                             &own,
                             standing,
                             self.policy,
+                            &self.session_ids,
                             &mut self.routine.values,
                         );
                     }
@@ -225,7 +231,7 @@ impl Assembly<'_> {
         let is_secret = (is_unknown && !is_row)
             || (is_token_name(wanted.noun) && is_opaque(wanted.value))
             || (!name.starts_with('/') && (self.policy)(&[(name, wanted.value)]) == [Use::Secret]);
-        is_secret.then(|| name.clone())
+        is_secret.then(|| self.session_ids.masked(name))
     }
 
     /// The name of the value that stands in, unless it stays a constant.
@@ -242,6 +248,8 @@ impl Assembly<'_> {
                 .names
                 .get(&(self.plan.journal.entries.get(creator)?.round, value.into()))
                 .cloned(),
+            // A session id that no answer has shown only looks made by the page.
+            Origin::Made(_) if self.session_ids.end_of_last(value).is_some() => None,
             Origin::Made(source) => {
                 let new = format!("made {}", self.names.len() + 1);
                 let name = self.names.entry((entry.round, value.into())).or_insert(new);

@@ -371,7 +371,8 @@ fn is_asset(exchange: &Exchange) -> bool {
 /// A server puts the session into links until it has seen its cookie, which does as well.
 fn drop_session_from_path(exchange: &mut Exchange) {
     let Some(found) = SESSION_IN_PATH.captures(&exchange.target) else { return };
-    if exchange.cookies().any(|(_, value)| *value == found[1]) {
+    let cookies = exchange.cookies().map(|(_, value)| value);
+    if cookies.chain(exchange.given_ids.ids()).any(|id| *id == found[1]) {
         exchange.target = exchange.target.replace(&found[0], "");
     }
 }

@@ -83,6 +83,7 @@ impl Entry {
             section.fields.iter().enumerate().map(move |(index, field)| {
                 let is_in_path = field.encoding == Encoding::Path && field.name.is_empty();
                 let before = section.text[..field.range.start].rsplit('/').nth(1);
+                let before = before.and_then(|segment| segment.split(';').next());
                 let noun = before.filter(|_| is_in_path).unwrap_or(&field.name);
                 let value = match section.place {
                     Place::Header(_) => without_scheme(&field.value),

@@ -4,6 +4,7 @@ mod identity;
 mod pages;
 mod refusals;
 mod scripts;
+mod session_ids;
 mod visits;
 mod wizards;
 
