@@ -207,6 +207,10 @@ fn the_library_joins_a_page_that_is_open_and_finds_each_element_again() {
     let window = browser::Window::chromium(&programs, &supervise::Cancel::new()).unwrap();
     let url = format!("{}/scripted.html", server.url).parse().unwrap();
     assert!(window.open(&url, limit).unwrap());
+    // `open` does not wait for frames.
+    let has_loaded =
+        || window.execute("return document.readyState", json!([])).unwrap() == "complete";
+    assert!(supervise::Cancel::new().wait_for(limit, || has_loaded().then_some(())).is_some());
 
     let work = async {
         let scanner = uaes::Scanner::attach(window.client()).await.unwrap();
