@@ -45,7 +45,9 @@ impl Store {
     }
 
     fn methods_among(&self, frames: &[Frame]) -> usize {
-        let is_among = |own: &&Frame| frames.iter().any(|other| (&own.class, &own.method) == (&other.class, &other.method));
+        let is_among = |own: &&Frame| {
+            frames.iter().any(|other| (&own.class, &own.method) == (&other.class, &other.method))
+        };
         own_frames(&self.stack).iter().filter(is_among).count()
     }
 
@@ -71,7 +73,8 @@ impl Gauge {
     /// does. One that puts a known key into a map adds none.
     pub(crate) fn adding_stores(&self, work: &Work) -> (Vec<&Store>, bool) {
         let most = self.course(work).total().rate() * STORES_FOR_AN_ENTRY;
-        let do_all_add = |all: &[&Store]| all.iter().map(|own| own.times_in_a_round).sum::<f64>() <= most;
+        let do_all_add =
+            |all: &[&Store]| all.iter().map(|own| own.times_in_a_round).sum::<f64>() <= most;
         let mut stores: Vec<&Store> = self.stores.get(work).into_iter().flatten().collect();
         // A trace has seen which stacks make the objects that stay.
         if let Some(site) = self.site(work).filter(|_| !do_all_add(&stores)) {

@@ -74,7 +74,9 @@ impl Texts<'_> {
             keys.extend([("status".into(), json!(200)), ("any_success".into(), json!(true))]);
         }
         let extractors = step.get_mut("extract").and_then(Value::as_object_mut);
-        for keys in extractors.into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut) {
+        for keys in
+            extractors.into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
+        {
             keys.entry("index").or_insert(json!(0));
         }
         let body_encoding = complete_body(step);
@@ -189,7 +191,10 @@ mod tests {
             requests["routine"]["values"]["$KEY"],
             json!({ "from": "secret", "variable": "KEY" })
         );
-        assert_eq!((&steps[2]["method"], &steps[2]["target"][1]["value"]), (&json!("DELETE"), &json!("id")));
+        assert_eq!(
+            (&steps[2]["method"], &steps[2]["target"][1]["value"]),
+            (&json!("DELETE"), &json!("id"))
+        );
         assert_eq!(requests["vary"], json!(["new"]));
         assert_eq!(completed(test.clone()), test);
     }

@@ -22,6 +22,9 @@ const MAX_WRITES: usize = 40;
 
 static COUNTER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)version|\brev|seq|execution|step"));
+/// A date field sends its day in another form than it was typed in.
+static DAY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})([T ]\d\d:\d\d)?$"));
 static SEARCHES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)search|find|filter|query|keyword|lookup|^q$"));
 static BROWSERS_OWN: LazyLock<Regex> = LazyLock::new(|| {
@@ -219,7 +222,8 @@ impl Journal {
         }
         let mut earlier = self.entries.range(..position).map(|(_, own)| &own.exchange.answer);
         // A checksum is short, and the page may have computed it all the same.
-        let is_long_number = wanted.value.bytes().filter(u8::is_ascii_digit).count() >= 8;
+        let is_long_number = wanted.value.bytes().filter(u8::is_ascii_digit).count() >= 8
+            && !DAY.is_match(wanted.value);
         let may_be_computed = made.is_some() || is_telling || is_token || is_long_number;
         if !may_be_computed
             || earlier.any(|answer| memchr::memmem::find(answer, wanted.value.as_bytes()).is_some())

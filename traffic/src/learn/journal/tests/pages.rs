@@ -246,3 +246,16 @@ fn a_stranger_signs_in_and_records_outlast_a_session() {
     browser.play(&recipe).unwrap();
     assert!(outline(&browser.first_that_works(&pet)).contains("POST /owners/new"));
 }
+
+#[test]
+fn a_day_is_sent_as_it_was_and_a_long_number_may_be_computed() {
+    for (value, is_computed) in [("1991-12-15", false), ("15.12.1991", false), ("19911215", true)] {
+        let sent = answered(request("POST /pets", &[FORM], &format!("born={value}")), ok("done"));
+        let mut journal = Journal::default();
+        let action = journal.add(round(vec![sent], &[])).remove(0);
+
+        let recipe = journal.recipes(&action, &policy).remove(0);
+
+        assert_eq!(recipe.computed_value.is_some(), is_computed, "{value}");
+    }
+}
