@@ -6,6 +6,7 @@ use heap::{Census, SessionIds};
 use run::{Event, Finding, Run, Stage, Verdict};
 use supervise::Cancel;
 
+use crate::retest::hunt_for;
 use crate::suite::name_of;
 use crate::{Error, Options};
 
@@ -36,7 +37,10 @@ pub(crate) fn judge(
         _ => harness::judge_dumps_of_heap(censuses, rounds_between, options.max_heap),
     };
     findings.retain(|finding| !options.ignores(&finding.headline));
-    findings.into_iter().for_each(|finding| run.emit(Event::Found(Box::new(finding))));
+    for mut finding in findings {
+        finding.retest = hunt_for(&finding, None, run);
+        run.emit(Event::Found(Box::new(finding)));
+    }
     Ok(())
 }
 

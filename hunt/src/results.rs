@@ -10,7 +10,7 @@ use traffic::SeenRequest;
 use crate::context::Context;
 use crate::coverage::{Coverage, Outcome};
 use crate::regression::{RegressionTest, Requests};
-use crate::retest::retest;
+use crate::retest::{hunt_for, retest};
 
 /// What is known of one script or scenario.
 #[derive(Default)]
@@ -216,6 +216,8 @@ impl<'a> Results<'a> {
         if let Some(script) = script {
             finding.scenario = self.scenario_for(script, &finding, requests);
             finding.retest = retest(self.context, &finding, is_in_browser);
+        } else {
+            finding.retest = hunt_for(&finding, Some(&self.context.url), self.context.run);
         }
         self.told.insert(finding.fingerprint.clone(), finding.clone());
         self.context.run.emit(Event::Found(Box::new(finding)));
@@ -229,7 +231,9 @@ impl<'a> Results<'a> {
             return;
         }
         finding.places.extend(places.iter().cloned());
-        self.context.run.emit(Event::Found(Box::new(finding.clone())));
+        let mut placed = run::Placed::default();
+        (placed.fingerprint, placed.places) = (fingerprint.into(), places.clone());
+        self.context.run.emit(Event::Placed(placed));
         for Place { scripts, step, .. } in places {
             let Some(script) = scripts.first() else { continue };
             let record = self.record(script);
@@ -335,6 +339,7 @@ impl<'a> Results<'a> {
             self.suspects.iter().flatten().filter(|own| !self.told.contains_key(&own.fingerprint))
         {
             let mut open = suspect.clone();
+            open.retest = None;
             (open.verdict, open.reason) =
                 (Verdict::Inconclusive, "none of the actions that were tested grows it".into());
             self.context.run.emit(Event::Found(Box::new(open)));

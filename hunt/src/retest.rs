@@ -1,12 +1,14 @@
 //! The command that tests a finding again, and that settles it if it is inconclusive.
 
 use harness::ROUNDS_FOR_A_LEAK;
-use run::{Finding, Verdict};
+use run::{Finding, Run, Verdict};
+use url::Url;
 
 use crate::context::Context;
 
 /// A command may hold a password, so it is never stored.
 const SAME_COMMAND: &str = r#"--command "$COMMAND""#;
+const SOME_ADDRESS: &str = r#""$URL""#;
 
 pub(crate) fn retest(context: &Context, finding: &Finding, is_in_browser: bool) -> Option<String> {
     let origin = context.url.origin().ascii_serialization();
@@ -26,4 +28,14 @@ pub(crate) fn retest(context: &Context, finding: &Finding, is_in_browser: bool) 
     };
     let app = shlex::try_join(app.iter().map(String::as_str)).ok()?;
     Some(format!("leakhound soak {rounds} {app}{}", if is_open { length } else { "" }))
+}
+
+/// For an inconclusive finding of this run that no action is known for. A hunt would find one.
+pub(crate) fn hunt_for(finding: &Finding, url: Option<&Url>, run: &Run) -> Option<String> {
+    let app =
+        url.filter(|own| own.has_host()).map(|own| own.origin().ascii_serialization() + own.path());
+    let app = app.map_or(Ok(SOME_ADDRESS.into()), |own| shlex::try_quote(&own).map(String::from));
+    let folder = shlex::try_quote(run.folder().to_str()?).ok()?;
+    let command = format!("leakhound hunt {} --suspects-from {folder} --budget 1h", app.ok()?);
+    (finding.verdict == Verdict::Inconclusive).then_some(command)
 }

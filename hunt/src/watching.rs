@@ -8,6 +8,7 @@ use run::{Event, Finding, Frame, Status, Tested, Verdict};
 use sources::Spec;
 
 use crate::context::Context;
+use crate::retest::hunt_for;
 use crate::{Error, ways_in};
 
 /// The longest wait for the requests that run a leak's line.
@@ -30,6 +31,7 @@ pub(crate) fn watch(context: &Context) -> Result<(), Error> {
         context.harness().observe(&tracer, options.share_of_pauses, &mut |mut finding| {
             if !options.ignores(&finding.headline) {
                 finding.step = routes.of(&finding);
+                finding.retest = hunt_for(&finding, Some(&context.url), run);
                 finding.found_after_seconds = Some(run.seconds());
                 run.emit(Event::Found(Box::new(finding)));
             }

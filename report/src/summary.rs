@@ -98,11 +98,13 @@ impl Summary {
             Event::Profiled(profile) => self.profiles.push(profile.clone()),
             Event::Ranked(ranked) => self.ranking = ranked.scripts.clone(),
             Event::Found(finding) => {
-                match self.findings.iter_mut().find(|own| own.fingerprint == finding.fingerprint) {
-                    Some(earlier) => *earlier = (**finding).clone(),
-                    None => self.findings.push((**finding).clone()),
-                }
+                self.findings.retain(|earlier| earlier.fingerprint != finding.fingerprint);
+                self.findings.push((**finding).clone());
                 self.findings.sort_by_key(|finding| finding.verdict);
+            }
+            Event::Placed(own) => {
+                let leak = self.findings.iter_mut().find(|it| it.fingerprint == own.fingerprint);
+                leak.into_iter().for_each(|leak| leak.places.extend(own.places.iter().cloned()));
             }
             Event::Tested(tested) => {
                 match self.scripts.iter_mut().find(|s| s.name == tested.name) {

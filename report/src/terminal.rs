@@ -37,8 +37,6 @@ impl Terminal {
     /// Shows the run's next event. An error that ends the run is left to the caller.
     pub fn show(&mut self, event: &Event) {
         let faults = self.summary.exploration.faults.len();
-        let was_told = matches!(event, Event::Found(finding) if !finding.places.is_empty()
-            && self.summary.with(Verdict::Leak).any(|own| own.fingerprint == finding.fingerprint));
         self.summary.add(event);
         let is_new_fault = self.summary.exploration.faults.len() > faults;
         match event {
@@ -74,13 +72,14 @@ impl Terminal {
             }
             Event::Suspected(finding) => self.say(&text::suspect(finding)),
             Event::Progress(progress) => self.show_progress(progress),
-            Event::Found(finding) if was_told => {
-                text::further_places(finding, &self.summary)
-                    .iter()
-                    .for_each(|own| self.result(own));
-            }
             Event::Found(finding) if finding.verdict == Verdict::Leak => {
                 self.result(&text::finding(finding, &self.summary))
+            }
+            Event::Placed(own) => {
+                let leak =
+                    self.summary.findings.iter().find(|it| it.fingerprint == own.fingerprint);
+                let places = leak.and_then(|leak| text::further_places(leak, &self.summary));
+                places.iter().for_each(|text| self.result(text));
             }
             Event::Finished(finished) => {
                 self.spinner.finish_and_clear();

@@ -3,7 +3,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Acted, Cost, CoveredAction, Explored, Fault, Finding, LeftOut, Reached, Sample, Unreached, Walk,
+    Acted, Cost, CoveredAction, Explored, Fault, Finding, LeftOut, Place, Reached, Sample,
+    Unreached, Walk,
 };
 
 /// One thing that happened in a run.
@@ -57,6 +58,8 @@ pub enum Event {
     Unreached(Unreached),
     /// Some growth got no verdict, since the user has asked for that.
     PassedOver(PassedOver),
+    /// The places of a leak are known.
+    Placed(Placed),
 }
 
 /// What a run is to do.
@@ -73,6 +76,17 @@ pub struct Started {
     /// Which part of a suite they are, from 1, and of how many.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<(usize, usize)>,
+}
+
+/// The ways in which the app adds to a leak that has been found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Placed {
+    /// The leak's.
+    pub fingerprint: String,
+    /// They come after those of earlier events.
+    pub places: Vec<Place>,
 }
 
 /// What a run has not looked for.

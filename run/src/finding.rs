@@ -185,6 +185,7 @@ pub struct Finding {
     pub entry_class: Option<String>,
     /// Over several dumps, or while it was watched: the bytes that it gained in a second.
     pub bytes_per_second: Option<f64>,
-    /// Of a leak, once the run has ended: each way in which the app adds to it, the told one first.
+    /// Of a leak: each way in which the app adds to it, the told one first. They are known only
+    /// later, and come in a [`Placed`](crate::Placed) event.
     pub places: Vec<Place>,
 }

@@ -23,8 +23,8 @@ mod folder;
 pub use course::{Sample, Walk, WalkStep};
 pub use coverage::{Cost, CoveredAction, Unreached};
 pub use event::{
-    Attached, Checkpoint, Divided, Event, Finished, Notice, PassedOver, Profiled, Progress, Ranked,
-    Score, Stage, Started, Status, Tested,
+    Attached, Checkpoint, Divided, Event, Finished, Notice, PassedOver, Placed, Profiled, Progress,
+    Ranked, Score, Stage, Started, Status, Tested,
 };
 pub use exploration::{Acted, Explored, Fault, LeftOut, Reached};
 pub use finding::{Exhaustion, Finding, Frame, Kind, Place, Provocation, Verdict};

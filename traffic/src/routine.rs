@@ -75,6 +75,7 @@ pub(crate) struct Socket {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) protocol: Option<String>,
     /// The messages that are sent when it has been opened.
+    #[serde(serialize_with = "crate::secrets::store_greeting")]
     pub(crate) greeting: Vec<String>,
     /// Whether the next round goes on with it, or opens another.
     pub(crate) stays_open: bool,

@@ -1,11 +1,14 @@
 //! Passwords and tokens, which a stored routine takes from the environment.
 
+use serde::Serializer;
+
 use crate::round::Round;
 use crate::routine::{Routine, Source};
 use crate::sessions::{is_opaque, is_password_name, is_token_name};
 
 /// Where a stored routine finds the password with which it signs in.
 pub const PASSWORD_VARIABLE: &str = "LEAKHOUND_PASSWORD";
+const GREETING_VARIABLE: &str = "LEAKHOUND_GREETING";
 
 /// A password for a new account, which meets the usual rules. Each serial gives another.
 pub fn made_up_password(serial: u64) -> String {
@@ -47,8 +50,30 @@ impl Routine {
                 _ => {}
             }
         }
+        let sockets = self.steps.iter_mut().filter_map(|step| step.socket.as_mut());
+        for message in sockets.flat_map(|own| &mut own.greeting) {
+            let variable =
+                message.strip_prefix('$').filter(|own| own.starts_with(GREETING_VARIABLE));
+            match variable.map(|own| text_of(own).ok_or(own.to_owned())) {
+                Some(Ok(text)) => *message = text,
+                Some(Err(variable)) => missing.push(variable),
+                None => {}
+            }
+        }
         missing
     }
+}
+
+/// Leaves each message that proves who sends it to an environment variable.
+pub(crate) fn store_greeting<S: Serializer>(greeting: &[String], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(greeting.iter().zip(1..).map(|(message, number)| {
+        let words = || message.split(|c: char| c.is_whitespace() || "\"':,=&;".contains(c));
+        let has_a_token = words().any(is_token_name) && words().any(is_opaque);
+        match has_a_token || words().any(is_password_name) {
+            true => format!("${GREETING_VARIABLE}_{number}"),
+            false => message.clone(),
+        }
+    }))
 }
 
 impl Round {
@@ -65,5 +90,30 @@ impl Round {
             .collect();
         long.iter().for_each(|word| text = text.replace(word, "…"));
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_greeting_with_a_session_id_is_left_to_the_environment() {
+        let greeting = ["join room 7", r#"{"sessionId": "7F3A9C1E5B2D48E6A0C4"}"#];
+        let step = json!({
+            "method": "GET", "target": ["/chat"], "expect": { "status": 101 }, "socket": { "greeting": greeting },
+        });
+        let stored = json!(serde_json::from_value::<Routine>(json!({ "steps": [step] })).unwrap());
+        assert_eq!(
+            stored["steps"][0]["socket"]["greeting"],
+            json!([greeting[0], "$LEAKHOUND_GREETING_2"])
+        );
+
+        let mut read: Routine = serde_json::from_value(stored).unwrap();
+        assert_eq!(read.fill_in_secrets(|_| None), ["LEAKHOUND_GREETING_2"]);
+        read.fill_in_secrets(|_| Some("hello".into()));
+        assert_eq!(read.steps[0].socket.as_ref().unwrap().greeting, [greeting[0], "hello"]);
     }
 }

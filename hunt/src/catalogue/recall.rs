@@ -131,6 +131,13 @@ impl Actions<'_> {
         for (action, workload) in recalled.stored.by_requests.into_iter().zip(workloads) {
             self.list_stored(action, workload);
         }
+        // What is repeated only on the way to one of those steps is listed with that step.
+        for action in &recalled.stored.actions {
+            let has_a_step = steps.iter().any(|own| own.names.contains(&action.name));
+            if !has_a_step && !self.known.listed.contains(&action.name) {
+                self.known.give_up(&action.name);
+            }
+        }
         self.known.waiting.extend(steps);
     }
 
@@ -144,8 +151,10 @@ impl Actions<'_> {
         let action = all.remove(at);
         match workload_of(&action, &mut recalled.sessions, self.context) {
             Ok(workload) => {
-                let covered = recalled.covered(&action.name);
-                covered.into_iter().for_each(|own| self.results.coverage.add_stored(own));
+                let names = workload.also_repeats.iter().chain([&action.name]);
+                names
+                    .filter_map(|name| recalled.covered(name))
+                    .for_each(|own| self.results.coverage.add_stored(own));
                 self.list_stored(action, workload);
             }
             Err(why) => self.context.run.notice(why),

@@ -128,7 +128,7 @@ impl Stored {
         self.is_whole && self.actions.iter().filter(is_open).all(|own| accepted.contains(&own.name))
     }
 
-    /// Writes what this hunt has learned into its folder, and beside all runs for the next one.
+    /// Writes what this hunt has learned into its folder; and, if it is whole, beside all runs.
     pub(super) fn write(mut self, coverage: &Coverage, run: &Run) -> Result<(), String> {
         self.format_version = FORMAT_VERSION;
         self.actions = coverage.actions().cloned().collect();
@@ -153,7 +153,7 @@ impl Stored {
         self.by_requests.retain(|own| has_worked(&own.name));
         self.in_browser.retain(|own| own.names.iter().any(has_worked));
         let text = serde_json::to_string(&self).map_err(|error| error.to_string())? + "\n";
-        let mut folders = [run.folder(), run.out()].into_iter();
+        let mut folders = [run.folder()].into_iter().chain(self.is_whole.then(|| run.out()));
         folders
             .try_for_each(|own| fs::write(own.join(CATALOGUE), &text))
             .map_err(|error| error.to_string())

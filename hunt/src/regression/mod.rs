@@ -7,6 +7,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use explore::Login;
 use run::{Finding, Provocation, Run};
 use serde::{Deserialize, Serialize};
 use traffic::{PASSWORD_VARIABLE, Provoking, Routine};
@@ -69,7 +71,15 @@ impl Requests {
 
 /// Gives the environment variables that it needs and that are not set.
 pub(crate) fn fill_in_secrets(routine: &mut Routine, options: &Options) -> Vec<String> {
-    let missing = routine.fill_in_secrets(|name| std::env::var(variable_for(name, options)).ok());
+    let basic_login = |name: &str| match &options.login {
+        Some(Login::Password { user, variable }) if name == "LEAKHOUND_AUTHORIZATION" => {
+            Some(BASE64_STANDARD.encode(format!("{user}:{}", std::env::var(variable).ok()?)))
+        }
+        _ => None,
+    };
+    let text_of =
+        |name: &str| std::env::var(variable_for(name, options)).ok().or_else(|| basic_login(name));
+    let missing = routine.fill_in_secrets(text_of);
     missing.iter().map(|name| variable_for(name, options).into()).collect()
 }
 

@@ -35,7 +35,7 @@ pub struct Baseline {
     /// Of a run: all its actions and scripts.
     #[serde(skip)]
     statuses: BTreeMap<String, Status>,
-    /// Of a run: its key in `tested`, unless it has only a part of the suite.
+    /// Of a run: its key in `tested`, unless it was cut off or has only a part of the suite.
     #[serde(skip)]
     pub(crate) whole_suite: Option<String>,
     /// For what is added to a file.
@@ -69,6 +69,8 @@ impl Baseline {
             "soak" if report.parts.len() == 1 => whole.started.scripts.first().cloned(),
             _ => None,
         };
+        let has_ended =
+            whole.finished.as_ref().is_some_and(|own| !own.interrupted && own.error.is_none());
         let names: BTreeSet<String> = requests.map(|own| own.name.clone()).collect();
         Self {
             accepted: leaks.collect(),
@@ -78,7 +80,7 @@ impl Baseline {
                 .map(|own| (own.clone(), names.clone()))
                 .collect(),
             statuses,
-            whole_suite: suite.filter(|_| report.has_all_shards()),
+            whole_suite: suite.filter(|_| has_ended && report.has_all_shards()),
             ..Self::default()
         }
     }

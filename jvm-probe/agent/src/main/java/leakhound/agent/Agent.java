@@ -132,6 +132,7 @@ public final class Agent {
             (name, domain) -> WireRewriting.isWanted(name),
             WireRewriting::rewrite);
     Wire wire = new Wire();
+    WireRewriting.loadSockets();
     try {
       instrumenter.start();
       Wire.open = wire;

@@ -9,6 +9,8 @@ import static org.objectweb.asm.Opcodes.INVOKESTATIC;
 import static org.objectweb.asm.Opcodes.IRETURN;
 import static org.objectweb.asm.Opcodes.RETURN;
 
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.Supplier;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
@@ -25,13 +27,24 @@ final class WireRewriting {
   private static final String CONNECTION = "Ljava/lang/Object;";
   private static final String BUFFER = "Ljava/nio/ByteBuffer;";
   private static final String NETTY = "io.netty.channel.DefaultChannelPipeline$HeadContext";
+  private static final List<String> SOCKETS =
+      Arrays.asList("sun.nio.ch.SocketChannelImpl", "sun.nio.ch.NioSocketImpl");
 
   private WireRewriting() {}
 
   static boolean isWanted(String name) {
-    return "sun.nio.ch.SocketChannelImpl".equals(name)
-        || "sun.nio.ch.NioSocketImpl".equals(name)
-        || NETTY.equals(name);
+    return SOCKETS.contains(name) || NETTY.equals(name);
+  }
+
+  /** A class of the JDK's is rewritten only if it is loaded already. */
+  static void loadSockets() {
+    for (String name : SOCKETS) {
+      try {
+        Class.forName(name, false, null);
+      } catch (ClassNotFoundException olderJava) {
+        return;
+      }
+    }
   }
 
   static byte[] rewrite(byte[] original) {
@@ -74,7 +87,8 @@ final class WireRewriting {
       code.visitVarInsn(ALOAD, 1);
       code.visitVarInsn(ALOAD, 2);
       code.visitInsn(isRead ? ICONST_1 : ICONST_0);
-      code.visitMethodInsn(INVOKESTATIC, WIRE, "pass", "(" + CONNECTION + CONNECTION + "Z)V", false);
+      String descriptor = "(Ljava/lang/Object;Ljava/lang/Object;Z)V";
+      code.visitMethodInsn(INVOKESTATIC, WIRE, "pass", descriptor, false);
       method.instructions.insert(code.instructions);
     }
   }
