@@ -34,6 +34,11 @@ pub trait Catalogue {
         false
     }
 
+    /// The [holders](crate::Ending::holders) that have gained in an earlier hunt.
+    fn expected_holders(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// If an earlier hunt has shown this holder to leak: the rounds that show that it still does.
     fn rounds_to_confirm(&self, holder: &str) -> Option<u64> {
         let _ = holder;

@@ -94,7 +94,12 @@ impl<'a> Sampler<'a> {
     /// Of a holder's owners the largest 4,096 are kept. A holder cannot be read if it has more
     /// than 100,000 owners, or if its size takes a walk over more than 500,000 references.
     pub fn watch(&self, holders: &[&Growth]) -> Result<(), Error> {
-        let line = |holder: &&Growth| holder.key().replace('\n', " ") + "\n";
+        self.watch_keys(&holders.iter().map(|holder| holder.key()).collect::<Vec<_>>())
+    }
+
+    /// The same by their [keys](Growth::key).
+    pub fn watch_keys(&self, holders: &[String]) -> Result<(), Error> {
+        let line = |key: &String| key.replace('\n', " ") + "\n";
         // The folder is the JVM's user's, who could have left a link under this name.
         let _ = fs::remove_file(self.folder.here(HOLDERS_NAME));
         self.folder.write(HOLDERS_NAME, holders.iter().map(line).collect::<String>().as_bytes())?;

@@ -45,13 +45,15 @@ pub struct Ending {
     pub paused_seconds: f64,
     /// What left something open.
     pub halt: Option<Halt>,
+    /// For the [`expected_holders`](Catalogue::expected_holders) of a later hunt.
+    pub holders: Vec<String>,
 }
 
 impl Harness<'_> {
     /// Tests the catalogue's actions until nothing is open or the time is over. The catalogue is
     /// told each result as soon as it is due.
     pub fn hunt(&self, catalogue: &mut dyn Catalogue, goal: Goal) -> Ending {
-        let sensors = match Sensors::new(*self) {
+        let sensors = match Sensors::new(*self, catalogue.expected_holders()) {
             Ok(sensors) => sensors,
             Err(halt) => return Ending { halt: Some(halt), ..Ending::default() },
         };
@@ -118,8 +120,9 @@ impl Engine<'_> {
             }
         }
         self.deactivate();
+        let holders = self.sensors.keys_to_expect(&self.evidence);
         let Sensors { dumps, paused_seconds, .. } = self.sensors;
-        Ending { dumps, paused_seconds, halt: self.evidence.ending }
+        Ending { dumps, paused_seconds, halt: self.evidence.ending, holders }
     }
 
     fn judge(&mut self) -> Judgement {

@@ -10,6 +10,7 @@ use crate::judge::Batch;
 use crate::{Halt, Length, Part, Sessions, Workload};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+const MOST_SECONDS_TRACED: f64 = 12.0;
 const RECOVERIES_IN_A_ROW: u32 = 3;
 
 type Hook<'h> = &'h mut dyn FnMut() -> Result<(), Halt>;
@@ -21,10 +22,13 @@ impl Engine<'_> {
         let is_long = batch.purpose == Purpose::Soak
             && matches!(self.evidence.terms.length, Length::Duration(_));
         let ready = self.get_ready(&batch.work, is_long);
+        // A trace slows a request down a hundred times if that makes many objects.
+        let most_seconds = if begin.is_some() { MOST_SECONDS_TRACED } else { f64::MAX };
         begin.map(|begin| begin()).transpose()?;
         let (start, mut done) = (Instant::now(), 0);
         self.harness.loans.inspect(|loans| loans.charge(Some(&batch.work)));
-        let outcome = ready.and_then(|()| self.run_batch(batch, is_long, &mut done));
+        let outcome =
+            ready.and_then(|()| self.run_batch(batch, (is_long, most_seconds), &mut done));
         self.harness.loans.inspect(|loans| loans.charge(None));
         let halt = outcome.err().map(|halt| self.explain(halt));
         let (work, purpose) = (batch.work.clone(), batch.purpose);
@@ -90,12 +94,18 @@ impl Engine<'_> {
         }
     }
 
-    fn run_batch(&mut self, batch: &Batch, is_long: bool, done: &mut u64) -> Result<(), Halt> {
+    fn run_batch(
+        &mut self,
+        batch: &Batch,
+        (is_long, most_seconds): (bool, f64),
+        done: &mut u64,
+    ) -> Result<(), Halt> {
         let (start, mut shown) = (Instant::now(), None::<Instant>);
         let mut preparations = self.workload().preparations();
         while *done < batch.most
             && (*done < batch.least || start.elapsed().as_secs_f64() < batch.seconds)
             && (*done < 2 || !self.evidence.is_heap_crowded)
+            && (*done < 3 || start.elapsed().as_secs_f64() < most_seconds)
         {
             self.harness.may_go_on()?;
             if shown.is_none_or(|shown| shown.elapsed() > PROGRESS_INTERVAL) {

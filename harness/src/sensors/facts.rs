@@ -5,12 +5,20 @@ use run::Kind;
 
 use crate::evidence::Facts;
 
-/// Our own agent's fields are not, nor the buffer that a thread happens to be reading into, nor
+/// Our own agent's fields, and parts of objects that cannot change, of which a longer one may appear.
+const NEVER_GROWING: [&str; 4] = [
+    "leakhound.a",
+    "java.lang.Throwable.backtrace",
+    "java.lang.StackTraceElement.",
+    "java.util.regex.Pattern",
+];
+
+/// What never grows is not, nor the buffer that a thread happens to be reading into, nor
 /// the text constants of each library class that has just been loaded.
 pub(crate) fn is_worth_watching(growth: &Growth, in_app: bool) -> bool {
     let is_new = !in_app && growth.sizes.first().is_some_and(|&(_, size)| size == 0);
     let is_noise = growth.unit == Unit::Length && (is_new || growth.holder.ends_with(".<local>"));
-    !is_noise && !growth.holder.starts_with("leakhound.a")
+    !is_noise && !NEVER_GROWING.iter().any(|start| growth.holder.starts_with(start))
 }
 
 pub(crate) fn of_holder(growth: &Growth, is_live: bool) -> Facts {

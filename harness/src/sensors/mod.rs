@@ -1,5 +1,6 @@
 //! Observes the JVM, and writes what it sees into the evidence. It knows no action and no verdict.
 
+mod expected;
 mod facts;
 mod native;
 mod pools;
@@ -12,12 +13,15 @@ use heap::{Census, Growth, Keeper, Nature, SessionIds};
 use jvm_probe::{Dump, Figures, Limits};
 use run::Kind;
 
+use expected::Expected;
 pub(crate) use facts::{is_worth_watching, of_holder as holder_facts};
 use native::NativeMemory;
 pub use trace::Tracer;
 pub(crate) use trace::{Trace, telling_classes};
 
-use crate::evidence::{Amounts, Dumped, Evidence, Facts, GaugeId, LEAST_GAIN_IN_A_DUMP, Work};
+use crate::evidence::{
+    Amounts, Dumped, Evidence, Facts, GaugeId, LEAST_GAIN_IN_A_DUMP, VariantId, Work,
+};
 use crate::{Halt, Harness};
 
 const COUNTS: [Kind; 5] = [Kind::File, Kind::Socket, Kind::Thread, Kind::Classloader, Kind::Native];
@@ -34,6 +38,8 @@ pub(crate) struct Sensors<'a> {
     pools: HashMap<u32, GaugeId>,
     ids: HashMap<String, GaugeId>,
     watched: Vec<GaugeId>,
+    /// The sampler reads these after the watched ones.
+    expected: Expected,
     pub(crate) dumps: u64,
     pub(crate) paused_seconds: f64,
 }
@@ -47,7 +53,8 @@ struct Holder {
 }
 
 impl<'a> Sensors<'a> {
-    pub(crate) fn new(harness: Harness<'a>) -> Result<Self, Halt> {
+    /// `expected` are the keys of the holders that have gained in an earlier hunt.
+    pub(crate) fn new(harness: Harness<'a>, expected: Vec<String>) -> Result<Self, Halt> {
         // If another profiler samples, the first trace says so.
         let _ = harness.tracer.map(|tracer| tracer.sampler.prepare());
         Ok(Self {
@@ -60,6 +67,7 @@ impl<'a> Sensors<'a> {
             pools: HashMap::new(),
             ids: HashMap::new(),
             watched: Vec::new(),
+            expected: Expected::of(expected),
             dumps: 0,
             paused_seconds: 0.0,
         })
@@ -122,7 +130,7 @@ impl<'a> Sensors<'a> {
         self.native.read(evidence, tracer, loans)?;
         self.read_pools(evidence)?;
         tracer.map(|tracer| tracer.note_line_runs(evidence, work)).transpose()?;
-        let (classes, figures) = (self.read_holders()?, self.harness.jvm.figures()?);
+        let (classes, figures) = (self.read_holders(work)?, self.harness.jvm.figures()?);
         for (id, kind) in COUNTS.into_iter().enumerate().filter(|&(_, kind)| self.is_live(kind)) {
             let size = match kind {
                 Kind::Native => {
@@ -143,25 +151,29 @@ impl<'a> Sensors<'a> {
     /// Finds the holders' owners again, after work that may have made new ones.
     pub(crate) fn find_owners(&mut self, evidence: &Evidence) -> Result<(), Halt> {
         let Some(tracer) = self.harness.tracer else { return Ok(()) };
-        if !self.watched.is_empty() {
-            self.read_holders()?;
+        if !self.watched.is_empty() || self.expected.is_read() {
+            self.read_holders(None)?;
         }
         let ids = self.holders.keys().copied();
         self.watched = ids
             .filter(|&id| evidence.gauges[id].facts.is_live && evidence.gauges[id].is_watched)
             .collect();
         self.holders.values_mut().for_each(|holder| holder.sum_of_owners = None);
-        let growths: Vec<&Growth> = self.watched.iter().filter_map(|&id| self.growth(id)).collect();
+        let mut keys: Vec<String> =
+            self.watched.iter().filter_map(|&id| self.growth(id)).map(Growth::key).collect();
+        keys.extend(self.expected.start_anew());
         let start = Instant::now();
-        tracer.sampler.watch(&growths)?;
+        tracer.sampler.watch_keys(&keys)?;
         self.paused_seconds += start.elapsed().as_secs_f64();
-        self.read_holders().map(drop)
+        self.read_holders(None).map(drop)
     }
 
     /// Gives the number of loaded classes.
-    fn read_holders(&mut self) -> Result<u64, Halt> {
+    fn read_holders(&mut self, work: Option<&Work>) -> Result<u64, Halt> {
         let Some(tracer) = self.harness.tracer else { return Ok(0) };
         let reading = tracer.sampler.read()?;
+        let expected = reading.sizes.get(self.watched.len()..).unwrap_or_default();
+        self.expected.add(expected, work.map(|own| own.variant));
         for (id, sum) in self.watched.iter().zip(reading.sizes) {
             let Some(holder) = self.holders.get_mut(id) else { continue };
             if let Some((before, now)) = holder.sum_of_owners.zip(sum) {
@@ -205,6 +217,7 @@ impl<'a> Sensors<'a> {
         // Direct memory has the heap's limit, unless it is given another.
         let Limits { heap_bytes, descriptors, .. } = self.limits;
         let most = [heap_bytes, descriptors, u64::MAX, u64::MAX, heap_bytes];
+        let explained = self.explained(&gains, evidence);
         evidence.add_dump(Dumped {
             seconds: start.elapsed().as_secs_f64(),
             used: Amounts(used.map(|amount| amount as f64)),
@@ -213,6 +226,10 @@ impl<'a> Sensors<'a> {
             machine_bytes: self.limits.machine_bytes as f64,
             gains,
         });
+        for (id, growers) in explained {
+            evidence.gauges[id].candidates.retain(|variant, _| growers.contains(variant));
+        }
+        self.expected.forget_gains();
         let mut order = Vec::from_iter(&self.holders);
         order.sort_by_key(|(_, holder)| holder.growth.naming_order());
         for (place, (&id, holder)) in order.into_iter().enumerate() {
@@ -221,6 +238,30 @@ impl<'a> Sensors<'a> {
         }
         self.find_owners(evidence)?;
         self.read(evidence).map(|()| census)
+    }
+
+    /// The gauges that are not read yet and were expected, each with the variants that have grown it.
+    fn explained(
+        &self,
+        gains: &[(GaugeId, u64, Facts)],
+        evidence: &Evidence,
+    ) -> Vec<(GaugeId, Vec<VariantId>)> {
+        let is_unread =
+            |id: GaugeId| evidence.gauges.get(id).is_none_or(|own| own.reading.is_none());
+        let unread = gains.iter().filter(|(id, ..)| is_unread(*id));
+        unread
+            .filter_map(|&(id, gain, _)| {
+                Some((id, self.expected.growers_of(&self.growth(id)?.key(), gain)?))
+            })
+            .collect()
+    }
+
+    /// Those of the holders that have gained, and that could be read without a dump.
+    pub(crate) fn keys_to_expect(&self, evidence: &Evidence) -> Vec<String> {
+        let is_worth_it = |facts: &Facts| facts.is_live && !facts.is_harmless();
+        let holders =
+            self.holders.iter().filter(|&(&id, _)| is_worth_it(&evidence.gauges[id].facts));
+        holders.map(|(_, holder)| holder.growth.key()).collect()
     }
 
     fn read_counts_in(

@@ -159,7 +159,7 @@ impl<'a> Actions<'a> {
         let ending = context.harness().tracing(tracer.as_ref()).hunt(self, goal);
         self.end_search();
         self.results.finish(ending.halt.as_ref());
-        self.store_catalogue(ending.halt.is_none() && self.error.is_none());
+        self.store_catalogue(&ending);
         self.rank();
         let mut cost = run::Cost::default();
         (cost.dumps, cost.requests) = (ending.dumps, self.requests());
@@ -281,6 +281,10 @@ impl Catalogue for Actions<'_> {
 
     fn ignores(&self, headline: &str) -> bool {
         self.results.ignores(headline)
+    }
+
+    fn expected_holders(&self) -> Vec<String> {
+        self.learned.holders.clone()
     }
 
     fn rounds_to_confirm(&self, holder: &str) -> Option<u64> {

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use harness::Listing;
+use harness::{Ending, Listing};
 use run::{CoveredAction, Status};
 use traffic::Recipe;
 
@@ -16,6 +16,9 @@ use crate::regression::fill_in_secrets;
 use crate::release::Release;
 use crate::requests::{RequestWorkload, SharedSessions};
 
+/// Each is read after every batch of rounds.
+const MOST_HOLDERS: usize = 300;
+
 /// A stored catalogue that was made with today's settings.
 pub(crate) struct Recalled {
     stored: Stored,
@@ -26,7 +29,7 @@ pub(crate) struct Recalled {
 }
 
 impl Recalled {
-    /// The best of the catalogues that the options name. It is tried out if the app is the same.
+    /// The last of the options' catalogues that needs no search, or else the last. It is tried out if the app is the same.
     pub(crate) fn find(context: &Context, release: &Release) -> Option<Self> {
         let Context { options, run, .. } = context;
         let read = |file: &std::path::PathBuf| {
@@ -40,7 +43,7 @@ impl Recalled {
                 && !options.searches_anew
                 && own.is_all(&options.accepted_untested)
         };
-        let stored = all.min_by_key(|own| !is_current(own))?;
+        let stored = all.max_by_key(is_current)?;
         let mut recalled = Self { stored, sessions: HashMap::new(), ready: None };
         if is_current(&recalled.stored) {
             match recalled.try_out(context) {
@@ -116,6 +119,7 @@ fn complete(recipe: &mut Recipe, context: &Context) -> Result<(), String> {
 impl Actions<'_> {
     /// Starts from a catalogue that needs no search, or keeps any other for the search's end.
     pub(crate) fn recall(&mut self, mut recalled: Recalled) {
+        self.learned.holders = std::mem::take(&mut recalled.stored.holders);
         let Some((workloads, steps)) = recalled.ready.take() else {
             self.recalled = Some(recalled);
             return;
@@ -170,11 +174,15 @@ impl Actions<'_> {
         self.learned.add_requests(action);
     }
 
-    /// For later hunts. `is_whole` says that this one has not ended early.
-    pub(super) fn store_catalogue(&mut self, is_whole: bool) {
+    /// For later hunts.
+    pub(super) fn store_catalogue(&mut self, ending: &Ending) {
         let Some(release) = self.release.take() else { return };
         let mut learned = std::mem::take(&mut self.learned);
-        (learned.release, learned.is_whole) = (release, is_whole);
+        (learned.release, learned.is_whole) =
+            (release, ending.halt.is_none() && self.error.is_none());
+        learned.holders.retain(|own| !ending.holders.contains(own));
+        learned.holders.splice(0..0, ending.holders.iter().cloned());
+        learned.holders.truncate(MOST_HOLDERS);
         if let Err(why) = learned.write(&self.results.coverage, self.context.run) {
             self.context.run.notice(format!("cannot store the catalogue: {why}"));
         }

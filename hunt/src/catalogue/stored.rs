@@ -33,6 +33,9 @@ pub(crate) struct Stored {
     /// In the order in which they were found.
     pub(super) by_requests: Vec<ByRequests>,
     pub(super) in_browser: Vec<Waiting>,
+    /// The keys of the holders that have gained, the latest hunt's first.
+    #[serde(default)]
+    pub(super) holders: Vec<String>,
     /// What those steps run first, by the file that they name.
     logins: BTreeMap<PathBuf, Scenario>,
 }
