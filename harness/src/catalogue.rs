@@ -9,6 +9,9 @@ use crate::{Halt, Part, Workload};
 /// The most repetitions for a suspect, unless the action or the user says otherwise.
 pub const MOST_ROUNDS: u64 = 50_000;
 
+/// The holders that have gained in a hunt: each one's key, and whether no action still grew it at the end.
+pub type Holders = Vec<(String, bool)>;
+
 /// The actions of one hunt. They are numbered from 0, in the order in which they are listed.
 pub trait Catalogue {
     /// Looks for more actions for about this long, and gives those that can be repeated.
@@ -35,8 +38,13 @@ pub trait Catalogue {
     }
 
     /// The [holders](crate::Ending::holders) that have gained in an earlier hunt.
-    fn expected_holders(&self) -> Vec<String> {
+    fn expected_holders(&self) -> Holders {
         Vec::new()
+    }
+
+    /// Whether that hunt was of the same build of the app.
+    fn is_same_build(&self) -> bool {
+        false
     }
 
     /// If an earlier hunt has shown this holder to leak: the rounds that show that it still does.

@@ -69,7 +69,7 @@ mod simulation;
 mod watching;
 mod workload;
 
-pub use catalogue::{Catalogue, Cause, Conclusion, Length, Listing, MOST_ROUNDS, News};
+pub use catalogue::{Catalogue, Cause, Conclusion, Holders, Length, Listing, MOST_ROUNDS, News};
 pub use checkpoints::{Checkpoints, Report, RoundStatus};
 pub use engine::{Ending, Goal};
 pub use harness::Harness;

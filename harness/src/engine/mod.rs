@@ -13,7 +13,7 @@ use crate::evidence::{Activity, Code, Evidence, GaugeId, Resource, Terms, Varian
 use crate::judge::{Batch, Judgement, judge};
 use crate::scheduler::{self, Command};
 use crate::sensors::Sensors;
-use crate::{Catalogue, Halt, Harness, Length, finding};
+use crate::{Catalogue, Halt, Harness, Holders, Length, finding};
 use telling::Told;
 
 /// The last traces and controls may end after the budget.
@@ -46,17 +46,18 @@ pub struct Ending {
     /// What left something open.
     pub halt: Option<Halt>,
     /// For the [`expected_holders`](Catalogue::expected_holders) of a later hunt.
-    pub holders: Vec<String>,
+    pub holders: Holders,
 }
 
 impl Harness<'_> {
     /// Tests the catalogue's actions until nothing is open or the time is over. The catalogue is
     /// told each result as soon as it is due.
     pub fn hunt(&self, catalogue: &mut dyn Catalogue, goal: Goal) -> Ending {
-        let sensors = match Sensors::new(*self, catalogue.expected_holders()) {
-            Ok(sensors) => sensors,
-            Err(halt) => return Ending { halt: Some(halt), ..Ending::default() },
-        };
+        let sensors =
+            match Sensors::new(*self, catalogue.expected_holders(), catalogue.is_same_build()) {
+                Ok(sensors) => sensors,
+                Err(halt) => return Ending { halt: Some(halt), ..Ending::default() },
+            };
         self.loans.inspect(|loans| loans.end_waits_at(self.deadline));
         let start = Instant::now();
         let terms = Terms {
@@ -120,7 +121,7 @@ impl Engine<'_> {
             }
         }
         self.deactivate();
-        let holders = self.sensors.keys_to_expect(&self.evidence);
+        let holders = self.sensors.holders_to_expect(&self.evidence);
         let Sensors { dumps, paused_seconds, .. } = self.sensors;
         Ending { dumps, paused_seconds, halt: self.evidence.ending, holders }
     }

@@ -21,7 +21,7 @@ use crate::{Halt, Length};
 /// A dump that shows a smaller gain than this brings no holder to be watched.
 pub(crate) const LEAST_GAIN_IN_A_DUMP: u64 = 3;
 /// After an action's first dump, warming up no longer explains this much.
-const CLEAR_GAIN: u64 = 8;
+pub(crate) const CLEAR_GAIN: u64 = 8;
 /// The last traces and controls take this long, beside their dumps.
 const SECONDS_TO_CLOSE: f64 = 3.0;
 

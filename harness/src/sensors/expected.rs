@@ -3,13 +3,19 @@
 
 use std::collections::BTreeMap;
 
-use crate::evidence::VariantId;
+use crate::Holders;
+use crate::evidence::{CLEAR_GAIN, VariantId};
 
 #[derive(Default)]
-pub(super) struct Expected(BTreeMap<String, Readings>);
+pub(super) struct Expected {
+    /// By key.
+    holders: BTreeMap<String, Readings>,
+    is_same_build: bool,
+}
 
 #[derive(Default)]
 struct Readings {
+    has_settled: bool,
     /// `None` until it has been read with its present owners.
     last: Option<u64>,
     /// Since the last dump, by what ran; `None` stands for a search or a wait.
@@ -17,38 +23,44 @@ struct Readings {
 }
 
 impl Expected {
-    pub(super) fn of(keys: Vec<String>) -> Self {
-        Self(keys.into_iter().map(|key| (key, Readings::default())).collect())
+    pub(super) fn of(earlier: Holders, is_same_build: bool) -> Self {
+        let readings = |(key, has_settled)| (key, Readings { has_settled, ..Readings::default() });
+        Self { holders: earlier.into_iter().map(readings).collect(), is_same_build }
     }
 
     /// Their keys, for a new search for their owners.
     pub(super) fn start_anew(&mut self) -> Vec<String> {
-        self.0.values_mut().for_each(|own| own.last = None);
-        self.0.keys().cloned().collect()
+        self.holders.values_mut().for_each(|own| own.last = None);
+        self.holders.keys().cloned().collect()
     }
 
     pub(super) fn is_read(&self) -> bool {
-        self.0.values().any(|own| own.last.is_some())
+        self.holders.values().any(|own| own.last.is_some())
     }
 
     /// `sizes` are in the order of the keys. Only `variant` has run since the reading before.
     pub(super) fn add(&mut self, sizes: &[Option<u64>], variant: Option<VariantId>) {
-        for (own, &size) in self.0.values_mut().zip(sizes) {
+        for (own, &size) in self.holders.values_mut().zip(sizes) {
             if let Some((before, now)) = std::mem::replace(&mut own.last, size).zip(size) {
                 *own.gains.entry(variant).or_default() += now.saturating_sub(before);
             }
         }
     }
 
-    /// The variants that have grown a holder, if the readings have seen all that a dump saw it gain.
-    pub(super) fn growers_of(&self, key: &str, gain: u64) -> Option<Vec<VariantId>> {
-        let gains = &self.0.get(key)?.gains;
+    /// The only variants that can have brought a holder the gain that a dump shows, if that is known.
+    pub(super) fn growers_of(&self, key: &str, gain: u64, in_app: bool) -> Option<Vec<VariantId>> {
+        // Libraries pool and replace their objects. In the same build, that is known to be no leak.
+        let is_known_noise = self.is_same_build && !in_app;
+        let Some(Readings { has_settled, gains, .. }) = self.holders.get(key) else {
+            return (is_known_noise && gain < CLEAR_GAIN).then(Vec::new);
+        };
         let growers = gains.iter().filter_map(|(&variant, &gain)| variant.filter(|_| gain > 1));
-        (gains.values().sum::<u64>() + 2 >= gain).then(|| growers.collect())
+        let is_all_seen = gains.values().sum::<u64>() + 2 >= gain;
+        (is_all_seen || (is_known_noise && *has_settled)).then(|| growers.collect())
     }
 
     pub(super) fn forget_gains(&mut self) {
-        self.0.values_mut().for_each(|own| own.gains.clear());
+        self.holders.values_mut().for_each(|own| own.gains.clear());
     }
 }
 
@@ -56,14 +68,34 @@ impl Expected {
 mod tests {
     use super::*;
 
+    /// The second of three actions has added 48 to two holders.
+    fn after_three_actions(is_same_build: bool) -> Expected {
+        let earlier = vec![("leak".into(), false), ("pool".into(), true)];
+        let mut expected = Expected::of(earlier, is_same_build);
+        for (size, variant) in [(100, None), (101, Some(0)), (149, Some(1)), (149, Some(2))] {
+            expected.add(&[Some(size); 2], variant);
+        }
+        expected
+    }
+
     #[test]
     fn readings_clear_actions_only_if_they_explain_the_dump() {
-        let mut expected = Expected::of(vec!["log".into()]);
-        for (size, variant) in [(100, None), (101, Some(0)), (149, Some(1)), (149, Some(2))] {
-            expected.add(&[Some(size)], variant);
+        let expected = after_three_actions(false);
+        assert_eq!(expected.growers_of("leak", 50, true), Some(vec![1]));
+        for (key, gain) in [("leak", 60), ("pool", 60), ("new", 3)] {
+            assert_eq!(expected.growers_of(key, gain, false), None);
         }
+    }
 
-        assert_eq!(expected.growers_of("log", 50), Some(vec![1]));
-        assert_eq!((expected.growers_of("log", 60), expected.growers_of("other", 3)), (None, None));
+    #[test]
+    fn in_the_same_build_only_a_librarys_noise_needs_no_explanation() {
+        let expected = after_three_actions(true);
+        assert_eq!(expected.growers_of("pool", 60, false), Some(vec![1]));
+        assert_eq!(expected.growers_of("new", 7, false), Some(vec![]));
+        for (key, gain, in_app) in
+            [("leak", 60, false), ("pool", 60, true), ("new", 8, false), ("new", 3, true)]
+        {
+            assert_eq!(expected.growers_of(key, gain, in_app), None);
+        }
     }
 }

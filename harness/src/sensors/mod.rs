@@ -22,7 +22,7 @@ pub(crate) use trace::{Trace, telling_classes};
 use crate::evidence::{
     Amounts, Dumped, Evidence, Facts, GaugeId, LEAST_GAIN_IN_A_DUMP, VariantId, Work,
 };
-use crate::{Halt, Harness};
+use crate::{Halt, Harness, Holders};
 
 const COUNTS: [Kind; 5] = [Kind::File, Kind::Socket, Kind::Thread, Kind::Classloader, Kind::Native];
 
@@ -53,8 +53,12 @@ struct Holder {
 }
 
 impl<'a> Sensors<'a> {
-    /// `expected` are the keys of the holders that have gained in an earlier hunt.
-    pub(crate) fn new(harness: Harness<'a>, expected: Vec<String>) -> Result<Self, Halt> {
+    /// `earlier` are those of an earlier hunt.
+    pub(crate) fn new(
+        harness: Harness<'a>,
+        earlier: Holders,
+        is_same_build: bool,
+    ) -> Result<Self, Halt> {
         // If another profiler samples, the first trace says so.
         let _ = harness.tracer.map(|tracer| tracer.sampler.prepare());
         Ok(Self {
@@ -67,7 +71,7 @@ impl<'a> Sensors<'a> {
             pools: HashMap::new(),
             ids: HashMap::new(),
             watched: Vec::new(),
-            expected: Expected::of(expected),
+            expected: Expected::of(earlier, is_same_build),
             dumps: 0,
             paused_seconds: 0.0,
         })
@@ -240,7 +244,7 @@ impl<'a> Sensors<'a> {
         self.read(evidence).map(|()| census)
     }
 
-    /// The gauges that are not read yet and were expected, each with the variants that have grown it.
+    /// The gauges that are not read yet, each with the only variants that can have grown it.
     fn explained(
         &self,
         gains: &[(GaugeId, u64, Facts)],
@@ -248,20 +252,22 @@ impl<'a> Sensors<'a> {
     ) -> Vec<(GaugeId, Vec<VariantId>)> {
         let is_unread =
             |id: GaugeId| evidence.gauges.get(id).is_none_or(|own| own.reading.is_none());
-        let unread = gains.iter().filter(|(id, ..)| is_unread(*id));
-        unread
-            .filter_map(|&(id, gain, _)| {
-                Some((id, self.expected.growers_of(&self.growth(id)?.key(), gain)?))
-            })
-            .collect()
+        let growers = |(id, gain, facts): &(GaugeId, u64, Facts)| {
+            let key = self.growth(*id).filter(|_| is_unread(*id))?.key();
+            Some((*id, self.expected.growers_of(&key, *gain, facts.in_app)?))
+        };
+        gains.iter().filter_map(growers).collect()
     }
 
-    /// Those of the holders that have gained, and that could be read without a dump.
-    pub(crate) fn keys_to_expect(&self, evidence: &Evidence) -> Vec<String> {
-        let is_worth_it = |facts: &Facts| facts.is_live && !facts.is_harmless();
-        let holders =
-            self.holders.iter().filter(|&(&id, _)| is_worth_it(&evidence.gauges[id].facts));
-        holders.map(|(_, holder)| holder.growth.key()).collect()
+    /// Those that have gained, and that can be read without a dump.
+    pub(crate) fn holders_to_expect(&self, evidence: &Evidence) -> Holders {
+        let describe = |(&id, holder): (&GaugeId, &Holder)| {
+            let gauge = &evidence.gauges[id];
+            let grows = gauge.growers.iter().any(|&own| gauge.grows_with(&Work::whole(own)));
+            (gauge.facts.is_live && !gauge.facts.is_harmless())
+                .then(|| (holder.growth.key(), !grows))
+        };
+        self.holders.iter().filter_map(describe).collect()
     }
 
     fn read_counts_in(

@@ -14,7 +14,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use harness::{
-    Catalogue, Conclusion, Goal, Halt, Length, Listing, News, Profile, ROUNDS_FOR_A_LEAK, Workload,
+    Catalogue, Conclusion, Goal, Halt, Holders, Length, Listing, News, Profile, ROUNDS_FOR_A_LEAK,
+    Workload,
 };
 use leakpred::{Model, Table};
 use run::{Event, Place, Run, Status};
@@ -283,8 +284,12 @@ impl Catalogue for Actions<'_> {
         self.results.ignores(headline)
     }
 
-    fn expected_holders(&self) -> Vec<String> {
+    fn expected_holders(&self) -> Holders {
         self.learned.holders.clone()
+    }
+
+    fn is_same_build(&self) -> bool {
+        self.is_unchanged
     }
 
     fn rounds_to_confirm(&self, holder: &str) -> Option<u64> {

@@ -180,7 +180,7 @@ impl Actions<'_> {
         let mut learned = std::mem::take(&mut self.learned);
         (learned.release, learned.is_whole) =
             (release, ending.halt.is_none() && self.error.is_none());
-        learned.holders.retain(|own| !ending.holders.contains(own));
+        learned.holders.retain(|(key, _)| ending.holders.iter().all(|(own, _)| own != key));
         learned.holders.splice(0..0, ending.holders.iter().cloned());
         learned.holders.truncate(MOST_HOLDERS);
         if let Err(why) = learned.write(&self.results.coverage, self.context.run) {

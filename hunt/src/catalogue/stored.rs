@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harness::Listing;
+use harness::{Holders, Listing};
 use run::{CoveredAction, Event, Run, Status};
 use scenario::{Action, Input, Scenario};
 use serde::{Deserialize, Serialize};
@@ -33,9 +33,9 @@ pub(crate) struct Stored {
     /// In the order in which they were found.
     pub(super) by_requests: Vec<ByRequests>,
     pub(super) in_browser: Vec<Waiting>,
-    /// The keys of the holders that have gained, the latest hunt's first.
+    /// Those that have gained, the latest hunt's first.
     #[serde(default)]
-    pub(super) holders: Vec<String>,
+    pub(super) holders: Holders,
     /// What those steps run first, by the file that they name.
     logins: BTreeMap<PathBuf, Scenario>,
 }
