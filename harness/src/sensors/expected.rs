@@ -4,7 +4,10 @@
 use std::collections::BTreeMap;
 
 use crate::Holders;
-use crate::evidence::{CLEAR_GAIN, VariantId};
+use crate::evidence::{CLEAR_GAIN, Facts, VariantId};
+
+/// An array that gains less than this has been replaced for one longer value.
+const LONGEST_BUFFER: u64 = 64;
 
 #[derive(Default)]
 pub(super) struct Expected {
@@ -48,11 +51,12 @@ impl Expected {
     }
 
     /// The only variants that can have brought a holder the gain that a dump shows, if that is known.
-    pub(super) fn growers_of(&self, key: &str, gain: u64, in_app: bool) -> Option<Vec<VariantId>> {
+    pub(super) fn growers_of(&self, key: &str, gain: u64, facts: &Facts) -> Option<Vec<VariantId>> {
         // Libraries pool and replace their objects. In the same build, that is known to be no leak.
-        let is_known_noise = self.is_same_build && !in_app;
+        let is_known_noise = self.is_same_build && !facts.in_app;
         let Some(Readings { has_settled, gains, .. }) = self.holders.get(key) else {
-            return (is_known_noise && gain < CLEAR_GAIN).then(Vec::new);
+            let least = if facts.may_jump() { LONGEST_BUFFER } else { CLEAR_GAIN };
+            return (is_known_noise && gain < least).then(Vec::new);
         };
         let growers = gains.iter().filter_map(|(&variant, &gain)| variant.filter(|_| gain > 1));
         let is_all_seen = gains.values().sum::<u64>() + 2 >= gain;
@@ -68,6 +72,10 @@ impl Expected {
 mod tests {
     use super::*;
 
+    fn held(in_app: bool) -> Facts {
+        Facts { in_app, ..Facts::new("", run::Kind::Heap, true) }
+    }
+
     /// The second of three actions has added 48 to two holders.
     fn after_three_actions(is_same_build: bool) -> Expected {
         let earlier = vec![("leak".into(), false), ("pool".into(), true)];
@@ -81,21 +89,21 @@ mod tests {
     #[test]
     fn readings_clear_actions_only_if_they_explain_the_dump() {
         let expected = after_three_actions(false);
-        assert_eq!(expected.growers_of("leak", 50, true), Some(vec![1]));
+        assert_eq!(expected.growers_of("leak", 50, &held(true)), Some(vec![1]));
         for (key, gain) in [("leak", 60), ("pool", 60), ("new", 3)] {
-            assert_eq!(expected.growers_of(key, gain, false), None);
+            assert_eq!(expected.growers_of(key, gain, &held(false)), None);
         }
     }
 
     #[test]
     fn in_the_same_build_only_a_librarys_noise_needs_no_explanation() {
         let expected = after_three_actions(true);
-        assert_eq!(expected.growers_of("pool", 60, false), Some(vec![1]));
-        assert_eq!(expected.growers_of("new", 7, false), Some(vec![]));
+        assert_eq!(expected.growers_of("pool", 60, &held(false)), Some(vec![1]));
+        assert_eq!(expected.growers_of("new", 7, &held(false)), Some(vec![]));
         for (key, gain, in_app) in
             [("leak", 60, false), ("pool", 60, true), ("new", 8, false), ("new", 3, true)]
         {
-            assert_eq!(expected.growers_of(key, gain, in_app), None);
+            assert_eq!(expected.growers_of(key, gain, &held(in_app)), None);
         }
     }
 }

@@ -19,9 +19,7 @@ use native::NativeMemory;
 pub use trace::Tracer;
 pub(crate) use trace::{Trace, telling_classes};
 
-use crate::evidence::{
-    Amounts, Dumped, Evidence, Facts, GaugeId, LEAST_GAIN_IN_A_DUMP, VariantId, Work,
-};
+use crate::evidence::{Amounts, Dumped, Evidence, Facts, GaugeId, LEAST_GAIN_IN_A_DUMP, Work};
 use crate::{Halt, Harness, Holders};
 
 const COUNTS: [Kind; 5] = [Kind::File, Kind::Socket, Kind::Thread, Kind::Classloader, Kind::Native];
@@ -221,7 +219,9 @@ impl<'a> Sensors<'a> {
         // Direct memory has the heap's limit, unless it is given another.
         let Limits { heap_bytes, descriptors, .. } = self.limits;
         let most = [heap_bytes, descriptors, u64::MAX, u64::MAX, heap_bytes];
-        let explained = self.explained(&gains, evidence);
+        let is_read =
+            |id: GaugeId| evidence.gauges.get(id).is_some_and(|own| own.reading.is_some());
+        let shown: Vec<_> = gains.iter().map(|&(id, gain, _)| (id, gain, is_read(id))).collect();
         evidence.add_dump(Dumped {
             seconds: start.elapsed().as_secs_f64(),
             used: Amounts(used.map(|amount| amount as f64)),
@@ -230,10 +230,7 @@ impl<'a> Sensors<'a> {
             machine_bytes: self.limits.machine_bytes as f64,
             gains,
         });
-        for (id, growers) in explained {
-            evidence.gauges[id].candidates.retain(|variant, _| growers.contains(variant));
-        }
-        self.expected.forget_gains();
+        self.clear_candidates(&shown, evidence);
         let mut order = Vec::from_iter(&self.holders);
         order.sort_by_key(|(_, holder)| holder.growth.naming_order());
         for (place, (&id, holder)) in order.into_iter().enumerate() {
@@ -244,28 +241,24 @@ impl<'a> Sensors<'a> {
         self.read(evidence).map(|()| census)
     }
 
-    /// The gauges that are not read yet, each with the only variants that can have grown it.
-    fn explained(
-        &self,
-        gains: &[(GaugeId, u64, Facts)],
-        evidence: &Evidence,
-    ) -> Vec<(GaugeId, Vec<VariantId>)> {
-        let is_unread =
-            |id: GaugeId| evidence.gauges.get(id).is_none_or(|own| own.reading.is_none());
-        let growers = |(id, gain, facts): &(GaugeId, u64, Facts)| {
-            let key = self.growth(*id).filter(|_| is_unread(*id))?.key();
-            Some((*id, self.expected.growers_of(&key, *gain, facts.in_app)?))
-        };
-        gains.iter().filter_map(growers).collect()
+    /// Spares the trials of the variants that cannot have grown a holder which the dump has shown.
+    fn clear_candidates(&mut self, gains: &[(GaugeId, u64, bool)], evidence: &mut Evidence) {
+        for &(id, gain, was_read) in gains {
+            let gauge = &mut evidence.gauges[id];
+            let growth = self.growth(id).filter(|_| !was_read || !gauge.facts.is_live);
+            let growers =
+                growth.and_then(|own| self.expected.growers_of(&own.key(), gain, &gauge.facts));
+            gauge.candidates.retain(|own, _| growers.as_ref().is_none_or(|all| all.contains(own)));
+        }
+        self.expected.forget_gains();
     }
 
-    /// Those that have gained, and that can be read without a dump.
+    /// Those that have gained, and that no dump explains by itself.
     pub(crate) fn holders_to_expect(&self, evidence: &Evidence) -> Holders {
         let describe = |(&id, holder): (&GaugeId, &Holder)| {
             let gauge = &evidence.gauges[id];
             let grows = gauge.growers.iter().any(|&own| gauge.grows_with(&Work::whole(own)));
-            (gauge.facts.is_live && !gauge.facts.is_harmless())
-                .then(|| (holder.growth.key(), !grows))
+            (!gauge.facts.is_harmless()).then(|| (holder.growth.key(), !grows))
         };
         self.holders.iter().filter_map(describe).collect()
     }
