@@ -207,9 +207,12 @@ impl Scheduler<'_> {
     }
 
     fn weighing(&self) -> Option<Command> {
-        let mut batches =
-            self.needs(|need| if let Need::Weighing(batch) = need { Some(batch) } else { None });
-        batches.next().map(|(_, batch)| Command::Weigh(batch.clone().fitted(self.evidence)))
+        let mut commands = self.needs(|need| match need {
+            Need::Weighing(batch) => Some(Command::Weigh(batch.clone().fitted(self.evidence))),
+            Need::Dump => Some(Command::Dump),
+            _ => None,
+        });
+        commands.next().map(|(_, command)| command)
     }
 
     fn last_wait(&self) -> Option<Command> {

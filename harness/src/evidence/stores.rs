@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use run::Frame;
+use heap::Unit;
+use run::{Frame, Kind};
 
 use super::{Gauge, Work};
 
 /// Stores that run more often than this for each entry do not all add one.
 const STORES_FOR_AN_ENTRY: f64 = 1.3;
+/// For each entry, when the tables of a few maps with the same entries double at once.
+const TABLE_BYTES: f64 = 32.0;
 
 /// One stack that has added to a holder in a batch.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -87,6 +90,18 @@ impl Gauge {
         (stores, do_all_add)
     }
 
+    /// Whether tables that have doubled may be much of what its entries seem to weigh, and a dump
+    /// would now show many more of them.
+    pub(crate) fn is_weighed_too_roughly(&self) -> bool {
+        let weighed = self.weights.samples.iter().map(|&(_, gain)| gain).max().unwrap_or(0) as f64;
+        let size_then = self.reading.map_or(0, |(_, size)| size) - self.gain_since_dump;
+        let error = TABLE_BYTES * size_then as f64 / weighed.max(1.0);
+        self.facts.unit == Unit::Entries
+            && self.facts.kind == Kind::Heap
+            && self.gain_since_dump as f64 > 2.0 * weighed
+            && error > (self.facts.bytes_per_unit / 5.0).max(2.0 * TABLE_BYTES)
+    }
+
     pub(crate) fn main_store(&self, work: &Work) -> Option<&Store> {
         self.adding_stores(work).0.first().copied()
     }
@@ -112,6 +127,7 @@ impl Weights {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::evidence::Facts;
 
     #[test]
     fn a_table_that_doubles_during_a_few_rounds_makes_no_entry_heavier() {
@@ -120,5 +136,20 @@ mod tests {
             weights.add_sample(gain, bytes);
         }
         assert_eq!(weights.usual_bytes_per_unit(), Some(720.0));
+    }
+
+    #[test]
+    fn a_few_small_entries_in_a_large_table_are_weighed_again() {
+        let is_rough = |size: i64, bytes_per_unit: f64| {
+            let mut gauge =
+                Gauge::new(Facts { bytes_per_unit, ..Facts::new("", Kind::Heap, true) });
+            gauge.weights.add_sample(30, bytes_per_unit);
+            (gauge.reading, gauge.gain_since_dump) = (Some((0, size + 200)), 200);
+            gauge.is_weighed_too_roughly()
+        };
+        assert_eq!(
+            [is_rough(200, 500.0), is_rough(30, 100.0), is_rough(200, 9e3)],
+            [true, false, false]
+        );
     }
 }

@@ -91,6 +91,8 @@ pub(crate) enum Need {
     LastWait(f64),
     /// Repetitions between two dumps of their own, to see what one of a leak's places keeps.
     Weighing(Batch),
+    /// A dump that shows what all of a leak's rounds have kept.
+    Dump,
     /// Time for the app to notice that its clients have gone. Other work may go on meanwhile.
     Patience(f64),
     /// An action that is not found yet may give back what it holds.

@@ -150,7 +150,7 @@ impl<'e> Search<'e> {
     fn weighing(&self) -> Option<Need> {
         let first = &self.places.first()?.work;
         if !self.has_stacks() || self.places.iter().all(|place| place.work == *first) {
-            return None;
+            return self.gauge.is_weighed_too_roughly().then_some(Need::Dump);
         }
         let works = self.places.iter().take(MOST_WEIGHED).map(|place| &place.work);
         let mut open = works.filter(|work| !self.gauge.weights.of_rounds.contains_key(work));
