@@ -190,7 +190,7 @@ pub fn soak_with(
         let (context, ()) = start("soak", names, nowhere.as_ref(), budget, call, || Ok(()))?;
         let mut actions = Actions::new(&context, None);
         actions.results.is_driven = true;
-        actions.add_ready(Repeater::Driven(DrivenWorkload::new(driver, &context)?));
+        actions.add_ready(Repeater::Driven(DrivenWorkload::new(driver, &context)?.into()));
         actions.test(length)
     })
 }

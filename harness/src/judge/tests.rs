@@ -120,9 +120,12 @@ fn the_process_is_not_clean_if_it_goes_on_growing_and_nothing_explains_that() {
     assert_eq!(verdicts([90_000, 90_000, 0, 9_000], 0), []);
 }
 
+/// A place's action, its method, and its other actions.
+type Told = (usize, String, Vec<usize>);
+
 /// A holder that each of these actions grows by one entry in a round, with these methods storing
 /// in it once each.
-fn places_with(actions: &[&[&str]]) -> (Vec<(usize, String, Vec<usize>)>, Option<Need>) {
+fn places_with(actions: &[&[&str]]) -> (Vec<Told>, Option<Need>) {
     let mut timeline = Timeline::of(&[Facts::new("Registry.meters", Kind::Heap, true)]);
     timeline.evidence.variants.clear();
     for (action, methods) in actions.iter().enumerate() {

@@ -46,7 +46,7 @@ const ROUNDS_AFTER_A_CHANGE: u64 = 2_000;
 pub(crate) enum Repeater<'a> {
     Requests(Box<RequestWorkload>),
     Browser(Box<ScriptWorkload<'a>>),
-    Driven(DrivenWorkload<'a>),
+    Driven(Box<DrivenWorkload<'a>>),
 }
 
 struct Action<'a> {
@@ -95,7 +95,7 @@ impl<'a> Repeater<'a> {
         match self {
             Self::Requests(workload) => &mut **workload,
             Self::Browser(workload) => &mut **workload,
-            Self::Driven(workload) => workload,
+            Self::Driven(workload) => &mut **workload,
         }
     }
 }
