@@ -59,9 +59,9 @@ class Team:
         return output("git", "-C", self.checkout, "log", "-1", pattern).strip()
 
     def accept(self) -> None:
-        if flags := self.trailer("Accept"):
-            if error := self.run("accept", "leakhound-out", *shlex.split(flags)).get("error"):
-                raise SystemExit(error)
+        flags = shlex.split(self.trailer("Accept"))
+        if flags and (error := self.run("accept", "leakhound-out", *flags).get("error")):
+            raise SystemExit(error)
 
 
 def is_right(title: str, result: Document, expectation: str) -> bool:
