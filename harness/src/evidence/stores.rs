@@ -58,6 +58,8 @@ impl Store {
     pub(crate) fn merged(mut all: Vec<Self>) -> Vec<Self> {
         let most_frequent_first =
             |a: &Self, b: &Self| b.times_in_a_round.total_cmp(&a.times_in_a_round);
+        // Of lines that run as often, the last one links the new entry in.
+        all.reverse();
         all.sort_by(most_frequent_first);
         let mut merged: Vec<Self> = Vec::new();
         for store in all {

@@ -50,7 +50,9 @@ pub(crate) fn places(
         };
         let bytes = match finding.kind {
             Kind::Native => finding.bytes_per_round.filter(|_| is_told),
-            _ if is_one_work => holders.iter().filter_map(usual).reduce(|all, one| all + one),
+            _ if is_one_work || (is_told && place.store.is_none()) => {
+                holders.iter().filter_map(usual).reduce(|all, one| all + one)
+            }
             _ => weighed(place),
         };
         own.objects_per_round = objects.map(|count| two_decimals(count * place.share));

@@ -94,7 +94,7 @@ fn a_command_is_soaked_and_its_leak_is_reported_for_ci_accepted_and_seen_fixed()
     };
     let cases = || python(&desk, &[&program("check_formats.py"), "ci"]).parse::<Value>().unwrap();
     let sarif = || {
-        fs::read_to_string(desk.path("ci/findings.sarif")).unwrap().parse::<Value>().unwrap()["runs"][0]["results"][0].take()
+        fs::read_to_string(desk.path("ci/findings.sarif")).unwrap().parse::<Value>().unwrap()["runs"][0]["results"][0].clone()
     };
 
     let first = soak(&shop, &["--source", ".", "--reports", "ci"]);
