@@ -81,7 +81,8 @@ impl<'e> Search<'e> {
 
     fn add_variant(&mut self, variant: VariantId) {
         let whole = Work::whole(variant);
-        let is_placed = self.places.iter().any(|place| place.work.variant == variant);
+        let action = |variant: VariantId| self.evidence.variants[variant].action;
+        let is_placed = self.places.iter().any(|own| action(own.work.variant) == action(variant));
         let stores = self.stores_of(&whole);
         if stores.iter().all(|store| self.is_seen(store)) {
             if !self.join(variant, stores) && !is_placed {

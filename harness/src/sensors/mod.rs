@@ -131,8 +131,9 @@ impl<'a> Sensors<'a> {
         let Harness { tracer, loans, .. } = self.harness;
         self.native.read(evidence, tracer, loans)?;
         self.read_pools(evidence)?;
-        tracer.map(|tracer| tracer.note_line_runs(evidence, work)).transpose()?;
         let (classes, figures) = (self.read_holders(work)?, self.harness.jvm.figures()?);
+        // This makes garbage, whose collection would close the descriptors that the app has dropped.
+        tracer.map(|tracer| tracer.note_line_runs(evidence, work)).transpose()?;
         for (id, kind) in COUNTS.into_iter().enumerate().filter(|&(_, kind)| self.is_live(kind)) {
             let size = match kind {
                 Kind::Native => {
