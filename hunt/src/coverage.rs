@@ -71,13 +71,11 @@ impl Coverage {
         let mut action = action_of(request, description, source);
         action.description = Some(description.to_owned()).filter(|own| !own.is_empty());
         action.reason = reason;
-        if self.actions.get(&action.name).is_none_or(|known| known.status == Status::Untested) {
-            self.tell(action);
-        }
+        self.add(action);
     }
 
-    /// One that an earlier hunt has found.
-    pub(crate) fn add_stored(&mut self, action: CoveredAction) {
+    /// Replaces what is known of the action only while that is untested.
+    pub(crate) fn add(&mut self, action: CoveredAction) {
         if self.actions.get(&action.name).is_none_or(|known| known.status == Status::Untested) {
             self.tell(action);
         }

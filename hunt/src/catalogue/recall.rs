@@ -130,7 +130,7 @@ impl Actions<'_> {
                 matches!(action.status, Status::Untested | Status::Failed | Status::Skipped);
             let own =
                 if is_left_out { Some(action.clone()) } else { recalled.covered(&action.name) };
-            own.into_iter().for_each(|own| self.results.coverage.add_stored(own));
+            own.into_iter().for_each(|own| self.results.coverage.add(own));
         }
         for (action, workload) in recalled.stored.by_requests.into_iter().zip(workloads) {
             self.list_stored(action, workload);
@@ -158,7 +158,7 @@ impl Actions<'_> {
                 let names = workload.also_repeats.iter().chain([&action.name]);
                 names
                     .filter_map(|name| recalled.covered(name))
-                    .for_each(|own| self.results.coverage.add_stored(own));
+                    .for_each(|own| self.results.coverage.add(own));
                 self.list_stored(action, workload);
             }
             Err(why) => self.context.run.notice(why),
