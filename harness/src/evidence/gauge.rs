@@ -355,7 +355,12 @@ impl Gauge {
 
     /// Whether anything may still be learned from its size.
     pub(crate) fn is_of_interest(&self) -> bool {
-        self.facts.kind != Kind::Heap || !self.candidates.is_empty() || !self.growers.is_empty()
+        // What a soak grows too slowly for a dump to show is still asked whether it grows when idle.
+        let grows_in_a_soak = self.soaks.last().is_some_and(|trial| trial.gain > 0);
+        self.facts.kind != Kind::Heap
+            || !self.candidates.is_empty()
+            || !self.growers.is_empty()
+            || grows_in_a_soak
     }
 
     pub(crate) fn bound(&self) -> Bound {

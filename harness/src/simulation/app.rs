@@ -65,6 +65,7 @@ pub(super) struct App {
     pub(super) dump_seconds: f64,
     pub(super) budget_seconds: f64,
     pub(super) rounds: Option<u64>,
+    pub(super) length: Length,
     /// An action, and the repetitions after which the app refuses it.
     pub(super) refuses: Option<(usize, u64)>,
     /// The action that is an "undo".
@@ -109,6 +110,7 @@ impl App {
             dump_seconds: 0.5,
             budget_seconds: 600.0,
             rounds: None,
+            length: Length::UntilDecided,
             refuses: None,
             undo: None,
             after_the_first: Vec::new(),
@@ -119,8 +121,7 @@ impl App {
 
     pub(super) fn hunt(&self) -> Hunted {
         let (budget_seconds, can_trace) = (self.budget_seconds, self.has_agents);
-        let terms =
-            Terms { budget_seconds, rounds: self.rounds, length: Length::UntilDecided, can_trace };
+        let terms = Terms { budget_seconds, rounds: self.rounds, length: self.length, can_trace };
         let mut hunt = Hunt {
             app: self,
             states: self.holders.iter().map(|_| State::default()).collect(),

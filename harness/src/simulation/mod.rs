@@ -6,6 +6,7 @@ use fastrand::Rng;
 use jvm_probe::Bound::{self, Limit, NeverRemoved, RemovedOnDemand, Unknown};
 use run::{Status, Verdict};
 
+use crate::Length;
 use app::{App, Holder, Shape};
 
 fn leak(action: usize, bound: Bound) -> Holder {
@@ -194,5 +195,28 @@ fn an_action_that_is_refused_costs_only_itself() {
 
         let statuses: Vec<Status> = hunted.statuses.values().copied().collect();
         assert_eq!(statuses, [Status::Clean, Status::Failed, Status::Leaks]);
+    }
+}
+
+#[test]
+fn a_soak_with_no_budget_ends_however_slowly_its_holders_grow() {
+    for seed in 0..600 {
+        let mut rng = Rng::with_seed(seed);
+        let (timer, slow) = (Shape::Timer(rng.f64() * 12.0), Shape::Leak(rng.u64(40..400)));
+        let shape = if rng.bool() { timer } else { slow };
+        let hunted = App {
+            actions: vec![0.0002 + rng.f64() * 0.002],
+            dump_seconds: rng.f64() * 0.3,
+            budget_seconds: f64::INFINITY,
+            length: Length::Rounds(3_000),
+            has_agents: rng.bool(),
+            ..App::new(0, vec![Holder::new(0, shape, NeverRemoved)])
+        }
+        .hunt();
+
+        assert!(hunted.repetitions[&0] >= 3_000, "seed {seed}: {hunted:?}");
+        if matches!(shape, Shape::Timer(_)) {
+            assert_eq!(hunted.statuses[&0], Status::Clean, "seed {seed}: {shape:?}");
+        }
     }
 }
