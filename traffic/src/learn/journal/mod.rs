@@ -198,9 +198,9 @@ impl Journal {
             let head = redirected_from.map(|from| self.head_of(from));
             let answers_write =
                 head.map_or(!exchange.method.is_safe(), |head| self.entries[&head].seen.writes);
-            let usual = page.map(|page| self.entries[&page].exchange.reply(true));
-            let usual =
-                usual.filter(|_| answers_write).map(|page| page.complaints()).unwrap_or_default();
+            let write = head.map(|head| &self.entries[&head].seen.route).unwrap_or(&route);
+            let form = page.filter(|_| answers_write).and_then(|page| self.blank_form(page, write));
+            let usual = form.map(|form| form.exchange.reply(true).complaints()).unwrap_or_default();
             let refusal = exchange.reply(answers_write).refusal(&usual);
             // After a redirect, the page tells what became of the write.
             let refused_head = head.filter(|_| answers_write && exchange.status.is_success());
@@ -315,6 +315,18 @@ impl Journal {
         let is_page = |own: &Exchange| own.target == target && own.status.is_success();
         let mut entries = self.entries.range(self.session_start..);
         entries.rfind(|(_, entry)| is_page(&entry.exchange)).map(|(&at, _)| at)
+    }
+
+    /// This page as it was before it had refused a write to `route`. A complaint that such a refusal
+    /// has brought is not one that the form always shows.
+    fn blank_form(&self, page: usize, route: &str) -> Option<&Entry> {
+        let write = &self.entries[&self.head_of(page)];
+        match write.seen.writes && write.seen.refusal.is_some() && write.seen.route == route {
+            true => {
+                self.blank_form(write.page.filter(|own| self.entries.contains_key(own))?, route)
+            }
+            false => self.entries.get(&page),
+        }
     }
 
     /// The request with which the chain of redirects to this one began.

@@ -61,3 +61,27 @@ fn only_a_message_that_the_form_did_not_have_counts_also_after_a_redirect() {
     let refused = after_post(format!(r#"{always}<p class="alert-danger">Too late</p>"#));
     assert_eq!(refused.as_deref(), Some("answers 200, \"Too late\""));
 }
+
+#[test]
+fn a_form_that_is_sent_again_from_its_refusal_is_refused_again() {
+    let always = r#"<p class="error">Fields with a star are needed</p>"#;
+    let refusing = format!(r#"{always}<p class="error">City is not served</p>"#);
+    let from_form = [("referer", "http://app/form")];
+    for is_redirected in [false, true] {
+        let mut journal = Journal::default();
+        journal.add(round(vec![answered(request("GET /form", &[], ""), ok(always))], &[]));
+        let refusals = [&refusing, &refusing, &refusing, always].map(|page| {
+            let post = request("POST /form", &from_form, "");
+            let exchanges = match is_redirected {
+                true => vec![
+                    answered(post, redirect("/form")),
+                    answered(request("GET /form", &from_form, ""), ok(page)),
+                ],
+                false => vec![answered(post, ok(page))],
+            };
+            journal.add(round(exchanges, &[])).remove(0).refusal
+        });
+        let refused = Some("answers 200, \"City is not served\"");
+        assert_eq!(refusals.each_ref().map(Option::as_deref), [refused, refused, refused, None]);
+    }
+}
