@@ -51,7 +51,10 @@ fn lasting(words: &str, port: &str) -> String {
         (Some((start, _)), Some((_, file))) if file.contains('.') => format!("{start}{file}"),
         _ => word.into(),
     };
-    words.split(' ').map(without_folders).collect::<Vec<_>>().join(" ").replace(port, "")
+    let words = words.split(' ').map(without_folders).collect::<Vec<_>>().join(" ");
+    let parts = words.split_inclusive(|letter: char| !letter.is_alphanumeric());
+    let is_other = |part: &&str| part.trim_end_matches(|end: char| !end.is_alphanumeric()) != port;
+    parts.filter(is_other).collect()
 }
 
 fn checksum(content: impl AsRef<[u8]>) -> String {
@@ -67,5 +70,6 @@ mod tests {
         let first = lasting("-Dbeta=off /job/17/app.jar --port=8080", "8080");
         assert_eq!(first, lasting("-Dbeta=off /job/18/app.jar --port=9090", "9090"));
         assert_ne!(first, lasting("-Dbeta=on /job/17/app.jar --port=8080", "8080"));
+        assert_ne!(lasting("-Xmx180m --port=80", "80"), lasting("-Xmx1m --port=80", "80"));
     }
 }
