@@ -1,7 +1,8 @@
 use std::fs;
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -10,6 +11,8 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 pub const PATIENCE: Duration = Duration::from_secs(180);
+/// A run that hangs then fails its own test, with its log, and does not hold up all others.
+const LONGEST_RUN: Duration = Duration::from_secs(20 * 60);
 
 /// The optimizing compiler would take a core, for code that runs a minute.
 const QUICK_COMPILER: &str = "-XX:TieredStopAtLevel=1";
@@ -63,9 +66,19 @@ impl Desk {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Outcome {
-        let output = self.command(arguments).arg("--json").output().unwrap();
+        let mut command = self.command(arguments);
+        command.arg("--json").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = command.spawn().unwrap();
+        let (pid, (ended, end)) = (child.id().to_string(), mpsc::channel());
+        let watchdog = std::thread::spawn(move || {
+            let hangs = end.recv_timeout(LONGEST_RUN).is_err();
+            hangs.then(|| Command::new("sh").args(["-c", "kill $0", &pid]).status())
+        });
+        let output = child.wait_with_output().unwrap();
+        let _ = ended.send(());
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         eprintln!("leakhound {arguments:?}\n{log}");
+        assert!(watchdog.join().unwrap().is_none(), "it does not end");
         assert!(!log.contains("panicked"));
         let document = serde_json::from_slice(&output.stdout).unwrap();
         Outcome { status: output.status.code().unwrap(), document, log }
