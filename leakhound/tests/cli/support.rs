@@ -122,8 +122,12 @@ impl Outcome {
         actions.iter().filter(|action| action["status"] == status).collect()
     }
 
+    /// Sorted, since the order in which actions are found is left to chance.
     pub fn names(&self, status: &str) -> Vec<&str> {
-        self.actions(status).iter().map(|action| action["name"].as_str().unwrap()).collect()
+        let mut names: Vec<&str> =
+            self.actions(status).iter().map(|action| action["name"].as_str().unwrap()).collect();
+        names.sort_unstable();
+        names
     }
 
     /// The finding whose headline ends with `name`.
