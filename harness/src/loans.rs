@@ -69,7 +69,7 @@ impl Loans {
         let _ = state.look(&self.cancel);
         let work = state.work.clone();
         for line in state.lines.values_mut() {
-            let has_borrowed = line.requests.values().any(|own| is_alike(&own.name, request));
+            let has_borrowed = line.has_lent_to(request);
             let Some(overdue) = &mut line.overdue else { continue };
             if has_borrowed && overdue.work.is_none() {
                 overdue.work.clone_from(&work);
@@ -93,6 +93,14 @@ impl Loans {
         let mut state = self.state();
         let _ = state.look(&self.cancel);
         state.lines.values().any(|line| line.overdue.is_some() && line.leaves_one_free)
+    }
+
+    /// Whether a request like this one has left a loan that is still out. Several such requests at
+    /// once would all be admitted before any of them has borrowed.
+    pub fn has_lent_to(&self, request: &str) -> bool {
+        let mut state = self.state();
+        let _ = state.look(&self.cancel);
+        state.lines.values().any(|line| line.has_lent_to(request))
     }
 
     pub(crate) fn end_waits_at(&self, deadline: Option<Instant>) {
@@ -120,6 +128,12 @@ impl Loans {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Line {
+    fn has_lent_to(&self, request: &str) -> bool {
+        self.requests.values().any(|own| is_alike(&own.name, request))
     }
 }
 

@@ -8,8 +8,9 @@ mod verification;
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+use std::sync::{Arc, Weak};
 
-use harness::{Halt, Outline, Part, Sessions, Step, Workload};
+use harness::{Halt, Loans, Outline, Part, Sessions, Step, Workload};
 use traffic::{InputKind, Miss, Player, Provoking, Recipe, Routine, Visitor};
 
 pub(crate) use sessions::SharedSessions;
@@ -45,6 +46,7 @@ pub(crate) struct RequestWorkload {
     /// Whether each round is also sent with the browser's own values, for which more code runs.
     also_sends_originals: bool,
     overlap: Overlap,
+    loans: Weak<Loans>,
     provocations: Vec<Provoking>,
     /// Whether its last tryout was not sent, for the sake of one of the app's pools.
     pub(crate) is_held_back: bool,
@@ -83,6 +85,7 @@ impl RequestWorkload {
             inputs: requests.vary,
             also_sends_originals: false,
             overlap: Overlap::Reads,
+            loans: context.loans.as_ref().map(Arc::downgrade).unwrap_or_default(),
             provocations: requests.provocation.into_iter().collect(),
             is_held_back: false,
             needs_new_session: requests.new_session,

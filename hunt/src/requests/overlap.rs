@@ -39,7 +39,11 @@ impl RequestWorkload {
         inputs: &BTreeSet<String>,
     ) -> Result<u64, Miss> {
         let (wanted, done) = (self.at_once(steps).min(rounds), Cell::new(0));
-        if wanted > 1 {
+        let may_drain_a_pool = || {
+            let request = &self.routine().step_names()[steps.start];
+            self.loans.upgrade().is_some_and(|loans| loans.has_lent_to(request))
+        };
+        if wanted > 1 && !may_drain_a_pool() {
             self.with_visitor(steps.clone(), |player, visitor| {
                 done.set(player.play_at_once(wanted, visitor, steps.clone(), inputs));
                 Ok(())
