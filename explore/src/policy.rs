@@ -3,10 +3,15 @@
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
+/// Sarsa's rate of learning. What was new once is new no more, so values have to fall quickly.
 const ALPHA: f64 = 0.3;
+/// Sarsa's discount. News that lie several actions away still count.
 const GAMMA: f64 = 0.9;
+/// The `c` of the upper confidence bound, on the scale of one reward.
 const CONFIDENCE: f64 = 1.0;
+/// As much as news, so that an untried action goes before one that has shown nothing.
 const UNTRIED_VALUE: f64 = 1.0;
+/// Plain Sarsa's chance of a random action, which it has in place of the bound.
 const EPSILON: f64 = 0.1;
 const REWARD_FOR_NEWS: f64 = 1.0;
 /// After so many actions with no news, a walk starts again or jumps.

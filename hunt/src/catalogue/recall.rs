@@ -10,7 +10,7 @@ use traffic::Recipe;
 
 use super::Actions;
 use super::fallback::Waiting;
-use super::stored::{ByRequests, Stored};
+use super::stored::{ByRequests, Stored, is_untested};
 use crate::context::Context;
 use crate::regression::fill_in_secrets;
 use crate::release::Release;
@@ -126,8 +126,7 @@ impl Actions<'_> {
         };
         self.is_unchanged = true;
         for action in &recalled.stored.actions {
-            let is_left_out =
-                matches!(action.status, Status::Untested | Status::Failed | Status::Skipped);
+            let is_left_out = is_untested(action) || action.status == Status::Skipped;
             let own =
                 if is_left_out { Some(action.clone()) } else { recalled.covered(&action.name) };
             own.into_iter().for_each(|own| self.results.coverage.add(own));

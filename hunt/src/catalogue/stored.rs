@@ -126,9 +126,8 @@ impl Stored {
 
     /// Whether a hunt that tests only these would leave out nothing but what is `accepted`.
     pub(super) fn is_all(&self, accepted: &[String]) -> bool {
-        let is_open =
-            |own: &&CoveredAction| matches!(own.status, Status::Untested | Status::Failed);
-        self.is_whole && self.actions.iter().filter(is_open).all(|own| accepted.contains(&own.name))
+        let mut untested = self.actions.iter().filter(|own| is_untested(own));
+        self.is_whole && untested.all(|own| accepted.contains(&own.name))
     }
 
     /// Writes what this hunt has learned into its folder; and, if it is whole, beside all runs.
@@ -148,11 +147,8 @@ impl Stored {
         for action in &mut self.actions {
             (action.scenario, action.repetitions, action.provocations) = Default::default();
         }
-        let has_worked = |name: &String| {
-            let is_tested =
-                |own: &CoveredAction| !matches!(own.status, Status::Untested | Status::Failed);
-            self.actions.iter().any(|own| own.name == *name && is_tested(own))
-        };
+        let has_worked =
+            |name: &String| self.actions.iter().any(|own| own.name == *name && !is_untested(own));
         self.by_requests.retain(|own| has_worked(&own.name));
         self.in_browser.retain(|own| own.names.iter().any(has_worked));
         let text = serde_json::to_string(&self).map_err(|error| error.to_string())? + "\n";
@@ -161,6 +157,10 @@ impl Stored {
             .try_for_each(|own| fs::write(own.join(CATALOGUE), &text))
             .map_err(|error| error.to_string())
     }
+}
+
+pub(super) fn is_untested(action: &CoveredAction) -> bool {
+    matches!(action.status, Status::Untested | Status::Failed)
 }
 
 /// The files that a scenario runs.
