@@ -161,7 +161,13 @@ impl Trace {
             let is_lost = |site: &Origin| {
                 site.objects >= expected.max(gain / 2) && site.frames[0] == best.frames[0]
             };
-            site.is_abandoned = sites_of(&[Keeper::AbandonedDescriptors]).iter().any(is_lost);
+            let dropped =
+                self.census.allocations(&Keeper::AbandonedDescriptors).iter().filter(|own| {
+                    let is_opened = |stack: &Vec<Frame>| !is_accepted(stack);
+                    self.tags.get(&own.stack) == Some(&tag)
+                        && self.stacks.get(&own.stack).is_some_and(is_opened)
+                });
+            site.is_abandoned = self.sites(dropped, facts.kind).iter().any(is_lost);
         }
         site.is_sure = is_sure;
         site
@@ -198,6 +204,13 @@ impl Trace {
         }
         sites
     }
+}
+
+/// Whether it makes the socket of a client's connection. Clients close several of those at once, and
+/// a dump does not show that a socket is closed, so only more rounds tell whether they leak.
+fn is_accepted(stack: &[Frame]) -> bool {
+    let accepts = |frame: &Frame| frame.class.contains("ServerSocket") && frame.method == "accept";
+    stack.iter().take(8).any(accepts)
 }
 
 /// The app's classes in a stack whose frames the Java agent has marked.
@@ -239,4 +252,24 @@ fn ordered(stack: &[Frame], app: &HashSet<String>) -> (Vec<Frame>, bool) {
         0
     };
     (own.iter().chain(&others[skipped..]).map(frame).collect(), !own.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clients_connection_is_told_from_a_socket_that_the_app_opens() {
+        let stack = |calls: &[(&str, &str)]| {
+            let frame = |&(class, method): &(&str, &str)| {
+                let mut frame = Frame::default();
+                (frame.class, frame.method) = (class.into(), method.into());
+                frame
+            };
+            calls.iter().map(frame).collect::<Vec<_>>()
+        };
+        let channel = "sun.nio.ch.ServerSocketChannelImpl";
+        assert!(is_accepted(&stack(&[(channel, "implAccept"), (channel, "accept")])));
+        assert!(!is_accepted(&stack(&[("java.net.Socket", "<init>"), ("shop.Mailer", "accept")])));
+    }
 }

@@ -61,6 +61,10 @@ pub(super) fn by_keeper(heap: Heap, scopes: &Scopes) -> FxHashMap<Keeper, Vec<Al
         graph.roots.iter().filter(|(origin, _)| *origin == wanted).map(|root| root.1).collect()
     };
     let (threads, loaders) = (roots(Origin::Thread), roots(Origin::ClassLoader));
+    let descriptors = open_descriptors(graph.marked.iter().filter_map(|&(marked, stack)| {
+        let Marked::Object(object) = marked else { return None };
+        descriptor(heap, object, stack)
+    }));
     let mut sums: FxHashMap<(Keeper, u32, Nearness), (u64, u64)> = FxHashMap::default();
     for &(marked, stack) in &graph.marked {
         let (mut keepers, mut bytes) = (vec![(Keeper::Classes, Nearness::Structure)], 0);
@@ -69,10 +73,7 @@ pub(super) fn by_keeper(heap: Heap, scopes: &Scopes) -> FxHashMap<Keeper, Vec<Al
             let resources = [
                 threads.contains(&object).then_some(Keeper::Threads),
                 loaders.contains(&object).then_some(Keeper::Classes),
-                is_open_descriptor(heap, object).then(|| match heap.tree.edge(object) {
-                    Some(_) => Keeper::Descriptors,
-                    None => Keeper::AbandonedDescriptors,
-                }),
+                descriptors.get(&object).cloned(),
             ];
             keepers.extend(resources.into_iter().flatten().map(|k| (k, Nearness::Element(0))));
         }
@@ -110,11 +111,52 @@ fn holders_of(heap: Heap, scopes: &Scopes, object: ObjectId) -> Vec<(Keeper, Nea
     holders
 }
 
-fn is_open_descriptor(heap: Heap, object: ObjectId) -> bool {
+/// An object that stands for a descriptor, and does not say that it is closed.
+struct Descriptor {
+    object: ObjectId,
+    stack: u32,
+    number: Option<i64>,
+    is_reachable: bool,
+}
+
+fn descriptor(heap: Heap, object: ObjectId, stack: u32) -> Option<Descriptor> {
     let graph = heap.graph;
-    match graph.class_name(object) {
-        "java.io.FileDescriptor" => graph.integer(object, "fd").is_some_and(|number| number >= 0),
-        "sun.nio.fs.UnixDirectoryStream" => graph.integer(object, "isClosed") == Some(0),
-        _ => false,
+    let number = match graph.class_name(object) {
+        "java.io.FileDescriptor" => Some(graph.integer(object, "fd").filter(|&own| own >= 0)?),
+        "sun.nio.fs.UnixDirectoryStream" if graph.integer(object, "isClosed") == Some(0) => None,
+        _ => return None,
+    };
+    Some(Descriptor { object, stack, number, is_reachable: heap.tree.edge(object).is_some() })
+}
+
+/// A socket keeps its number when it is closed, and shows that only by another one's having it too.
+fn open_descriptors(all: impl Iterator<Item = Descriptor>) -> FxHashMap<ObjectId, Keeper> {
+    let (reachable, mut dropped): (Vec<_>, Vec<_>) = all.partition(|own| own.is_reachable);
+    let in_use: FxHashSet<i64> = reachable.iter().filter_map(|own| own.number).collect();
+    let mut seen = FxHashSet::default();
+    let mut is_its_own = |stack, number| !in_use.contains(&number) && seen.insert((stack, number));
+    dropped.retain(|own| own.number.is_none_or(|number| is_its_own(own.stack, number)));
+    let abandoned = dropped.iter().map(|own| (own.object, Keeper::AbandonedDescriptors));
+    reachable.iter().map(|own| (own.object, Keeper::Descriptors)).chain(abandoned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each is a stack, a number, and whether the app can reach it.
+    fn abandoned(all: &[(u32, i64, bool)]) -> usize {
+        let descriptors = all.iter().zip(0..).map(|(&(stack, number, is_reachable), object)| {
+            Descriptor { object, stack, number: Some(number), is_reachable }
+        });
+        let keepers = open_descriptors(descriptors);
+        keepers.values().filter(|own| **own == Keeper::AbandonedDescriptors).count()
+    }
+
+    #[test]
+    fn sockets_whose_numbers_were_taken_again_have_been_closed() {
+        assert_eq!(abandoned(&[(1, 7, false), (1, 8, false), (1, 9, false)]), 3);
+        assert_eq!(abandoned(&[(1, 7, false), (1, 7, false), (1, 7, false)]), 1);
+        assert_eq!(abandoned(&[(1, 7, false), (2, 7, true), (1, 8, false), (2, 8, true)]), 0);
     }
 }
