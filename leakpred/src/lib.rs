@@ -13,17 +13,17 @@
 //! # Ok::<(), leakpred::Error>(())
 //! ```
 
+mod editing;
 mod error;
 mod evaluation;
 mod feature;
-mod labels;
 mod model;
 mod table;
 mod training;
 
+pub use editing::{relabel, remeasure};
 pub use error::Error;
 pub use evaluation::Evaluation;
 pub use feature::Feature;
-pub use labels::relabel;
 pub use model::{Model, Ranking, Score};
 pub use table::{Row, Table};

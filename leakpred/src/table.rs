@@ -118,7 +118,7 @@ impl Table {
                 .chain(labelled.then_some(row.label.as_ref()))
                 .chain(extras.iter().map(|name| row.extras.get(*name)));
             let mut cells = vec![as_text(&row.script)];
-            cells.extend(numbers.map(|number| number.map(f64::to_string).unwrap_or_default()));
+            cells.extend(numbers.map(|number| number.copied().map(as_number).unwrap_or_default()));
             cells.extend(worded.iter().map(|&at| words(row)[at].clone().unwrap_or_default()));
             cells.push(FORMAT_VERSION.to_string());
             lines.push(cells);
@@ -244,13 +244,21 @@ fn read_row(record: &StringRecord, columns: &[String], delimiter: u8) -> Result<
     Ok(row)
 }
 
-fn read_number(cell: &str, delimiter: u8) -> Result<f64, &'static str> {
-    let separator = cell.rfind(['.', ',']);
-    let may_be_thousands = separator.is_some_and(|at| {
+fn may_be_thousands(cell: &str) -> bool {
+    cell.rfind(['.', ',']).is_some_and(|at| {
         let (whole, fraction) = (&cell[..at], &cell[at + 1..]);
         fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0')
-    });
-    if may_be_thousands {
+    })
+}
+
+/// With a fourth decimal where three would be refused when the file is read.
+pub(crate) fn as_number(number: f64) -> String {
+    let cell = number.to_string();
+    if may_be_thousands(&cell) { cell + "0" } else { cell }
+}
+
+fn read_number(cell: &str, delimiter: u8) -> Result<f64, &'static str> {
+    if may_be_thousands(cell) {
         return Err("may have a thousands separator; remove it, or write two or four decimals");
     }
     let plain = if delimiter == b',' { cell.into() } else { cell.replace(',', ".") };

@@ -96,3 +96,18 @@ fn new_labels_leave_every_other_cell_as_it_is() {
         "script,Label,new\nb.py,,1\nc.py,4,2\n"
     );
 }
+
+#[test]
+fn new_measurements_leave_labels_notes_and_other_scripts_as_they_are() {
+    let old = "Ours\nNote;Script;new;Label\nslow;a.py;1;13\n;b.py;2;\nold;c.py;3;4\n";
+    let mut measured =
+        Table::from_csv("script,new,label\na.py,10,0\nb.py,20,5\n=d.py,0,6\n").unwrap();
+    measured.rows[2].features.insert(leakpred::Feature::Free, 10.125);
+
+    let text = leakpred::remeasure(old, &measured).unwrap();
+
+    let starts = ["Ours", "Note;Script;new;Label;free;", "slow;a.py;10;13;", ";b.py;20;5;"];
+    let starts = starts.into_iter().chain(["old;c.py;3;4", ";'=d.py;0;6;10.1250;"]);
+    assert_eq!(text.lines().count(), 6);
+    assert!(text.lines().zip(starts).all(|(line, start)| line.starts_with(start)), "{text}");
+}
