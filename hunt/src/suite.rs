@@ -53,6 +53,7 @@ impl Suite {
                 }
             }
         }
+        suite.drop_recombined_among_scripts(paths);
         match (suite.scripts.is_empty() && suite.scenarios.is_empty(), suite.broken.first()) {
             (false, _) => Ok(suite),
             (true, Some((_, error))) => Err(Error::Use(error.clone())),
@@ -76,6 +77,21 @@ impl Suite {
             _ => self.helpers.push(name_of(file)),
         }
         Ok(())
+    }
+
+    /// A recombined test that was written among the scripts would run them all a second time.
+    fn drop_recombined_among_scripts(&mut self, named: &[PathBuf]) {
+        let is_neighbour = |file: &PathBuf, test: &Path| {
+            file != test && test.parent().is_some_and(|folder| file.starts_with(folder))
+        };
+        let repeats = |script: &Script| {
+            script.is_recombined()
+                && !named.iter().any(|own| own == script.path())
+                && self.files.iter().any(|file| is_neighbour(file, script.path()))
+        };
+        let dropped: Vec<Script>;
+        (dropped, self.scripts) = std::mem::take(&mut self.scripts).into_iter().partition(repeats);
+        self.files.retain(|file| dropped.iter().all(|script| script.path() != file));
     }
 
     /// Keeps every `count`th script by name, so that jobs agree whatever their machines' order.
@@ -176,4 +192,29 @@ fn files_to_run(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         }
     }
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recombined_test_among_its_scripts_counts_only_if_it_is_named() {
+        let home = tempfile::tempdir().unwrap();
+        let (script, apart) = (home.path().join("own/search.py"), home.path().join("apart"));
+        let own = script.with_file_name("");
+        std::fs::create_dir(&own).unwrap();
+        std::fs::write(&script, "driver.get('http://localhost:8080')").unwrap();
+        let scripts = [Script::read(&script).unwrap()];
+        let [among, alone] = [&own, &apart].map(|folder| {
+            recombine::recombine(&scripts, &recombine::Options::default(), folder).unwrap().test
+        });
+        let found = |paths: &[&PathBuf]| {
+            let paths: Vec<PathBuf> = paths.iter().copied().cloned().collect();
+            Suite::collect(&paths).unwrap().files
+        };
+
+        assert_eq!(found(&[&own, &apart]), [script.clone(), alone]);
+        assert_eq!(found(&[&among, &own]), [among.clone(), script]);
+    }
 }
