@@ -55,16 +55,21 @@ pub fn check_output(path: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Result<
     check().with_context(|| path.display().to_string())
 }
 
+/// Whether writing there would replace something. An empty file, as `mktemp` makes, is nothing.
+pub fn is_taken(path: &Path) -> bool {
+    path.metadata().is_ok_and(|own| own.is_dir() || own.len() > 0)
+}
+
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
     fs::write(path, content).with_context(|| path.display().to_string())
 }
 
 /// Nobody ever finds the file half written.
-pub fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let replace = || {
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let mut new = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-        new.write_all(text.as_bytes())?;
+        new.write_all(content.as_ref())?;
         path.metadata().map_or(Ok(()), |old| new.as_file().set_permissions(old.permissions()))?;
         anyhow::Ok(new.persist(path).map(drop)?)
     };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use leakpred::{Evaluation, Feature, Model, Ranking, Table};
 use report::Outcome;
 use serde_json::{Value, json};
@@ -18,6 +18,9 @@ pub fn train(arguments: &Train, output: Output) -> anyhow::Result<Outcome> {
         table.rows.extend(table_in(source, output)?.rows);
     }
     files::check_output(&arguments.output, &arguments.sources)?;
+    let is_free =
+        !files::is_taken(&arguments.output) || files::read_model(Some(&arguments.output)).is_ok();
+    ensure!(is_free, "{} exists, and is no model", arguments.output.display());
     let names: Vec<_> = arguments.sources.iter().map(|path| path.to_string_lossy()).collect();
     let model = Model::train(&table).with_context(|| names.join(", "))?;
     warn_of_missing(&model.rank(&table)?, &table, output);

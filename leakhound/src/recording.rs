@@ -1,5 +1,7 @@
 //! `leakhound record` and `leakhound export`.
 
+use std::path::Path;
+
 use anyhow::{Context, ensure};
 use recombine::Target;
 use replay::Recorder;
@@ -13,14 +15,25 @@ use crate::output::Output;
 use crate::runs::cancel_on_signals;
 use crate::settings::Settings;
 
+pub fn has_screen() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|own| !own.is_empty());
+    ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
+}
+
+/// Whether it is in leakhound's own format, so that a new recording may take its place.
+pub fn is_own_scenario(file: &Path) -> bool {
+    Scenario::is_in(file) && !Scenario::is_imported(file)
+}
+
 pub fn record(arguments: Record, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
     let file = &arguments.output;
-    let is_own = Scenario::is_in(file) && !Scenario::is_imported(file);
-    ensure!(is_own || !file.exists(), "{} exists, and is no scenario", file.display());
+    ensure!(
+        is_own_scenario(file) || !files::is_taken(file),
+        "{} exists, and is no scenario",
+        file.display()
+    );
     files::check_output(file, &[] as &[&str])?;
-    let has_screen =
-        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
-    ensure!(arguments.headless || has_screen, "recording needs a screen, and DISPLAY is not set");
+    ensure!(arguments.headless || has_screen(), "recording needs a screen, and DISPLAY is not set");
     let (programs, _proxy) = settings.browser_for(&arguments.url, arguments.programs)?;
     let mut options = replay::Options::new(programs);
     (options.setup.is_visible, options.setup.viewport) = (!arguments.headless, arguments.viewport);

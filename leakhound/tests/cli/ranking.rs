@@ -17,6 +17,8 @@ fn a_model_uses_the_columns_that_are_there_and_rank_warns_of_a_missing_one() {
     assert_eq!(trained.document["held_out"]["pairs"], 3);
     assert!(ranked.log.contains("warning: the model uses `open`"));
     desk.run(&["train", "known.csv", "-o", "known.csv"]).assert_refused("would replace an input");
+    desk.run(&["train", "known.csv", "-o", "new.csv"]).assert_refused("exists, and is no model");
+    assert_eq!(desk.run(&["train", "known.csv", "-o", "model.json"]).status, 0);
 }
 
 #[test]
