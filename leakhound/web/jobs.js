@@ -1,81 +1,101 @@
 // Follows each form's last job, below the form.
 
-import { attempt, code, element, part } from "./elements.js";
+import {
+  attempt,
+  badge,
+  button,
+  callout,
+  code,
+  duration,
+  element,
+  folded,
+  part,
+  redraw,
+} from "./elements.js";
+import { ENDINGS } from "./endings.js";
 import { forms } from "./forms.js";
-import { ask } from "./server.js";
+import { ResultView } from "./result.js";
+import { ask, isAtWork } from "./server.js";
 
-/** @import { Job } from "./server.js" */
+/** @import { Job, Jobs } from "./server.js" */
 
-/** @type {Map<HTMLFormElement, string>} */
-const shownStages = new Map();
+class JobPanel {
+  #status = element("span", { role: "status" });
+  #clock = element("span", { className: "dim" });
+  #told = element("div", {});
+  #resultPlace = element("div", {});
+  #line = code("");
+  #log = element("pre", { className: "text", tabIndex: 0, ariaLabel: "Log" });
+  /** @type {ResultView | undefined} */
+  #result;
 
-/** @param {HTMLFormElement} form */
-function panelOf(form) {
-  if (!form.querySelector(".job")) {
-    const onclick = () => attempt(form, () => ask(`jobs/${form.dataset.command}/cancel`, {}));
-    part(".go", form).after(
-      element(
-        "button",
-        { type: "button", className: "stop", onclick },
-        form.dataset.stop ?? "Cancel",
-      ),
+  /** @param {HTMLFormElement} form */
+  constructor(form) {
+    this.form = form;
+    this.command = form.dataset.command ?? "";
+    const cancel = () => attempt(form, () => ask(`jobs/${this.command}/cancel`, {}));
+    this.stop = Object.assign(button(form.dataset.stop ?? "Cancel", cancel), { className: "stop" });
+    const heading = element("p", {}, this.#status, " ", this.#clock, this.stop);
+    const log = folded("The command and its log", this.#line, this.#log);
+    this.element = element(
+      "div",
+      { className: "job", hidden: true },
+      heading,
+      this.#told,
+      this.#resultPlace,
+      log,
     );
-    const log = element("pre", { className: "text", tabIndex: 0, ariaLabel: "Output" });
-    form.append(
-      element(
-        "div",
-        { className: "job" },
-        element("p", { role: "status" }),
-        element("div", { className: "found" }),
-        log,
-      ),
-    );
+    this.element.dataset.job = this.command;
+    form.after(this.element);
   }
-  return part(".job", form);
+
+  /** @param {Job} job @param {Job | undefined} soak @param {boolean} hasNews */
+  async show(job, soak, hasNews) {
+    this.element.hidden = false;
+    if (job.run !== this.#result?.name)
+      this.#result = job.run ? new ResultView(job.run) : undefined;
+    // The result comes first, so that an end is never shown above an older state.
+    const result = job.error ? undefined : this.#result;
+    if (hasNews || isAtWork(job)) await result?.refresh(soak);
+    redraw(this.#resultPlace, result?.name, () => [result?.element]);
+    redraw(this.#status, job.status, () => [badge(job.status)]);
+    this.#clock.textContent = job.seconds === null ? "" : `for ${duration(job.seconds)}`;
+    if (!isAtWork(job) && document.activeElement === this.stop)
+      part(".go", this.form).focus({ preventScroll: true });
+    this.stop.hidden = !isAtWork(job);
+    redraw(this.#told, [job.number, job.status, job.run ? "" : job.log], () => [
+      ...(job.error ? [callout(job.error, "bad")] : (ENDINGS[this.command]?.(job) ?? [])),
+      ...job.warnings.map((warning) => callout(`Note: ${warning}`)),
+    ]);
+    this.#showLog(job);
+  }
+
+  /** @param {Job} job */
+  #showLog({ line, log }) {
+    const follows = this.#log.scrollHeight - this.#log.scrollTop - this.#log.clientHeight < 20;
+    redraw(this.#line, line, () => [line]);
+    redraw(this.#log, log, () => [log]);
+    this.#log.hidden = !log;
+    if (follows) this.#log.scrollTop = this.#log.scrollHeight;
+  }
 }
 
-/** @param {HTMLElement} place @param {string} run @param {boolean} isLast */
-async function showOverview(place, run, isLast) {
-  /** @type {string} */
-  const overview = await ask(`runs/${encodeURIComponent(run)}/overview`);
-  // A link that is replaced would lose the focus. The server has escaped all text.
-  if (isLast || !place.contains(document.activeElement)) place.innerHTML = overview;
-}
+const panels = forms.map((form) => new JobPanel(form));
 
-/**
- * Gives the commands that have ended since the last call.
- * @param {Record<string, Job>} jobs
- */
-export async function showJobs(jobs) {
-  const ended = [];
-  for (const form of forms) {
-    const command = form.dataset.command ?? "";
-    const job = jobs[command];
-    const isAtWork = job?.status === "running" || job?.status === "cancelling";
-    const stage = `${job?.number} ${job?.status} ${job?.run}`;
-    if (!job || (!isAtWork && shownStages.get(form) === stage)) continue;
-    const panel = panelOf(form);
-    if (shownStages.get(form) !== stage) {
-      const badge = element("span", { className: `badge ${job.status}` }, job.status);
-      const report = job.run
-        ? [element("a", { href: `runs/${encodeURIComponent(job.run)}` }, "Open the report")]
-        : [];
-      part("p", panel).replaceChildren(badge, " ", code(job.line), " ", ...report);
-      if (!job.run) part(".found", panel).replaceChildren();
-      if (!isAtWork && document.activeElement === part(".stop", form)) part(".go", form).focus();
-      part(".stop", form).hidden = !isAtWork;
-    }
-    const log = part(".text", panel);
-    if (log.textContent !== job.log) {
-      const follows = log.scrollHeight - log.scrollTop - log.clientHeight < 20;
-      log.textContent = job.log;
-      if (follows && isAtWork) log.scrollTop = log.scrollHeight;
-    }
-    log.hidden = !job.log;
-    if (job.run && command !== "profile")
-      await showOverview(part(".found", panel), job.run, !isAtWork);
-    shownStages.set(form, stage);
-    if (!isAtWork) ended.push(command);
+/** @param {Jobs} jobs @param {boolean} hasNews Whether a result may have changed although its run has ended. */
+export async function showJobs(jobs, hasNews) {
+  const atWork = Object.entries(jobs).flatMap(([command, job]) => {
+    const view = panels.find((own) => own.command === command)?.form.closest("section")
+      ?.dataset.view;
+    return job && isAtWork(job)
+      ? [{ href: `#${view ?? "runs"}`, textContent: `${job.title} is at work` }]
+      : [];
+  });
+  redraw(part("#at-work"), atWork, () =>
+    atWork.map((own) => element("a", { className: "badge", ...own })),
+  );
+  for (const panel of panels.filter(({ form }) => !form.closest("section[hidden]"))) {
+    const job = jobs[panel.command];
+    if (job) await panel.show(job, jobs.soak, hasNews);
   }
-  return ended;
 }

@@ -1,10 +1,19 @@
 //! `ui`: a workbench in the browser, which runs this program's own commands in one folder.
 
-mod actions;
+mod commands;
+mod forms;
 mod guard;
+mod invocation;
 mod jobs;
+mod jvms;
+mod listing;
+mod overwriting;
+mod preview;
+mod results;
+mod retests;
 mod routes;
-mod watch;
+mod scores;
+mod wording;
 mod workspace;
 
 use std::net::Ipv4Addr;
@@ -33,7 +42,7 @@ pub fn serve(
     output: Output,
 ) -> anyhow::Result<Outcome> {
     let cancel = cancel_on_signals()?;
-    let workbench = Arc::new(Workbench::new(Workspace::here(settings)?, global_flags));
+    let workbench = Arc::new(Workbench::new(Workspace::here(settings, global_flags)?));
     // A child ends with the thread that has started it, so there is only this one.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {

@@ -1,52 +1,34 @@
 //! The current folder, which is all that the workbench reads and writes.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
 
-use anyhow::{Context, ensure};
-use leakpred::{Model, Table};
-use recombine::Language;
-use regex::bytes::Regex;
-use report::{Report, Sources};
-use scenario::Scenario;
-use serde_json::{Value, json};
-use walkdir::{DirEntry, WalkDir};
+use anyhow::Context;
+use report::Sources;
+use tempfile::TempDir;
 
-use crate::files;
 use crate::settings::Settings;
 
-const MOST_FILES: usize = 20_000;
 const MOST_RUNS: usize = 200;
-const MOST_PREVIEWED: usize = 40;
-pub const MOST_BYTES_OF_A_FILE: usize = 2 * 1024 * 1024;
-const NEVER_OWN: [&str; 6] = [
-    "__pycache__",
-    "node_modules",
-    "site-packages",
-    "target",
-    "leakhound_runtime",
-    "leakhound-out",
-];
-const PLAN: &str = "leakhound_plan.json";
-
-/// Parsing would follow imports out of the workspace. A hunt tells helpers from tests for sure.
-static STARTS_A_TEST: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"def test|webdriver\.\w+\(|_playwright\(|@Test\b|new \w+Driver\(|#\[tokio::").ok()
-});
 
 pub struct Workspace {
     root: PathBuf,
     pub settings: Settings,
+    /// Each command gets them.
+    pub global_flags: Vec<String>,
 }
 
 impl Workspace {
-    pub fn here(settings: Settings) -> anyhow::Result<Self> {
-        let workspace = Self { root: std::env::current_dir()?.canonicalize()?, settings };
+    pub fn here(settings: Settings, global_flags: Vec<(&str, PathBuf)>) -> anyhow::Result<Self> {
+        let flag = |(name, path): (&str, PathBuf)| format!("--{name}={}", path.display());
+        let global_flags = global_flags.into_iter().map(flag).collect();
+        let workspace =
+            Self { root: std::env::current_dir()?.canonicalize()?, settings, global_flags };
         workspace.inside(workspace.settings.out()).context("the folder of runs")?;
         Ok(workspace)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// The path from the workspace, with its links resolved. Its end need not exist.
@@ -70,86 +52,12 @@ impl Workspace {
         Ok(if path.starts_with('-') { format!("./{path}") } else { path })
     }
 
-    /// Its scripts, features files, pools and models.
-    pub fn list(&self) -> Value {
-        let out = self.inside(self.settings.out()).ok();
-        let is_own = |entry: &DirEntry| {
-            let is_made = [PLAN, "pyvenv.cfg"].iter().any(|mark| entry.path().join(mark).exists());
-            entry.depth() == 0
-                || !(is_made || entry.path().strip_prefix(".").ok() == out.as_deref())
-        };
-        let mut lists = BTreeMap::from(
-            ["scripts", "features", "pools", "models"].map(|kind| (kind, Vec::new())),
-        );
-        for file in files_under(Path::new("."), is_own) {
-            let kind = kind_of(&file).and_then(|kind| lists.get_mut(kind));
-            kind.into_iter().for_each(|list| list.push(file.to_string_lossy().into_owned()));
-        }
-        let mut listing = json!(lists);
-        listing["root"] = self.root.to_string_lossy().into();
-        listing
-    }
-
-    /// Stores a script or a pool under `scripts`, and replaces nothing.
-    pub fn add(&self, name: &str, content: &[u8]) -> anyhow::Result<PathBuf> {
-        let name = Path::new(name);
-        let is_data = ["json", "side", "csv"].iter().any(|own| has_extension(name, own));
-        ensure!(
-            name.file_name() == Some(name.as_os_str()),
-            "a file's name must have no folder in it"
-        );
-        ensure!(
-            is_data || Language::of(name).is_some(),
-            "{} is no script, scenario or pool",
-            name.display()
-        );
-        let file = self.inside(Path::new("scripts").join(name))?;
-        let written = fs::create_dir_all(file.with_file_name(""))
-            .and_then(|()| File::create_new(&file)?.write_all(content));
-        written.with_context(|| file.display().to_string()).map(|()| file)
-    }
-
-    /// The test in a folder that `recombine` has written, with its plan and its copies.
-    pub fn generated(&self, folder: &str) -> anyhow::Result<Value> {
-        let folder = self.inside(folder)?;
-        let is_generated = |file: &PathBuf| file.ancestors().any(|own| own.join(PLAN).is_file());
-        let shown =
-            files_under(&folder, |entry| entry.depth() == 0 || entry.file_name() != "leakhound")
-                .filter(|file| {
-                    is_generated(file) && (Language::of(file).is_some() || file.ends_with(PLAN))
-                });
-        let describe = |file: PathBuf| {
-            Ok(
-                json!({ "name": file.to_string_lossy(), "text": files::read(&file, str::parse::<String>)? }),
-            )
-        };
-        shown.take(MOST_PREVIEWED).map(describe).collect()
-    }
-
-    /// The rows of a features file, riskiest first.
-    pub fn scores(&self, features: &str, model: Option<&str>) -> anyhow::Result<Value> {
-        let table = files::read(&self.inside(features)?, Table::from_csv)?;
-        let model = model.map(Path::new).or(self.settings.model.as_deref());
-        let model = files::read_model(model.map(|own| self.inside(own)).transpose()?.as_deref())?;
-        let rows: BTreeMap<_, _> = table.rows.iter().map(|row| (&row.script, row)).collect();
-        let describe = |script: &leakpred::Score| {
-            let row = rows.get(&script.name);
-            json!({
-                "name": script.name, "score": script.score,
-                "label": row.and_then(|row| row.label), "features": row.map(|row| &row.features),
-            })
-        };
-        Ok(model.rank(&table)?.scripts.iter().map(describe).collect())
-    }
-
-    pub fn relabel(
-        &self,
-        features: &str,
-        labels: &BTreeMap<String, Option<f64>>,
-    ) -> anyhow::Result<()> {
-        let file = self.inside(features)?;
-        let text = files::read(&file, |text| leakpred::relabel(text, labels))?;
-        files::replace(&file, &text)
+    /// It is beside the runs, where no list looks for the user's files.
+    pub fn scratch_folder(&self) -> anyhow::Result<TempDir> {
+        let out = self.inside(self.settings.out())?;
+        let made =
+            std::fs::create_dir_all(&out).and_then(|()| TempDir::with_prefix_in("scratch-", &out));
+        made.with_context(|| out.display().to_string())
     }
 
     /// The newest first.
@@ -159,9 +67,9 @@ impl Workspace {
         runs.filter(|run| self.inside(run.join("events.jsonl")).is_ok()).take(MOST_RUNS).collect()
     }
 
-    pub fn report(&self, name: &str) -> anyhow::Result<Report> {
+    pub fn run(&self, name: &str) -> anyhow::Result<PathBuf> {
         let run = self.runs().into_iter().find(|run| run.file_name() == Some(name.as_ref()));
-        Ok(Report::open(&run.with_context(|| format!("there is no run {name}"))?)?)
+        run.with_context(|| format!("there is no run {name}"))
     }
 
     /// Those of the settings that are inside it; with none, the workspace itself.
@@ -169,40 +77,5 @@ impl Workspace {
         let folders: Vec<_> =
             self.settings.source.iter().filter_map(|own| self.inside(own).ok()).collect();
         Ok(Sources::under(&if folders.is_empty() { vec![".".into()] } else { folders })?)
-    }
-}
-
-/// Links are not followed, and not listed.
-fn files_under(
-    folder: &Path,
-    is_wanted: impl Fn(&DirEntry) -> bool,
-) -> impl Iterator<Item = PathBuf> {
-    let is_own = move |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        (entry.depth() == 0 || !(name.starts_with('.') || NEVER_OWN.contains(&&*name)))
-            && is_wanted(entry)
-    };
-    let entries =
-        WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_own).flatten();
-    let files = entries.take(MOST_FILES).filter(|entry| entry.file_type().is_file());
-    files.map(|entry| entry.path().strip_prefix(".").unwrap_or(entry.path()).into())
-}
-
-fn has_extension(file: &Path, wanted: &str) -> bool {
-    file.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted))
-}
-
-fn kind_of(file: &Path) -> Option<&'static str> {
-    if file.metadata().ok()?.len() > MOST_BYTES_OF_A_FILE as u64 {
-        None
-    } else if has_extension(file, "csv") {
-        Some(if files::read(file, Table::from_csv).is_ok() { "features" } else { "pools" })
-    } else if Scenario::is_in(file) {
-        Some("scripts")
-    } else if has_extension(file, "json") {
-        files::read(file, Model::from_json).map(|_| "models").ok()
-    } else {
-        Language::of(file)?;
-        STARTS_A_TEST.as_ref()?.is_match(&fs::read(file).ok()?).then_some("scripts")
     }
 }

@@ -26,6 +26,11 @@ impl Workbench {
         Self { url: Cancel::new().wait_for(PATIENCE, printed).unwrap(), _process: process }
     }
 
+    fn use_with(&self, desk: &Desk, tester: &str, arguments: &[&str]) {
+        let tester = program(&format!("workbench/{tester}"));
+        python(desk, &[&["-B", &tester, self.url.as_str()], arguments].concat());
+    }
+
     fn send(&self, target: &str, headers: &str, body: Option<Value>) -> (u16, String) {
         let (method, body) = body.map_or(("GET", String::new()), |body| ("POST", body.to_string()));
         let mut stream = TcpStream::connect(("127.0.0.1", self.url.port().unwrap())).unwrap();
@@ -54,13 +59,30 @@ fn the_whole_flow_works_by_keyboard_on_the_shop() {
     let workbench = Workbench::start(&desk);
     let port = shop.url.rsplit(':').next().unwrap();
 
-    python(
-        &desk,
-        &[&program("use_workbench.py"), workbench.url.as_str(), port, &fixture("shop/scripts")],
-    );
+    workbench.use_with(&desk, "whole_flow.py", &[port, &fixture("shop/scripts")]);
 
     let features = fs::read_to_string(desk.path("features.csv")).unwrap();
     assert!(features.contains("cpu_ms") && features.lines().nth(1).unwrap().ends_with(",13"));
+}
+
+#[test]
+fn nothing_that_a_user_made_is_overwritten_unasked_or_hidden() {
+    let desk = Desk::new().with_variable("DISPLAY", "").with_variable("WAYLAND_DISPLAY", "");
+    let diary = Server::diary(&[]);
+
+    Workbench::start(&desk).use_with(&desk, "keep_work.py", &[&diary.url]);
+}
+
+#[test]
+fn a_leak_from_a_log_is_retested_from_its_card_and_turns_green_once_it_is_mended() {
+    let (desk, diary) = (Desk::new(), Server::diary(&[]));
+    let mended = Server::diary(&["-DisMended=true"]);
+
+    Workbench::start(&desk).use_with(
+        &desk,
+        "mend_a_leak.py",
+        &[&diary.url, &mended.url, &mended.pid],
+    );
 }
 
 #[test]
@@ -111,6 +133,7 @@ fn no_path_leads_out_of_the_workspace_and_no_value_becomes_a_flag() {
             ("scores", json!({ "file": file })),
             ("labels", json!({ "file": file, "labels": { "secret.py": 1 } })),
             ("generated", json!(file)),
+            ("preview", json!({ "command": "recombine", "files": [file] })),
             ("jobs", train(file, "model.json")),
             ("jobs", train("a.csv", file)),
             ("files/a.py", json!(1)),
