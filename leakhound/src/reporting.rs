@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use report::{Baseline, Outcome, Report, Sources};
 
 use crate::accepting::catalogue_beside;
@@ -75,6 +76,7 @@ impl Reporter {
         let (output, report) = (self.output, self.complete(report));
         let (document, folder) = (report.to_json(), report.folder());
         let mut written = vec![write(&folder.join(RESULT), &format!("{document:#}\n"), output)];
+        written.push(keep_source_lines(&report));
         match report.to_html() {
             Ok(page) => written.extend([
                 write(&folder.join(PAGE), &page, output),
@@ -85,7 +87,7 @@ impl Reporter {
         for error in written.into_iter().filter_map(Result::err) {
             output.say("warning", &format!("{error:#}"));
         }
-        output.result(document, &report.comparison_to_text());
+        output.result(document, &report.conclusion_to_text());
         report.outcome()
     }
 }
@@ -106,15 +108,24 @@ pub fn render(arguments: Render, settings: &Settings, output: Output) -> anyhow:
     }
     let report = reporter.complete(report);
     let name = if arguments.runs.len() == 1 { PAGE } else { "merged.html" };
+    let replaces_its_page = arguments.runs.len() == 1 && arguments.output.is_none();
     let page = arguments.output.unwrap_or_else(|| report.folder().join(name));
     files::check_output(&page, &[report.folder().join("events.jsonl")])?;
     let html = report.to_html()?;
     write(&page, &html, output)?;
+    if replaces_its_page {
+        keep_source_lines(&report)?;
+    }
     reporter.write_for_ci(&report, &html)?;
     let mut document = report.to_json();
     document["report"] = page.to_string_lossy().into();
     output.result(document, &report.to_text());
     Ok(report.outcome())
+}
+
+fn keep_source_lines(report: &Report) -> anyhow::Result<()> {
+    let folder = report.folder().display();
+    report.keep_source_lines().with_context(|| format!("cannot keep the source lines in {folder}"))
 }
 
 fn write(file: &Path, text: &str, output: Output) -> anyhow::Result<()> {

@@ -29,7 +29,7 @@ pub struct Settings {
     #[serde(alias = "round-timeout")]
     round_timeout: Option<String>,
     launch: Option<String>,
-    rate: Option<String>,
+    pub rate: Option<String>,
     #[serde(alias = "no-amplify")]
     no_amplify: bool,
     #[serde(alias = "no-vary-addresses")]

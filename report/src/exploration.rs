@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use run::{Event, Explored, Fault, LeftOut, Reached};
 use serde_json::{Value, json};
 
-use crate::text::{SKIPPED, counted, titled_list};
+use crate::figures::counted;
+use crate::text::{SKIPPED, one_line, titled_list};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Exploration {
@@ -58,8 +59,16 @@ impl Exploration {
             *self = other;
             return;
         }
-        let cut_short = other.end.and_then(|end| end.error);
-        self.end.iter_mut().for_each(|end| end.error = end.error.take().or(cut_short.clone()));
+        let known = self.left_out();
+        let further: Vec<_> =
+            other.left_out().into_iter().filter(|own| !known.contains(own)).cloned().collect();
+        self.dropped.extend(further);
+        if let Some((end, other)) = self.end.as_mut().zip(other.end) {
+            end.error = end.error.take().or(other.error);
+            let skipped: Vec<_> =
+                other.skipped.into_iter().filter(|own| !end.skipped.contains(own)).collect();
+            end.skipped.extend(skipped);
+        }
         for mut fault in other.faults.into_values() {
             if self
                 .faults
@@ -128,7 +137,7 @@ impl Exploration {
         if !has_coverage {
             lines.extend(list(SKIPPED, &skipped));
         }
-        lines.extend(list("Not covered:", &self.left_out()));
+        lines.extend(list("Seen, and not used:", &self.left_out()));
         lines.extend(
             self.end
                 .iter()
@@ -144,6 +153,10 @@ pub(crate) fn fault(fault: &Fault) -> String {
     let doubt = if fault.confirmed { "" } else { "   (not confirmed by a replay)" };
     let mut text =
         format!("FAULT  {}: {}{doubt}\n       on      {}\n", fault.kind, fault.message, fault.url);
+    let steps = fault.steps.iter().zip(1..);
+    text.extend(
+        steps.map(|(step, number)| format!("       step {number:<2} {}\n", one_line(step))),
+    );
     text.extend(fault.screenshot.iter().map(|file| format!("       see     {file}\n")));
     let file = shlex::try_quote(&fault.scenario).unwrap_or_default();
     text + &format!("       replay  leakhound replay {file}\n")

@@ -13,13 +13,17 @@ mod ci;
 mod comparison;
 mod coverage;
 mod exploration;
+mod figures;
 mod html;
+mod kept_lines;
+mod priority;
 mod report;
 mod sources;
 mod status;
 mod summary;
 mod terminal;
 mod text;
+mod told;
 
 pub use baseline::Baseline;
 pub use html::{CHART_SCRIPT, STYLE, trace};

@@ -1,11 +1,13 @@
 //! One or more runs, with all that a reader is shown beside them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use run::Verdict;
 use serde_json::{Value, json};
 
 use crate::comparison::Comparison;
+use crate::kept_lines::{self, Excerpt};
 use crate::sources::Sources;
 use crate::{Baseline, Outcome, Summary, text};
 
@@ -41,6 +43,7 @@ pub struct Report {
     pub(crate) parts: Vec<Part>,
     pub(crate) comparison: Option<Comparison>,
     pub(crate) sources: Sources,
+    pub(crate) kept_lines: Vec<Excerpt>,
     pub(crate) is_running: bool,
 }
 
@@ -53,6 +56,7 @@ impl Report {
             parts,
             comparison: None,
             sources: Sources::default(),
+            kept_lines: Vec::new(),
             is_running: false,
         }
     }
@@ -61,7 +65,8 @@ impl Report {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let folder = if path.is_file() { path.with_file_name(".") } else { path.into() };
         let folder = run::runs_in(&folder)?.pop().ok_or_else(|| Error::NoRun(path.into()))?;
-        Ok(Self::new(run::read(&folder)?.iter().collect(), folder.components().as_path()))
+        let report = Self::new(run::read(&folder)?.iter().collect(), folder.components().as_path());
+        Ok(Self { kept_lines: kept_lines::read(&folder), ..report })
     }
 
     /// The first run's folder.
@@ -74,6 +79,7 @@ impl Report {
     pub fn merged_with(mut self, other: Self) -> Self {
         self.whole.merge(other.whole);
         self.parts.extend(other.parts);
+        self.kept_lines.extend(other.kept_lines);
         self
     }
 
@@ -102,22 +108,6 @@ impl Report {
         self.whole.outcome()
     }
 
-    /// The result in a few words, such as `2 leaks`.
-    pub fn headline(&self) -> String {
-        let has_leak = self.whole.with(Verdict::Leak).next().is_some();
-        match self.outcome() {
-            Outcome::Misuse => "Could not run".into(),
-            Outcome::Incomplete if self.is_running && !has_leak => "Nothing found so far".into(),
-            _ => {
-                let accepted =
-                    self.whole.with(Verdict::Leak).filter(|own| self.excuse(own).is_some());
-                let changed =
-                    self.comparison.as_ref().and_then(|own| own.headline(accepted.count()));
-                changed.unwrap_or_else(|| text::headline(&self.whole))
-            }
-        }
-    }
-
     /// Whether it has all scripts of its suite, and not only those of some jobs.
     pub(crate) fn has_all_shards(&self) -> bool {
         let shards: Vec<_> = self.parts.iter().map(|part| part.summary.started.shard).collect();
@@ -125,20 +115,39 @@ impl Report {
         shards.iter().any(|own| own.is_none_or(has_all))
     }
 
+    /// How many parts of a suite no run stands for, where it was tested in shards.
+    pub(crate) fn missing_shards(&self) -> usize {
+        let shards: BTreeSet<_> =
+            self.parts.iter().filter_map(|own| own.summary.started.shard).collect();
+        let lacking = |&(_, count): &(_, usize)| {
+            count.saturating_sub(shards.iter().filter(|own| own.1 == count).count())
+        };
+        shards.iter().map(lacking).min().filter(|_| !self.has_all_shards()).unwrap_or(0)
+    }
+
     /// The result document.
     pub fn to_json(&self) -> Value {
         let mut document = self.whole.to_json();
         document["run"] = self.folder().to_string_lossy().into();
         document["baseline"] = json!(self.comparison.as_ref().map(|own| own.to_json()));
+        document["told"] = json!(self.answers());
         document
     }
 
     /// What the terminal showed of the results.
     pub fn to_text(&self) -> String {
-        let leaks =
-            self.whole.with(Verdict::Leak).map(|leak| text::finding(leak, &self.whole) + "\n");
-        let text = leaks.collect::<String>() + &text::closing(&self.whole) + "\n";
-        text::printable(&text) + &self.comparison_to_text()
+        let leaks = self.whole.grave_findings().filter(|own| own.verdict == Verdict::Leak);
+        let leaks: String = leaks.map(|leak| text::finding(leak, &self.whole) + "\n").collect();
+        let closing = text::closing(&self.whole, &self.headline());
+        text::printable(&format!("{leaks}{closing}\n")) + &self.conclusion_to_text()
+    }
+
+    /// What a [`Terminal`](crate::Terminal) cannot know: what has changed since the baseline,
+    /// whether it is safe to release, and what to mend first.
+    pub fn conclusion_to_text(&self) -> String {
+        let answers = self.answers();
+        let lines = answers.release.into_iter().chain(answers.mend_first).map(|line| line + "\n");
+        self.comparison_to_text() + &text::printable(&lines.collect::<String>())
     }
 
     /// What has changed since the baseline; empty without one.

@@ -6,13 +6,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use run::Frame;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
 
 const MOST_FILES: usize = 500_000;
 const MOST_BYTES: u64 = 4 * 1024 * 1024;
+/// Of each stack.
+pub(crate) const FRAMES_WITH_SOURCE: usize = 3;
 const LINES_AROUND: usize = 3;
 const LONGEST_LINE: usize = 240;
 
@@ -20,7 +22,7 @@ const LONGEST_LINE: usize = 240;
 #[derive(Clone, Default)]
 pub struct Sources(HashMap<OsString, Vec<PathBuf>>);
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Line {
     number: usize,
     text: String,

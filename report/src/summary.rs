@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::coverage::Coverage;
 use crate::exploration::Exploration;
 use crate::status::{is_inconclusive, is_open, is_skipped, is_untested, prevails};
+use crate::told::{self, Told};
 
 /// How a command came out. The first that applies holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +67,8 @@ pub struct Summary {
     /// Whether it has not found an action that the baseline has as tested.
     pub(crate) lacks_actions: bool,
     pub(crate) passed_over: PassedOver,
+    /// Whether the user has said how often an action happens.
+    pub(crate) is_rate_given: bool,
 }
 
 impl Summary {
@@ -113,7 +116,11 @@ impl Summary {
                 }
             }
             Event::Finished(finished) => self.finished = Some(finished.clone()),
-            Event::Suspected(finding) => self.suspects.push((**finding).clone()),
+            Event::Suspected(finding) => {
+                self.suspects.retain(|earlier| earlier.fingerprint != finding.fingerprint);
+                self.suspects.push((**finding).clone());
+            }
+            Event::RateGiven => self.is_rate_given = true,
             Event::Walked(walk) => drop(self.walks.insert(walk.name.clone(), walk.clone())),
             Event::Sampled(sample) => self.samples.push(sample.clone()),
             Event::Checkpoint(checkpoint) => self.checkpoints.push(checkpoint.clone()),
@@ -156,12 +163,17 @@ impl Summary {
             !(is_open(script.status) && action.is_some_and(is_replaced))
         });
         self.cost = self.cost.take().into_iter().chain(other.cost).reduce(sum);
-        self.notices.extend(other.notices);
+        let notices: Vec<_> =
+            other.notices.into_iter().filter(|own| !self.notices.contains(own)).collect();
+        self.notices.extend(notices);
         self.passed_over.headlines.extend(other.passed_over.headlines);
         self.passed_over.inputs.extend(other.passed_over.inputs);
         self.profiles.extend(other.profiles);
         self.ranking.extend(other.ranking);
         self.suspects.extend(other.suspects);
+        self.walks.extend(other.walks);
+        self.started.scripts.extend(other.started.scripts);
+        self.is_rate_given |= other.is_rate_given;
         self.exploration.merge(other.exploration);
         if self.started.command != other.started.command && other.started.command != "profile" {
             self.started.command = "hunt".into();
@@ -176,6 +188,33 @@ impl Summary {
 
     pub(crate) fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(move |finding| finding.verdict == verdict)
+    }
+
+    /// What grows and has no verdict, since the run has not come to its end.
+    pub(crate) fn open_suspects(&self) -> impl Iterator<Item = &Finding> {
+        let is_settled_by = |own: &Finding, found: &Finding| {
+            found.fingerprint == own.fingerprint || found.also_held_by.contains(&own.headline)
+        };
+        self.suspects.iter().filter(move |own| {
+            self.finished.is_none() && !self.findings.iter().any(|found| is_settled_by(own, found))
+        })
+    }
+
+    pub(crate) fn is_suspect(&self, finding: &Finding) -> bool {
+        finding.verdict == Verdict::Inconclusive
+            && self.findings.iter().all(|own| own.fingerprint != finding.fingerprint)
+    }
+
+    /// Its verdict, or that it has none yet.
+    pub(crate) fn title_of(&self, finding: &Finding) -> &'static str {
+        if self.is_suspect(finding) { "suspect" } else { told::verdict(finding.verdict) }
+    }
+
+    /// How long it took; without an end, the time of its last measurement.
+    pub(crate) fn seconds(&self) -> Option<f64> {
+        let sampled = self.samples.last().map(|own| own.seconds);
+        let measured = sampled.into_iter().chain(self.checkpoints.last().and_then(|at| at.seconds));
+        self.finished.as_ref().map(|own| own.seconds).or(measured.reduce(f64::max))
     }
 
     /// The scripts, without the files that an action already stands for.
@@ -200,11 +239,6 @@ impl Summary {
                 |has_reason| scripts.contains(&(&action.name, is_open(action.status), has_reason));
             !(is_told(true) || action.reason.is_none() && is_told(false))
         })
-    }
-
-    /// The action that grows a finding, unless that is a script of the user's.
-    pub(crate) fn action_of(&self, finding: &Finding) -> Option<&CoveredAction> {
-        self.coverage.written_to(finding.script.as_ref()?)
     }
 
     /// Whether a baseline accepts this action or script, or the action that this file stands for.
@@ -259,6 +293,14 @@ impl Summary {
                 json!(self.profiles.iter().find(|p| p.name == script.name).map(|p| &p.features));
             row
         };
+        let priorities: BTreeMap<_, _> =
+            self.grave_findings().map(|own| &own.fingerprint).zip(1..).collect();
+        let finding = |finding: &Finding| {
+            let mut row = json!(finding);
+            row["told"] = json!(Told::of(finding, self));
+            row["priority"] = json!(priorities.get(&finding.fingerprint));
+            row
+        };
         let finished = self.finished.as_ref();
         let mut document = json!({
             "format_version": run::FORMAT_VERSION,
@@ -266,7 +308,8 @@ impl Summary {
             "exit_code": self.outcome().exit_code(),
             "url": self.started.url,
             "jvm": self.jvm,
-            "findings": self.findings,
+            "findings": self.findings.iter().map(finding).collect::<Vec<_>>(),
+            "suspects": self.open_suspects().map(finding).collect::<Vec<_>>(),
             "scripts": self.scripts.iter().map(script).collect::<Vec<_>>(),
             "coverage": self.coverage.to_json(),
             "cost": self.cost,
@@ -276,7 +319,9 @@ impl Summary {
         });
         match (self.exploration.to_json(), &mut document) {
             (Value::Object(own), Value::Object(all)) if self.started.command == "explore" => {
-                all.retain(|key, _| !matches!(key.as_str(), "jvm" | "findings" | "scripts"));
+                all.retain(|key, _| {
+                    !matches!(key.as_str(), "jvm" | "findings" | "suspects" | "scripts")
+                });
                 all.extend(own);
             }
             (own, all) => all["exploration"] = self.exploration.has_begun().then_some(own).into(),

@@ -8,7 +8,8 @@ use indicatif::ProgressBar;
 use run::{Event, Progress, Stage, Verdict};
 
 use crate::Summary;
-use crate::text::{self, counted, printable};
+use crate::figures::counted;
+use crate::text::{self, printable};
 
 /// Pieces of work take turns many times a second, and a log names each only this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
@@ -70,7 +71,7 @@ impl Terminal {
             Event::Explored(_) if self.summary.started.command != "explore" => {
                 self.say(&self.summary.exploration.reach());
             }
-            Event::Suspected(finding) => self.say(&text::suspect(finding)),
+            Event::Suspected(finding) => self.say(&text::suspect(finding, &self.summary)),
             Event::Progress(progress) => self.show_progress(progress),
             Event::Found(finding) if finding.verdict == Verdict::Leak => {
                 self.result(&text::finding(finding, &self.summary))
@@ -84,7 +85,7 @@ impl Terminal {
             Event::Finished(finished) => {
                 self.spinner.finish_and_clear();
                 if finished.error.is_none() {
-                    self.result(&text::closing(&self.summary));
+                    self.result(&text::closing(&self.summary, &self.summary.headline()));
                 }
             }
             _ => {}
@@ -105,7 +106,7 @@ impl Terminal {
             let round = match (progress.round, progress.stage) {
                 (0, _) => String::new(),
                 (event, Stage::Explore) => format!(", event {event}"),
-                (round, _) => format!(", round {round}"),
+                (round, _) => format!(", repetition {round}"),
             };
             self.spinner.set_message(format!("{activity}{round}"));
             self.spinner.enable_steady_tick(Duration::from_millis(200));

@@ -117,7 +117,8 @@ fn a_users_script_is_listed_once_with_its_error() {
         json!({ "event": "tested", "name": "buy.py", "status": "failed", "error": "no button" }),
     ]]);
 
-    for text in [report.to_text(), report.to_junit().unwrap(), report.to_markdown()] {
+    let lists = report.to_markdown().split_once("Not tested:").unwrap().1.into();
+    for text in [report.to_text(), report.to_junit().unwrap(), lists] {
         assert!(text.matches("buy.py").count() == 1 && text.contains("no button"), "{text}");
     }
 }
@@ -138,7 +139,7 @@ fn a_leak_is_told_by_its_action_and_its_places() {
     let texts = texts_of(&hunt([leak("GET /search")]));
 
     for text in &texts {
-        assert!(text.contains("click the button") && text.contains("Audit.java:22"), "{text}");
+        assert!(text.contains("Clicking the button") && text.contains("Audit.java:22"), "{text}");
     }
     for line in [
         "(after 19 s)\n",

@@ -175,7 +175,7 @@ fn a_leak_may_grow_within_its_tolerance_and_until_its_day() {
         keeping(24_000.0)
             .against(BASELINE)
             .to_text()
-            .contains("+24.0 kB a round, and +1 entry, +716 B a round was accepted")
+            .contains("24 kB each time, and 1 entry and 716 B each time was accepted")
     );
     for day in ["2020-01-31", "'2020-01-31'"] {
         assert_eq!(Night::usual().answer(&BASELINE.replace("2999-12-31", day)), "1 expired");
@@ -261,10 +261,7 @@ fn an_accepted_finding_keeps_its_verdict_in_the_summary_and_raises_no_alert() {
         json!({ "event": "found", "verdict": "inconclusive", "fingerprint": "0123456789abcdef" }),
     );
     assert!(
-        night
-            .against(BASELINE)
-            .to_markdown()
-            .contains("| inconclusive, accepted: `It is restarted")
+        night.against(BASELINE).to_markdown().contains("inconclusive, accepted (`It is restarted")
     );
 
     let place =

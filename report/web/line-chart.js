@@ -90,6 +90,7 @@
           {
             ...axis,
             size: 30,
+            ...(isTime ? {} : { label: chart.x, labelSize: 16, labelFont: "12px system-ui" }),
             space: 70,
             incrs: isTime ? TIME_STEPS : whole,
             values: (_, ticks) => ticks.map(showX),

@@ -60,6 +60,8 @@ pub enum Event {
     PassedOver(PassedOver),
     /// The places of a leak are known.
     Placed(Placed),
+    /// The user has said how often an action happens, so no time rests on an assumed rate.
+    RateGiven,
 }
 
 /// What a run is to do.

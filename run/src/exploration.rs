@@ -59,6 +59,8 @@ pub struct Fault {
     pub confirmed: bool,
     /// The file with a picture of the page.
     pub screenshot: Option<String>,
+    /// The steps that show it, in words. Runs of earlier releases have none.
+    pub steps: Vec<String>,
 }
 
 /// An action that was seen and is not covered.

@@ -116,7 +116,7 @@ impl Explorer<'_> {
         (told.count, told.scenario) = (1, file.display().to_string());
         let is_signed_in = self.session.sign_in.is_some();
         let mut known = Known { key: fault.key(), fault, candidates, is_signed_in, file, told };
-        self.scenario_of(&known, &known.candidates[0]).write(&known.file)?;
+        self.write_steps(&mut known)?;
         let picture = known.file.with_extension("png");
         if let Ok(screenshot) = self.player.screenshot() {
             std::fs::write(&picture, screenshot)?;
@@ -125,6 +125,12 @@ impl Explorer<'_> {
         self.run.emit(Event::Faulted(known.told.clone()));
         self.faults.known.push(known);
         Ok(())
+    }
+
+    fn write_steps(&self, known: &mut Known) -> Result<(), Error> {
+        let scenario = self.scenario_of(known, &known.candidates[0]);
+        known.told.steps = scenario.steps.iter().map(Step::to_string).collect();
+        Ok(scenario.write(&known.file)?)
     }
 
     fn scenario_of(&self, known: &Known, steps: &[Step]) -> Scenario {
@@ -143,8 +149,8 @@ impl Explorer<'_> {
         let confirmed = all.iter_mut().filter(|known| known.told.confirmed);
         let outcome =
             outcome.and_then(|()| confirmed.into_iter().try_for_each(|known| self.shorten(known)));
-        for known in all {
-            self.scenario_of(&known, &known.candidates[0]).write(&known.file)?;
+        for mut known in all {
+            self.write_steps(&mut known)?;
             self.run.emit(Event::Faulted(known.told));
         }
         outcome

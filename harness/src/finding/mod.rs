@@ -7,7 +7,7 @@ use jvm_probe::Bound;
 use run::{Exhaustion, Finding, Frame, Kind, Verdict};
 use sha2::{Digest, Sha256};
 
-use crate::evidence::{Course, Evidence, Gauge, Resource, Store, Work};
+use crate::evidence::{Course, Evidence, Gauge, Resource, Store, Trial, Work};
 use crate::hint::{hint, holds_virtual_threads};
 use crate::judge::{Ruling, Suspect, rounds_of};
 use crate::sensors::Sensors;
@@ -63,8 +63,8 @@ pub(crate) fn describe(
     finding.kind = if is_virtual { Kind::Thread } else { facts(counted).kind };
     let counts_objects =
         matches!(facts(counted).unit, Unit::Entries | Unit::Links) && finding.kind != Kind::Native;
-    finding.objects_per_round =
-        rate(evidence, counted).map(|rate| if counts_objects { two_decimals(rate) } else { 0.0 });
+    finding.objects_per_round = rate(evidence, counted, ruling.verdict)
+        .map(|rate| if counts_objects { two_decimals(rate) } else { 0.0 });
     let opened_at = made_at(&evidence.gauges[counted.gauge], counted);
     if !opened_at.is_empty() && finding.kind != Kind::Classloader {
         finding.allocated_at = opened_at.to_vec();
@@ -88,6 +88,9 @@ pub(crate) fn describe(
     };
     if let Some(work) = &own.work {
         add_work(&mut finding, evidence, gauge, work);
+        // The chart shows what the rate counts.
+        let counted_work = counted.work.as_ref().unwrap_or(work);
+        finding.sizes = sizes(&evidence.gauges[counted.gauge], counted_work);
     }
     add_stores(&mut finding, gauge, own);
     add_native_memory(&mut finding, evidence, members());
@@ -136,7 +139,7 @@ fn add_native_memory<'s>(
     for member in members.filter(|own| evidence.gauges[own.gauge].facts.kind == Kind::Native) {
         let gauge = &evidence.gauges[member.gauge];
         let bytes = |units| if gauge.facts.is_process { units * 1e3 } else { gauge.weight(units) };
-        let each = bytes(rate(evidence, member).unwrap_or(0.0));
+        let each = bytes(rate(evidence, member, finding.verdict).unwrap_or(0.0));
         *finding.bytes_per_round.get_or_insert(0.0) += each.round();
         if !gauge.facts.is_process {
             let size = gauge.reading.map_or(0.0, |(_, size)| size as f64);
@@ -168,7 +171,7 @@ fn add_holders(finding: &mut Finding, evidence: &Evidence, sensors: &Sensors, ru
             finding.also_held_by.push(growth.holder.clone());
         }
         let gauge = &evidence.gauges[member.gauge];
-        if let Some(rate) = rate(evidence, member) {
+        if let Some(rate) = rate(evidence, member, ruling.verdict) {
             *finding.bytes_per_round.get_or_insert(0.0) += gauge.weight(rate).round();
         }
         let dumped = sensors.dumped_bytes(member.gauge).unwrap_or(0) as f64;
@@ -185,15 +188,19 @@ fn add_work(finding: &mut Finding, evidence: &Evidence, gauge: &Gauge, work: &Wo
     finding.step = step_of(evidence, work, gauge.main_store(work));
     finding.inputs = inputs_of(work);
     finding.rounds_observed = Some(rounds_of(gauge, work, course));
+}
+
+fn sizes(gauge: &Gauge, work: &Work) -> Vec<(u64, u64)> {
     // Other work may have added to it in between, which is no part of this course.
-    let now = gauge.reading.map_or(0, |(_, size)| size);
+    let (now, course) = (gauge.reading.map_or(0, |(_, size)| size), gauge.course(work));
     let (mut rounds, mut size) = (0, (now - course.total().gain).max(0));
-    finding.sizes = vec![(0, size as u64)];
+    let mut sizes = vec![(0, size as u64)];
     for trials in course.0.chunks(course.0.len().div_ceil(MOST_SIZES).max(1)) {
         let sum = Course(trials).total();
         (rounds, size) = (rounds + sum.repetitions, size + sum.gain);
-        finding.sizes.push((rounds, size.max(0) as u64));
+        sizes.push((rounds, size.max(0) as u64));
     }
+    sizes
 }
 
 fn step_of(evidence: &Evidence, work: &Work, store: Option<&Store>) -> Option<String> {
@@ -208,13 +215,18 @@ fn inputs_of(work: &Work) -> Vec<String> {
     work.part.iter().flat_map(|part| part.inputs.clone()).collect()
 }
 
-/// The gain in one repetition, for as long as it grew.
-fn rate(evidence: &Evidence, suspect: &Suspect) -> Option<f64> {
+fn rate(evidence: &Evidence, suspect: &Suspect, verdict: Verdict) -> Option<f64> {
     let gauge = &evidence.gauges[suspect.gauge];
-    let course = gauge.course(suspect.work.as_ref()?);
-    let is_slowing = course.last().rate() < course.first().rate() * 0.6 && !gauge.facts.may_jump();
-    let telling = if is_slowing { course.first() } else { course.late(0.7) };
-    (telling.gain > 0).then(|| telling.rate())
+    let may_have_stopped = verdict == Verdict::Bounded && !gauge.facts.may_jump();
+    telling_rate(gauge.course(suspect.work.as_ref()?), may_have_stopped)
+}
+
+/// The gain in one repetition: the slope of most of its chart; or, of what has stopped, the slope
+/// while it grew.
+fn telling_rate(course: Course, may_have_stopped: bool) -> Option<f64> {
+    let has_stopped = may_have_stopped && course.last().rate() < course.first().rate() * 0.6;
+    let telling = if has_stopped { course.first() } else { course.late(0.7) };
+    [telling, course.total()].into_iter().find(|own| own.gain > 0).map(Trial::rate)
 }
 
 /// Where no allocation shows the line, it is the one that adds to the holder.
@@ -262,4 +274,21 @@ pub(crate) fn fingerprint(cause: &str) -> String {
 
 pub(crate) fn two_decimals(value: f64) -> f64 {
     (value * 100.0).round() / 100.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_leaks_rate_is_the_slope_of_its_chart_and_a_caches_that_of_its_start() {
+        let trials = [(10, 20), (90, 90), (200, 200)].map(|(repetitions, gain)| Trial {
+            repetitions,
+            gain,
+            ..Trial::default()
+        });
+
+        assert_eq!(telling_rate(Course(&trials), false), Some(1.0));
+        assert_eq!(telling_rate(Course(&trials), true), Some(2.0));
+    }
 }

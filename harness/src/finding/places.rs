@@ -25,7 +25,7 @@ pub(crate) fn places(
     let usual = |(member, _): &(&Suspect, _)| {
         let own = &evidence.gauges[member.gauge];
         let each = own.weights.usual_bytes_per_unit().unwrap_or(own.facts.bytes_per_unit);
-        Some(each * rate(evidence, member)?)
+        Some(each * rate(evidence, member, leak.verdict)?)
     };
     let describe = |place: &Place| {
         let (mut own, variant) = (run::Place::default(), &evidence.variants[place.work.variant]);
@@ -46,7 +46,7 @@ pub(crate) fn places(
             told if is_told => told,
             Some(0.0) => Some(0.0),
             // The whole of an action may send its request several times.
-            _ => place.store.as_ref().and(rate(evidence, &suspect)),
+            _ => place.store.as_ref().and(rate(evidence, &suspect, leak.verdict)),
         };
         let bytes = match finding.kind {
             Kind::Native => finding.bytes_per_round.filter(|_| is_told),

@@ -141,7 +141,7 @@ pub(super) fn after_a_soak(evidence: &Evidence, id: GaugeId) -> Option<Standing>
     Some(lacking.map_or_else(
         || {
             let (gain, rounds) = (grouped(all.gain as u64), grouped(all.repetitions));
-            let reason = format!("it grew slowly, by {gain} in {rounds} rounds");
+            let reason = format!("it grew slowly, by {gain} in {rounds} repetitions");
             let suspect = Suspect { gauge: id, work: Some(Work::whole(0)) };
             Standing::Ruled(Ruling::new(suspect, Verdict::Inconclusive, reason))
         },

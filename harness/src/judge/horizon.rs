@@ -180,20 +180,22 @@ pub(super) fn at_the_end(
             Bound::NeverRemoved => "no code removes from it",
             _ => "no code limits its size or its age",
         };
-        (Verdict::Leak, format!("{code}, and it grew throughout {count} rounds"))
+        (Verdict::Leak, format!("{code}, and it grew throughout {count} repetitions"))
     } else if has_forced(evidence, gauge, &work, rounds, stop) {
-        (Verdict::Leak, format!("no bound in {count} rounds{cause}"))
+        (Verdict::Leak, format!("it grew throughout {count} repetitions{cause}"))
     } else if rounds < needed {
         (Verdict::Inconclusive, too_few(rounds, &cause))
     } else if rounds >= MANY_ROUNDS {
-        (Verdict::Leak, format!("no bound in {count} rounds"))
+        (Verdict::Leak, format!("it grew throughout {count} repetitions, with no sign of a limit"))
     } else if is_built_like_a_cache(gauge) {
-        let reason = format!("it is built like a cache, which {count} rounds did not fill{cause}");
+        let reason =
+            format!("it is built like a cache, which {count} repetitions did not fill{cause}");
         (Verdict::Inconclusive, reason)
     } else if rounds_to_confirm(evidence, gauge).is_some() {
-        (Verdict::Leak, format!("it is a known leak, and grew throughout {count} rounds"))
+        (Verdict::Leak, format!("it is a known leak, and grew throughout {count} repetitions"))
     } else {
-        (Verdict::Leak, format!("no bound, but in only {count} rounds{cause}"))
+        let doubt = "only a cache too large to fill in those could look the same";
+        (Verdict::Leak, format!("it grew throughout {count} repetitions{cause}; {doubt}"))
     };
     let halt = if let Stop::Halted(halt) = stop { Some(halt.clone()) } else { None };
     Ruling { halt, ..Ruling::new(suspect, verdict, reason) }
@@ -235,8 +237,10 @@ pub(super) fn unfinished(evidence: &Evidence, suspect: Suspect) -> Ruling {
 pub(super) fn too_few(rounds: u64, cause: &str) -> String {
     match rounds < ROUNDS_FOR_A_LEAK {
         true => format!(
-            "it grew in {rounds} rounds{cause}, and a verdict takes {ROUNDS_FOR_A_LEAK} or more"
+            "it grew in {rounds} repetitions{cause}, and a verdict takes {ROUNDS_FOR_A_LEAK} or more"
         ),
-        false => format!("it grew in {} rounds{cause}, and more would settle it", grouped(rounds)),
+        false => {
+            format!("it grew in {} repetitions{cause}, and more would settle it", grouped(rounds))
+        }
     }
 }

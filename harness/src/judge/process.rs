@@ -34,7 +34,7 @@ pub(super) fn standing(
     if total.gain >= TELLING_KILOBYTES && course.0.len() >= LEAST_TRIALS {
         let gain = ByteSize::kb(total.gain as u64).display().si();
         let reason = format!(
-            "the process grew by {gain} in {} rounds, outside the heap and with no line to blame; the JVM's native memory tracking or a native profiler would settle it",
+            "the process grew by {gain} in {} repetitions, outside the heap and with no line to blame; the JVM's native memory tracking or a native profiler would settle it",
             grouped(total.repetitions)
         );
         let ruling = Ruling::new(suspect.clone(), Verdict::Inconclusive, reason);

@@ -139,8 +139,8 @@ impl Judge<'_> {
         // The trace has shown that nothing can close these any more, so there is no bound to find.
         if is_abandoned {
             let reason = match gauge.facts.kind {
-                Kind::Native => "taken in each round, and dropped without being released",
-                _ => "opened in each round, and never closed",
+                Kind::Native => "it is taken each time, and dropped without being released",
+                _ => "it is opened each time, and the app lets go without closing it",
             };
             return ruled(Verdict::Leak, reason);
         }

@@ -154,7 +154,7 @@ pub(crate) fn judge_watched(series: &Series, known: Circumstances) -> Option<(Ve
         }
     };
     let code =
-        if bound == Bound::NeverRemoved { "no code removes from it" } else { "it shows no bound" };
+        if bound == Bound::NeverRemoved { "no code removes from it" } else { "it shows no limit" };
     match is_settled {
         true => Some((
             Verdict::Leak,

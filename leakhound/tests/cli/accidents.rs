@@ -90,8 +90,8 @@ fn two_hunts_at_once_keep_their_own_results() {
         commands.map(|mut command| std::thread::spawn(move || command.output().unwrap().stdout));
 
     let [tickets, lockers] = running.map(|own| String::from_utf8(own.join().unwrap()).unwrap());
-    assert!(tickets.contains("LEAK  com.example.zoo.Tickets") && !tickets.contains("Lockers"));
-    assert!(lockers.contains("LEAK  com.example.zoo.Lockers") && !lockers.contains("Tickets"));
+    assert!(tickets.contains("held by    com.example.zoo.Tickets") && !tickets.contains("Lockers"));
+    assert!(lockers.contains("held by    com.example.zoo.Lockers") && !lockers.contains("Tickets"));
     assert_eq!(fs::read_dir(desk.path("leakhound-out/runs")).unwrap().count(), 2);
 }
 

@@ -34,7 +34,8 @@ fn pytest_fails_the_test_that_leaks_with_the_finding() {
         "third_round FAILED",
         "the_mark PASSED",
         "AssertionError: worn out",
-        &format!("LEAK  {SEARCHES}"),
+        "LEAK  The request GET /search keeps",
+        &format!("held by    {SEARCHES}"),
         "SearchAudit.java:21",
     ] {
         assert!(printed.contains(wanted), "{wanted}");
@@ -56,7 +57,8 @@ fn junit_finds_a_leak_in_its_own_jvm_and_passes_over_the_test_frameworks() {
 
     assert!(printed.contains("Tests run: 2, Failures: 1, Errors: 0, Skipped: 0"));
     assert!(
-        printed.contains(&format!("LEAK  {SEARCHES}")) && printed.contains("SearchAudit.java:21")
+        printed.contains(&format!("held by    {SEARCHES}"))
+            && printed.contains("SearchAudit.java:21")
     );
     assert!(printed.contains("1 leak in"));
 }

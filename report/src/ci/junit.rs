@@ -4,6 +4,7 @@ use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite}
 use run::{Status, Verdict};
 
 use crate::status::{is_tested, is_untested};
+use crate::told::{self, Told};
 use crate::{Error, Report, text};
 
 impl Report {
@@ -24,7 +25,8 @@ impl Report {
             };
         let [failure, error] =
             [NonSuccessKind::Failure, NonSuccessKind::Error].map(TestCaseStatus::non_success);
-        for finding in whole.findings.iter().filter(|own| own.verdict <= Verdict::Inconclusive) {
+        for finding in whole.grave_findings() {
+            let sentence = Told::of(finding, whole).sentence;
             let (status, message) = match (self.excuse(finding), finding.verdict) {
                 (Some(why), Verdict::Leak) => {
                     (TestCaseStatus::skipped(), format!("accepted: {why}"))
@@ -35,12 +37,12 @@ impl Report {
                         .map(|own| format!("{}: {}", own.change.title(), own.details()));
                     (
                         failure.clone(),
-                        change.unwrap_or_else(|| {
-                            format!("{}, {}", text::rate(finding), finding.reason)
-                        }),
+                        change.map_or(sentence.clone(), |change| format!("{sentence} ({change})")),
                     )
                 }
-                _ => (TestCaseStatus::skipped(), format!("inconclusive: {}", finding.reason)),
+                _ => {
+                    (TestCaseStatus::skipped(), format!("{}: {sentence}", whole.title_of(finding)))
+                }
             };
             add("findings", &finding.headline, status, &message, &text::finding(finding, whole));
         }
@@ -61,7 +63,7 @@ impl Report {
                 _ => TestCaseStatus::skipped(),
             };
             let why = script.error.as_deref().unwrap_or_default();
-            add("scripts", &script.name, status, text::status(script.status), why);
+            add("scripts", &script.name, status, told::status(script.status), why);
         }
         for action in whole.listed_actions(|own| own != Status::Leaks) {
             let status = match action.status {
@@ -69,7 +71,7 @@ impl Report {
                 own if is_untested(own) && !whole.may_stay_untested(&action.name) => error.clone(),
                 _ => TestCaseStatus::skipped(),
             };
-            let (title, why) = (text::status(action.status), action.reason.as_deref());
+            let (title, why) = (told::status(action.status), action.reason.as_deref());
             let message = why.map_or(title.into(), |why| format!("{title}: {why}"));
             add("actions", &action.name, status, &message, why.unwrap_or_default());
         }

@@ -22,12 +22,12 @@ impl Report {
     }
 
     /// The actions that the baseline has as tested, and that this run has not found.
-    fn gone(&self) -> impl Iterator<Item = &Lost> {
+    pub(crate) fn gone(&self) -> impl Iterator<Item = &Lost> {
         self.comparison.iter().flat_map(Comparison::gone)
     }
 
     /// Why the run as a whole is not to be relied on.
-    fn flaw(&self) -> Option<&str> {
+    pub(crate) fn flaw(&self) -> Option<&str> {
         match &self.whole.finished {
             None => Some("the run has not ended"),
             Some(end) if end.interrupted => Some("the run was interrupted"),

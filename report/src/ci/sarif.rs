@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use crate::sources::package_of;
 use crate::status::is_open;
+use crate::told::{self, code};
 use crate::{Report, text};
 
 const RULES: [(&str, &str, &str); 3] = [
-    ("leak", "error", "Grows with a user's action, and showed no bound"),
-    ("inconclusive", "warning", "Grows with a user's action, in too few rounds for a verdict"),
+    ("leak", "error", "Grows with a user's action, and shows no limit"),
+    ("inconclusive", "warning", "Grows with a user's action, and may be a leak"),
     ("fault", "error", "An error that showed while the app was explored"),
 ];
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -19,12 +20,8 @@ impl Report {
     /// SARIF 2.1.0. With sources, its paths are theirs from the current folder.
     pub fn to_sarif(&self) -> Value {
         // GitHub raises an alert for a result even if that is marked as suppressed.
-        let (accepted, findings): (Vec<_>, Vec<_>) = self
-            .whole
-            .findings
-            .iter()
-            .filter(|own| own.verdict <= Verdict::Inconclusive)
-            .partition(|own| self.excuse(own).is_some());
+        let (accepted, findings): (Vec<_>, Vec<_>) =
+            self.whole.grave_findings().partition(|own| self.excuse(own).is_some());
         let accepted = accepted.into_iter().map(|own| {
             json!({ "fingerprint": own.fingerprint, "headline": own.headline, "verdict": own.verdict, "reason": self.excuse(own) })
         });
@@ -42,11 +39,11 @@ impl Report {
         });
         let open = self
             .scripts_without_a_verdict()
-            .map(|own| format!("{}: {}", text::status(own.status), own.name));
+            .map(|own| format!("{}: {}", told::status(own.status), own.name));
         let actions = self
             .whole
             .listed_actions(is_open)
-            .map(|own| format!("{}: {}", text::status(own.status), text::coverage::action(own)));
+            .map(|own| format!("{}: {}", told::status(own.status), text::coverage::action(own)));
         let notes = self.flaw().map(String::from).into_iter().chain(open).chain(actions);
         let notes =
             notes.chain(self.gone().map(|own| format!("gone: {}: {}", own.action, own.details())));
@@ -68,13 +65,13 @@ impl Report {
         let (rule, level, _) = RULES[usize::from(finding.verdict != Verdict::Leak)];
         let at_frame = |frame: &Frame| {
             let guessed = package_of(frame).join(frame.file.as_ref()?.trim_start_matches('/'));
-            Some(location(self.sources.file_of(frame).unwrap_or(&guessed), frame.line))
+            Some(location(self.file_of(frame).unwrap_or(&guessed), frame.line))
         };
         let failing = self.failing_place(finding);
         let further = failing
             .and_then(|own| own.leak.place.as_ref())
             .filter(|&own| Some(own) != finding.places.first());
-        let stack = further.map_or(text::origin(finding), |own| &own.stored_at);
+        let stack = further.map_or(code::origin(finding), |own| &own.stored_at);
         let frames: Vec<_> = stack.iter().filter(|own| own.in_app).filter_map(at_frame).collect();
         let in_holder = || {
             let file = self.sources.file_of(&frame_in_holder(finding)?)?;

@@ -4,7 +4,8 @@ use run::Kind;
 
 use super::{Change, Comparison, Found, Lost};
 use crate::baseline::Known;
-use crate::text::{self, counted};
+use crate::figures::counted;
+use crate::told::{self, code, growth};
 
 /// One thing to say of a leak or an action.
 #[derive(serde::Serialize)]
@@ -28,7 +29,7 @@ impl Found {
     pub(crate) fn details(&self) -> String {
         let line = self.leak.place.as_ref().and_then(|own| own.stored_at.first());
         let place =
-            [self.leak.cause().cloned(), line.map(|own| format!("stored at {}", text::frame(own)))];
+            [self.leak.cause().cloned(), line.map(|own| format!("stored at {}", code::frame(own)))];
         let why = self.entry.as_ref().and_then(|entry| match self.change {
             Change::Worse => {
                 Some(format!("{}, and {} was accepted", rate(&self.leak), rate(entry)))
@@ -44,8 +45,8 @@ impl Found {
 }
 
 fn rate(leak: &Known) -> String {
-    text::gains(Kind::Heap, leak.objects_per_round, leak.bytes_per_round).unwrap_or_default()
-        + " a round"
+    growth::gains(Kind::Heap, leak.objects_per_round, leak.bytes_per_round).unwrap_or_default()
+        + " each time"
 }
 
 impl Lost {
@@ -54,7 +55,7 @@ impl Lost {
             (None, _) => "it was tested before, and this run has not found it".into(),
             (Some(status), reason) => {
                 let reason = reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
-                format!("it was tested before, and is now {}{reason}", text::status(status))
+                format!("it was tested before, and is now {}{reason}", told::status(status))
             }
         }
     }

@@ -1,11 +1,16 @@
 //! What `web/line-chart.js` draws.
 
-use run::{Finding, Sample};
+use run::{Finding, Sample, Verdict};
 use serde_json::{Value, json};
 
 use crate::Summary;
+use crate::figures::grouped;
+use crate::told::capitalized;
+use crate::told::growth::units;
 
 const MOST_POINTS: usize = 1_500;
+/// A limit that is more times the size would flatten the line.
+const FARTHEST_LIMIT: u64 = 20;
 
 fn series(label: &str, points: impl Iterator<Item = (f64, u64)>) -> Value {
     let mut points: Vec<_> = points.collect();
@@ -15,19 +20,39 @@ fn series(label: &str, points: impl Iterator<Item = (f64, u64)>) -> Value {
     json!({ "label": label, "points": points })
 }
 
-pub(super) fn growth(finding: &Finding) -> Option<String> {
+/// The chart, and a caption that says how to read it.
+pub(super) fn growth(finding: &Finding) -> Option<minijinja::Value> {
+    let ends = [finding.sizes.first()?.0, finding.sizes.last()?.0];
     let what = match finding.objects_per_round {
-        Some(0.0) => "length",
-        _ => crate::text::units(finding.kind).1,
+        Some(0.0) => "size",
+        _ => units(finding.kind).1,
     };
     let mut all = vec![series(what, finding.sizes.iter().map(|&(at, size)| (at as f64, size)))];
-    let ends = [finding.sizes.first()?.0, finding.sizes.last()?.0];
-    if let Some(limit) = finding.limit {
+    let highest = finding.sizes.iter().map(|&(_, size)| size).max()?;
+    let drawn_limit = finding.limit.filter(|&limit| limit / FARTHEST_LIMIT <= highest);
+    if let Some(limit) = drawn_limit {
         all.push(series("limit", ends.into_iter().map(|at| (at as f64, limit))));
         all[1]["dashed"] = true.into();
     }
-    let chart = json!({ "title": "Growth", "x": "round", "y": "count", "series": all });
-    (ends[0] < ends[1]).then(|| chart.to_string())
+    let x = if finding.verdict == Verdict::Session { "new sessions" } else { "repetitions" };
+    let chart = json!({ "title": capitalized(what), "x": x, "y": "count", "series": all });
+    let caption = match (finding.verdict, finding.limit, finding.rounds_observed) {
+        (Verdict::Session, ..) => {
+            "The line rises because each repetition began a new session.".into()
+        }
+        (Verdict::Data, ..) => "The line rises because each repetition stored data.".into(),
+        (Verdict::Bounded, Some(limit), _) if limit > highest => {
+            format!("It was not filled to its limit of {}.", grouped(limit as f64))
+        }
+        (Verdict::Bounded, ..) => String::new(),
+        (_, _, Some(all)) if all > ends[1] => format!(
+            "{} of the {} repetitions. The others served to find the request that grows it.",
+            grouped(ends[1] as f64),
+            grouped(all as f64)
+        ),
+        _ => "A leak goes on rising; a cache levels off.".into(),
+    };
+    (ends[0] < ends[1]).then(|| minijinja::context! { data => chart.to_string(), caption })
 }
 
 pub(super) fn course(summary: &Summary) -> Vec<String> {
@@ -45,7 +70,7 @@ pub(super) fn course(summary: &Summary) -> Vec<String> {
     let samples = if summary.samples.is_empty() { &measured } else { &summary.samples };
     let mut charts = trace(samples);
     if let Some(heap) = charts[0]["series"].as_array_mut() {
-        heap.push(series("reachable", live));
+        heap.push(series("still needed", live));
     }
     charts.iter_mut().filter(|_| !is_timed).for_each(|chart| chart["x"] = "measurement".into());
     charts.iter().filter(|_| samples.len() > 1).map(Value::to_string).collect()
@@ -60,6 +85,6 @@ pub fn trace(samples: &[Sample]) -> [Value; 3] {
     [
         chart("Heap", "bytes", "in use", |own| own.heap_used_bytes),
         chart("Threads", "count", "threads", |own| Some(own.threads)),
-        chart("Descriptors", "count", "descriptors", |own| Some(own.descriptors)),
+        chart("Open files and sockets", "count", "open", |own| Some(own.descriptors)),
     ]
 }

@@ -12,7 +12,6 @@ pub(super) fn view(summary: &Summary) -> Option<Value> {
         found => coverage.actions().len(),
         tested => coverage.with(is_tested).count(),
         open => summary.listed_actions(is_open).collect::<Vec<_>>(),
-        first_open => summary.listed_actions(is_open).next().map(text::coverage::action),
         unreached => coverage.unreached,
         skipped => summary.listed_actions(is_skipped).collect::<Vec<_>>(),
     })

@@ -4,73 +4,74 @@ use minijinja::{Value, context};
 use run::{Finding, Frame, Verdict};
 
 use super::charts;
-use super::pictures::{Pictures, data_address};
+use super::pictures::Pictures;
 use crate::comparison::sends;
+use crate::sources::FRAMES_WITH_SOURCE;
+use crate::told::{self, Told, code, growth};
 use crate::{Report, text};
 
-const FRAMES_WITH_SOURCE: usize = 3;
 const MOST_FRAMES: usize = 40;
 /// A trip is long, and what leads to the leaking step says most.
 const MOST_STEPS: usize = 6;
 
 pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) -> Value {
-    let (holder, is_grave) = (holder_in_path(finding), finding.verdict <= Verdict::Inconclusive);
+    let (whole, holder) = (&report.whole, code::holder_in_path(finding));
     let path = finding.path.iter().enumerate();
     let frame = |(at, frame): (usize, &Frame)| {
-        let lines = (at < FRAMES_WITH_SOURCE).then(|| report.sources.lines_around(frame)).flatten();
-        context! { text => text::frame(frame), class => frame.class, in_app => frame.in_app, lines }
+        let lines = (at < FRAMES_WITH_SOURCE).then(|| report.lines_around(frame)).flatten();
+        context! { text => code::frame(frame), class => frame.class, in_app => frame.in_app, lines }
     };
     let frames =
         |all: &[Frame]| all.iter().take(MOST_FRAMES).enumerate().map(frame).collect::<Value>();
-    let explored = text::action_of(finding, &report.whole);
-    let further = finding.places.iter().skip(1).take(MOST_FRAMES).map(|own| {
-        context! { text => text::further_place(finding, own, &report.whole), frames => frames(&own.stored_at) }
-    });
-    let (action, walk) = if is_grave { walk(report, finding, pictures) } else { None }.unzip();
-    let short = finding.headline.rmatch_indices('.').nth(1).map_or(0, |(at, _)| at + 1);
+    let further = finding.places.iter().skip(1).filter_map(|own| own.stored_at.first());
+    let is_made_elsewhere = finding.allocated_at.first() != finding.stored_at.first();
+    let told = Told::of(finding, whole);
+    let row = |row: &told::Row| context! { is_code => row.is_code(), ..Value::from_serialize(row) };
+    let badge = match (report.excuse(finding), report.failing_place(finding)) {
+        (Some(_), _) => "accepted",
+        (None, Some(place)) => place.change.title(),
+        (None, None) => whole.title_of(finding),
+    };
     context! {
-        package => finding.headline[..short],
-        name => finding.headline[short..],
-        rate => text::rate(finding),
-        impact => text::impact(finding),
-        lasts => finding.exhaustion.as_ref().map(text::time_to),
-        found_after => text::found_after(finding),
-        line => text::origin(finding).first().map(text::place),
-        change => report.comparison.as_ref().and_then(|own| own.gravest_of(finding)).map(|own| own.change.title()),
-        further => further.collect::<Value>(),
-        path => path.map(|(at, text)| context! { text, is_holder => Some(at) == holder }).collect::<Value>(),
-        stack => frames(&finding.allocated_at),
-        stored => frames(&finding.stored_at),
-        keeping => text::keeping(finding),
-        is_made_elsewhere => finding.allocated_at.first() != finding.stored_at.first(),
-        condition => text::condition(finding),
-        when_full => finding.bytes_when_full.map(text::size),
-        removed => frames(&finding.removed_at),
-        chart => charts::growth(finding),
+        badge,
+        rows => told.rows.iter().map(row).collect::<Value>(),
+        told,
+        ticket => ticket(report, finding),
+        name => code::short_name(finding),
+        line => code::line(finding),
+        how_soon => growth::exhaustion(finding, whole),
+        found_after => told::found_after(finding),
         excuse => report.excuse(finding),
-        action => explored.cloned().or(action.flatten()),
-        explored,
-        walk,
-        ..Value::from_serialize(finding)
+        chart => charts::growth(finding),
+        to_mend => code::origin(finding).iter().enumerate().next().map(frame),
+        keeping => code::keeping(finding),
+        stored => frames(&finding.stored_at),
+        made => is_made_elsewhere.then(|| frames(&finding.allocated_at)),
+        removed => frames(&finding.removed_at),
+        further => further.take(MOST_FRAMES).map(|own| frame((0, own))).collect::<Value>(),
+        path => path.map(|(at, text)| context! { text, is_holder => Some(at) == holder }).collect::<Value>(),
+        walk => (finding.verdict <= Verdict::Inconclusive).then(|| walk(report, finding, pictures)),
+        fingerprint => finding.fingerprint,
+        also_held_by => finding.also_held_by,
     }
 }
 
-/// The last step that is its field. The field of a `ThreadLocal` is not on the path to its values.
-fn holder_in_path(finding: &Finding) -> Option<usize> {
-    let field = finding.holder.as_ref()?.rsplit('.').next()?;
-    let last_named = |wanted: &str| {
-        let is_named = |name: &str| name.rsplit('.').next() == Some(wanted);
-        finding.path.iter().rposition(|step| step.split(": ").next().is_some_and(is_named))
-    };
-    last_named(field).or(last_named("[each thread]")).or(last_named("[each class]"))
+/// Plain text, which every tracker takes, and which stands without the report.
+fn ticket(report: &Report, finding: &Finding) -> String {
+    let (whole, told) = (&report.whole, Told::of(finding, &report.whole));
+    let rows = told.rows.iter().map(|row| format!("- {}: {}\n", row.label, row.text));
+    let app = whole.started.url.as_ref().map(|url| format!(" in {url}")).unwrap_or_default();
+    text::printable(&format!(
+        "{}: {}\n\n{}\nFound by leakhound{app}. Its fingerprint is {}.\n",
+        told::capitalized(whole.title_of(finding)),
+        told.sentence,
+        rows.collect::<String>(),
+        finding.fingerprint,
+    ))
 }
 
-/// The step that grows it, and the steps up to that one.
-fn walk(
-    report: &Report,
-    finding: &Finding,
-    pictures: &mut Pictures,
-) -> Option<(Option<String>, Value)> {
+/// The steps up to the one that grows it.
+fn walk(report: &Report, finding: &Finding, pictures: &mut Pictures) -> Option<Value> {
     let script = finding.script.as_ref()?;
     let (folder, steps) = report
         .parts
@@ -88,37 +89,5 @@ fn walk(
         context! { number => at + 1, text => steps[at].description, picture, grows => Some(at) == marked }
     };
     let shown: Value = (start..end).map(step).collect();
-    Some((marked.map(|at| steps[at].description.clone()), context! { shown, all => steps.len() }))
-}
-
-/// A `data:` address.
-pub(super) fn as_csv(findings: &[Finding]) -> Option<Value> {
-    let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    let header =
-        "verdict,headline,line,script,step,objects_per_round,bytes_per_round,reason,fingerprint";
-    writer.write_record(header.split(',')).ok()?;
-    for finding in findings {
-        // Spreadsheets run a cell that starts like a formula.
-        let cell = |text: &str| match text
-            .trim_start_matches(' ')
-            .starts_with(['=', '+', '-', '@', '\t', '\r'])
-        {
-            true => format!("'{text}"),
-            false => text.into(),
-        };
-        let number = |value: Option<f64>| value.map(|own| own.to_string()).unwrap_or_default();
-        let row = [
-            text::title(finding.verdict).into(),
-            cell(&finding.headline),
-            cell(&text::origin(finding).first().map(text::place).unwrap_or_default()),
-            cell(finding.script.as_deref().unwrap_or_default()),
-            cell(finding.step.as_deref().unwrap_or_default()),
-            number(finding.objects_per_round),
-            number(finding.bytes_per_round),
-            cell(&finding.reason),
-            cell(&finding.fingerprint),
-        ];
-        writer.write_record(row).ok()?;
-    }
-    Some(data_address("text/csv", &writer.into_inner().ok()?))
+    Some(context! { shown, all => steps.len() })
 }

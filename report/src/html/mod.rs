@@ -2,6 +2,8 @@
 
 mod charts;
 mod coverage;
+mod csv;
+mod faults;
 mod findings;
 mod graph;
 mod pictures;
@@ -9,11 +11,10 @@ mod ranking;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::{Environment, Value, context};
-use run::Verdict;
 use sha2::{Digest, Sha256};
 
 use crate::report::Part;
-use crate::{Error, Outcome, Report, text};
+use crate::{Error, Outcome, Report, figures, text};
 pub use charts::trace;
 use pictures::{Pictures, ROOM_FOR_FAULTS, ROOM_FOR_STATES, ROOM_FOR_STEPS};
 
@@ -59,7 +60,7 @@ impl Report {
             script_hashes => scripts.iter().map(hash).collect::<Vec<_>>().join(" "),
             page_scripts => scripts,
             ranking => ranking::view(&self.whole),
-            csv => findings::as_csv(&self.whole.findings),
+            csv => csv::address(&self.whole),
             pictures_left_out => of_steps.left_out + of_states.left_out + of_faults.left_out,
             version => env!("CARGO_PKG_VERSION"),
             ..overview
@@ -76,31 +77,12 @@ impl Report {
 
     fn overview(&self, of_steps: &mut Pictures, of_faults: &mut Pictures) -> Value {
         let whole = &self.whole;
-        let mut findings: Vec<_> = whole.findings.iter().collect();
-        findings.sort_by_key(|own| {
-            let rounds = own.exhaustion.as_ref().map_or(u64::MAX, |end| end.rounds);
-            (own.verdict, whole.accepted.contains(&own.fingerprint), rounds)
-        });
-        let is_open = |own: &&run::Finding| {
-            whole.findings.iter().all(|found| found.fingerprint != own.fingerprint)
+        let mut views = |all: &mut dyn Iterator<Item = &run::Finding>| -> Value {
+            all.take(MOST_LISTED).map(|own| findings::view(self, own, of_steps)).collect()
         };
-        let suspects = whole.suspects.iter().filter(is_open).filter(|_| whole.finished.is_none());
-        let suspect =
-            |own: &run::Finding| context! { headline => own.headline, rate => text::rate(own) };
-        let ends =
-            whole.with(Verdict::Leak).filter_map(|own| Some((own.exhaustion.as_ref()?, own)));
-        let soonest = ends.min_by_key(|(end, _)| end.rounds);
-        let fault = |fault: &run::Fault| {
-            let has_it = |part: &&Part| {
-                part.summary.exploration.faults.values().any(|own| own.scenario == fault.scenario)
-            };
-            let folder = self.parts.iter().find(has_it).map_or(self.folder(), |part| &part.folder);
-            context! {
-                picture => of_faults.embed(folder, fault.screenshot.as_ref()),
-                command => shlex::try_join(["leakhound", "replay", &fault.scenario]).ok(),
-                ..Value::from_serialize(fault)
-            }
-        };
+        let (grave, mild) =
+            (views(&mut whole.grave_findings()), views(&mut whole.harmless_findings()));
+        let faults = whole.exploration.faults.values().take(MOST_LISTED);
         let run = |part: &Part| {
             context! {
                 name => part.folder.file_name().map(|name| name.to_string_lossy()),
@@ -108,21 +90,21 @@ impl Report {
             }
         };
         context! {
-            headline => self.headline(),
+            told => self.answers(),
+            facts => self.facts(),
             tone => match self.outcome() {
+                // Known leaks do not fail the run, and are no good news either.
+                Outcome::Clean if !whole.accepted.is_empty() => "accepted",
                 Outcome::Clean => "good",
                 Outcome::Incomplete => "open",
                 _ => "bad",
             },
             is_running => self.is_running,
             started => whole.started,
-            jvm => whole.jvm,
             finished => whole.finished,
-            duration => whole.finished.as_ref().map(|own| text::duration(own.seconds)),
-            findings => findings.iter().take(MOST_LISTED).map(|own| findings::view(self, own, of_steps)).collect::<Value>(),
-            suspects => suspects.map(suspect).collect::<Value>(),
-            soonest => soonest.map(|(end, leak)| context! { time => text::time_to(end), text => text::exhaustion(leak) }),
-            faults => whole.exploration.faults.values().take(MOST_LISTED).map(fault).collect::<Value>(),
+            grave,
+            mild,
+            faults => faults.map(|own| faults::view(self, own, of_faults)).collect::<Value>(),
             scripts => whole.listed_scripts().count(),
             coverage => coverage::view(whole),
             cost => whole.cost.as_ref().map(text::coverage::cost),
@@ -135,19 +117,43 @@ impl Report {
             most_listed => MOST_LISTED,
         }
     }
+
+    /// Which run this is.
+    fn facts(&self) -> Vec<String> {
+        let whole = &self.whole;
+        let names = self.parts.iter().filter_map(|part| part.folder.file_name()?.to_str());
+        let facts = [
+            Some(format!("leakhound {}", whole.started.command)),
+            Some(names.map(time_in_name).collect::<Vec<_>>().join(", ")),
+            whole.seconds().map(figures::duration),
+            whole.jvm.as_ref().map(|jvm| format!("Java {}", jvm.java_version)),
+        ];
+        facts.into_iter().flatten().filter(|own| !own.is_empty()).collect()
+    }
+}
+
+/// A run's folder is named like `2026-01-31T094500Z`, unless somebody has renamed it.
+fn time_in_name(name: &str) -> String {
+    let time = name.split_once('T').and_then(|(day, time)| {
+        let (hour, minute, second) = (time.get(..2)?, time.get(2..4)?, time.get(4..7)?);
+        humantime::parse_rfc3339(&format!("{day}T{hour}:{minute}:{second}")).ok()?;
+        Some(format!("{day} {hour}:{minute} UTC"))
+    });
+    time.unwrap_or_else(|| name.into())
 }
 
 fn render(name: &str, values: Value) -> Result<String, Error> {
     let mut environment = Environment::new();
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
-    environment.add_filter("grouped", text::grouped);
+    environment.add_filter("grouped", figures::grouped);
     environment.add_filter("excerpt", |text: &str| match text.char_indices().nth(LONGEST_TEXT) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.into(),
     });
-    environment
-        .add_filter("counted", |count: f64, one: &str, many: &str| text::counted(count, one, many));
+    environment.add_filter("counted", |count: f64, one: &str, many: &str| {
+        figures::counted(count, one, many)
+    });
     let added =
         TEMPLATES.into_iter().try_for_each(|(name, text)| environment.add_template(name, text));
     let page = added.and_then(|()| environment.get_template(name)?.render(values));

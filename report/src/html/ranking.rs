@@ -1,4 +1,4 @@
-//! The page's table of the scripts and the tested actions, riskiest first.
+//! The page's table of the scripts and the tested actions: those that leak, and then the riskiest.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +20,11 @@ pub(super) fn view(summary: &Summary) -> Value {
         let score = names.iter().find_map(|name| scores.get(name)).copied();
         let profile = names.iter().find_map(|name| profiles.get(name));
         let features = columns.iter().map(|&name| profile.and_then(|own| own.get(name)));
-        (score, context! { score, features => features.collect::<Vec<_>>(), ..rest })
+        let leaks = rest.get_attr("status").is_ok_and(|own| own.as_str() == Some("leaks"));
+        (
+            if leaks { Some(f64::MAX) } else { score },
+            context! { score, features => features.collect::<Vec<_>>(), ..rest },
+        )
     };
     let scripts = summary.listed_scripts().map(|own| row(&[&own.name], Value::from_serialize(own)));
     let actions = summary.listed_actions(is_tested).map(|own| {

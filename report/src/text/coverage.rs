@@ -2,11 +2,10 @@
 
 use run::{Cost, CoveredAction, Status};
 
-use super::{counted, first_lines, grouped, titled_list};
+use super::{first_lines, one_line, titled_list};
 use crate::Summary;
+use crate::figures::counted;
 use crate::status::{is_inconclusive, is_skipped, is_tested, is_untested};
-
-const LONGEST_LINE: usize = 300;
 
 /// The lists first, so that the sum stands beside the run's last line.
 pub(super) fn lines(summary: &Summary) -> Vec<String> {
@@ -57,26 +56,19 @@ pub(crate) fn tally(summary: &Summary) -> Option<String> {
     Some(sentences.into_iter().flatten().collect::<Vec<_>>().join(". "))
 }
 
-/// Its name and its reason in one line, so that an app's answer cannot pass for a line of ours.
+/// Its name and its reason in one line.
 pub(crate) fn action(action: &CoveredAction) -> String {
     let name = &action.name;
-    let text = match &action.reason {
+    one_line(&match &action.reason {
         Some(answer) if answer.starts_with("answers ") => format!("{name} {answer}"),
         Some(reason) => format!("{name}: {reason}"),
         None => name.clone(),
-    };
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(LONGEST_LINE) {
-        Some((end, _)) => format!("{} [...]", &line[..end]),
-        None => line,
-    }
+    })
 }
 
 pub(crate) fn cost(cost: &Cost) -> String {
     let dumps = counted(cost.dumps as f64, "heap dump", "heap dumps");
-    let requests = cost.requests.map(|count| match count {
-        1 => ", 1 request".into(),
-        _ => format!(", {} requests", grouped(count as f64)),
-    });
+    let requests =
+        cost.requests.map(|own| format!(", {}", counted(own as f64, "request", "requests")));
     format!("{dumps}, {:.1} s of pauses{}", cost.paused_seconds, requests.unwrap_or_default())
 }

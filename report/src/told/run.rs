@@ -1,0 +1,221 @@
+//! What a reader who will not scroll wants to know of a run.
+
+use run::{Finding, Verdict};
+use serde::Serialize;
+
+use super::{capitalized, code, growth, listed};
+use crate::figures::{counted, duration};
+use crate::status::{is_open, is_skipped, is_tested};
+use crate::{Outcome, Report, Summary, text};
+
+const NAMED_GAPS: usize = 3;
+
+#[derive(Serialize)]
+pub(crate) struct Answers {
+    pub(crate) headline: String,
+    /// Whether it is safe to release.
+    pub(crate) release: Option<String>,
+    pub(crate) mend_first: Option<String>,
+    pub(crate) not_tested: Option<String>,
+}
+
+impl Summary {
+    /// The result in a few words, without regard to a baseline.
+    pub(crate) fn headline(&self) -> String {
+        let suspects = self.open_suspects().count();
+        match (self.with(Verdict::Leak).count(), self.outcome()) {
+            _ if self.started.command == "explore" => match self.exploration.faults.len() {
+                0 => "No fault found".into(),
+                count => counted(count as f64, "fault", "faults"),
+            },
+            (0, _) if suspects > 0 => counted(suspects as f64, "suspect", "suspects"),
+            (0, _) if self.finished.is_none() => "No result".into(),
+            (0, _) if self.started.command == "profile" => "Done".into(),
+            (0, Outcome::Clean) => "No leak found".into(),
+            (0, _) => "No leak confirmed".into(),
+            (count, _) => counted(count as f64, "leak", "leaks"),
+        }
+    }
+}
+
+impl Report {
+    /// The result in a few words, such as `2 leaks`.
+    pub fn headline(&self) -> String {
+        let whole = &self.whole;
+        let accepted = whole.with(Verdict::Leak).filter(|own| self.excuse(own).is_some());
+        let changed = self.comparison.as_ref().and_then(|own| own.headline(accepted.count()));
+        let has_news = whole.with(Verdict::Leak).chain(whole.open_suspects()).next().is_some()
+            || !whole.exploration.faults.is_empty();
+        let result = changed.unwrap_or_else(|| whole.headline());
+        match (self.outcome(), has_news) {
+            (Outcome::Misuse, _) => "Could not run".into(),
+            _ if whole.finished.is_some() => result,
+            (_, false) if self.is_running => "Nothing found so far".into(),
+            (_, true) if self.is_running => result + " so far",
+            (_, false) => "Stopped before any result".into(),
+            (_, true) => {
+                format!("Stopped early, with {}{}", result[..1].to_lowercase(), &result[1..])
+            }
+        }
+    }
+
+    pub(crate) fn answers(&self) -> Answers {
+        Answers {
+            headline: self.headline(),
+            release: self.release(),
+            mend_first: self.mend_first(),
+            not_tested: self.not_tested(),
+        }
+    }
+
+    fn failing_leaks(&self) -> Vec<&Finding> {
+        let fails = |own: &&Finding| own.verdict == Verdict::Leak && self.excuse(own).is_none();
+        self.whole.by_priority().into_iter().filter(fails).collect()
+    }
+
+    fn release(&self) -> Option<String> {
+        let whole = &self.whole;
+        let unaccepted =
+            if self.comparison.is_some() { " that the baseline does not accept" } else { "" };
+        Some(match self.outcome() {
+            Outcome::Misuse => "Cannot say: the run ended with an error.".into(),
+            _ if whole.started.command == "profile" => return None,
+            Outcome::Leak => {
+                let leaks = counted(self.failing_leaks().len() as f64, "leak", "leaks");
+                format!("Not safe to release: the app has {leaks}{unaccepted}.")
+            }
+            Outcome::Fault => {
+                let faults = counted(whole.exploration.faults.len() as f64, "fault", "faults");
+                format!("Not safe to release: the app has shown {faults}.")
+            }
+            _ if self.is_running => "Too early to say: the run is still going.".into(),
+            Outcome::Incomplete => format!("Cannot say: {}.", self.doubts()),
+            _ => self.all_clear(),
+        })
+    }
+
+    fn doubts(&self) -> String {
+        let whole = &self.whole;
+        let is_needed = |name: &&String| !whole.may_stay_untested(name);
+        let unsettled = whole.with(Verdict::Inconclusive).filter(|own| self.excuse(own).is_none());
+        let counts = [
+            (
+                unsettled.chain(whole.open_suspects()).count(),
+                "possible leak is",
+                "possible leaks are",
+                "not settled",
+            ),
+            (
+                self.scripts_without_a_verdict().map(|own| &own.name).filter(is_needed).count(),
+                "script has",
+                "scripts have",
+                "no result",
+            ),
+            (
+                whole.listed_actions(is_open).map(|own| &own.name).filter(is_needed).count(),
+                "action has",
+                "actions have",
+                "no result",
+            ),
+            (
+                self.gone().count(),
+                "action that was tested before was",
+                "actions that were tested before were",
+                "not found",
+            ),
+        ];
+        let ending = match (&whole.finished, whole.seconds()) {
+            (None, Some(seconds)) => Some(format!("the run stopped after {}", duration(seconds))),
+            (None, None) => Some("the run stopped before its end".into()),
+            (Some(_), _) => self.flaw().map(String::from),
+        };
+        let counts = counts.into_iter().filter(|own| own.0 > 0);
+        let counts = counts
+            .map(|(count, one, many, rest)| format!("{} {rest}", counted(count as f64, one, many)));
+        listed(&ending.into_iter().chain(counts).collect::<Vec<_>>())
+            .unwrap_or_else(|| "nothing was tested".into())
+    }
+
+    /// Says no more than the run has looked at.
+    fn all_clear(&self) -> String {
+        let whole = &self.whole;
+        let scripts = whole.listed_scripts().filter(|own| is_tested(own.status)).count();
+        let tested = match whole.coverage.with(is_tested).count() {
+            0 => counted(scripts as f64, "tested script", "tested scripts"),
+            count => counted(count as f64, "tested action", "tested actions"),
+        };
+        let leak = if whole.with(Verdict::Leak).next().is_some() { "new leak" } else { "leak" };
+        match whole.started.command.as_str() {
+            "explore" => "No fault showed. An exploration does not look for leaks.".into(),
+            "heap" => format!("These heap dumps show no {leak}."),
+            "watch" => format!("No {leak} showed under the traffic that was watched."),
+            _ => format!("Safe to release, as far as this run shows: no {leak} in {tested}."),
+        }
+    }
+
+    fn mend_first(&self) -> Option<String> {
+        let whole = &self.whole;
+        let leaks = self.failing_leaks();
+        let Some(leak) = leaks.first().filter(|_| whole.started.command != "profile") else {
+            let fault =
+                whole.exploration.faults.values().max_by_key(|own| (own.confirmed, own.count))?;
+            return Some(text::one_line(&format!(
+                "Mend the fault on {}: {}",
+                fault.url, fault.message
+            )));
+        };
+        let line = code::line(leak).map(|own| format!(" ({own})")).unwrap_or_default();
+        let first = if leaks.len() > 1 { " first" } else { "" };
+        let action = super::action::of(leak, whole).map(|own| format!("{own} grows it"));
+        let why = action
+            .into_iter()
+            .chain(growth::exhaustion(leak, whole))
+            .reduce(|all, one| format!("{all}, and {one}"));
+        let why = why.map(|own| format!(" {}.", capitalized(&own))).unwrap_or_default();
+        Some(format!("Mend {}{line}{first}.{why}", code::short_name(leak)))
+    }
+
+    fn not_tested(&self) -> Option<String> {
+        let whole = &self.whole;
+        let scripts = self.scripts_without_a_verdict().map(|own| &own.name);
+        let open: Vec<_> =
+            scripts.chain(whole.listed_actions(is_open).map(|own| &own.name)).collect();
+        let mut names: Vec<_> =
+            open.iter().take(NAMED_GAPS).map(|own| format!("{own:.80}")).collect();
+        names
+            .extend((open.len() > NAMED_GAPS).then(|| format!("{} more", open.len() - NAMED_GAPS)));
+        let yet = if self.is_running { " yet" } else { "" };
+        let open = listed(&names).map(|names| format!("There is no result{yet} for {names}."));
+        let skipped = match whole.coverage.is_kept {
+            true => whole.coverage.with(is_skipped).count(),
+            false => whole.exploration.end.as_ref().map_or(0, |end| end.skipped.len()),
+        };
+        let counts = [
+            (self.missing_shards(), "shard is", "shards are", "not part of this report"),
+            (
+                self.gone().count(),
+                "action of the baseline was",
+                "actions of the baseline were",
+                "not found",
+            ),
+            (skipped, "action was", "actions were", "skipped on purpose"),
+            (
+                whole.exploration.left_out().len(),
+                "control was",
+                "controls were",
+                "seen and not used",
+            ),
+            (
+                whole.coverage.unreached.as_ref().map_or(0, Vec::len),
+                "route of the app was",
+                "routes of the app were",
+                "never reached",
+            ),
+        ];
+        let counts = counts.into_iter().filter(|own| own.0 > 0);
+        let counts = counts.map(|(count, one, many, rest)| {
+            format!("{} {rest}.", counted(count as f64, one, many))
+        });
+        open.into_iter().chain(counts).reduce(|all, one| format!("{all} {one}"))
+    }
+}
