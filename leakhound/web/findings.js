@@ -26,7 +26,7 @@ import { ask, isAtWork, reportOf } from "./server.js";
  * @typedef {object} Finding
  * @property {string} fingerprint
  * @property {string} verdict
- * @property {{ rounds: number } | null} exhaustion
+ * @property {number | null} priority
  * @property {{ sentence: string, rows: { label: string, text: string }[] }} told
  * @property {Retesting | null} retesting
  */
@@ -124,6 +124,10 @@ export class FindingCard {
     });
     if (!this.#retesting) this.#address.value = retesting?.fields.url ?? "";
     this.#retesting = retesting;
+    part(".dim", this.#form).textContent =
+      verdict === "leak"
+        ? "Start the mended app first. The re-test repeats only this action."
+        : "This repeats the action for longer, which may settle it.";
     this.#form.hidden = !retesting || run.state === "running";
     part(".stop", this.#form).hidden = !isAtWork(job);
     if (job?.error?.includes("“Password”"))

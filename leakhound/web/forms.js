@@ -93,7 +93,8 @@ export async function showLines() {
 async function start(form) {
   part(".question", form)?.remove();
   const wrong = await check(form);
-  wrong?.closest("details")?.setAttribute("open", "");
+  for (const fold of parts("details", form))
+    if (wrong && fold.contains(wrong)) fold.setAttribute("open", "");
   wrong?.focus();
   const password = new FormData(form).get("password");
   let asked = outputOf(form);

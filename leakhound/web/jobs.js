@@ -28,6 +28,7 @@ class JobPanel {
   #log = element("pre", { className: "text", tabIndex: 0, ariaLabel: "Log" });
   /** @type {ResultView | undefined} */
   #result;
+  #stage = "";
 
   /** @param {HTMLFormElement} form */
   constructor(form) {
@@ -52,6 +53,7 @@ class JobPanel {
   /** @param {Job} job @param {Job | undefined} soak @param {boolean} hasNews */
   async show(job, soak, hasNews) {
     this.element.hidden = false;
+    this.#makeRoom(job);
     if (job.run !== this.#result?.name)
       this.#result = job.run ? new ResultView(job.run) : undefined;
     // The result comes first, so that an end is never shown above an older state.
@@ -68,6 +70,15 @@ class JobPanel {
       ...job.warnings.map((warning) => callout(`Note: ${warning}`)),
     ]);
     this.#showLog(job);
+  }
+
+  /** A long form is folded above a result, and opened for another try. @param {Job} job */
+  #makeRoom({ number, status }) {
+    const needsAnotherTry = status === "failed" || status === "cancelled";
+    const stage = `${number} ${needsAnotherTry}`;
+    if (stage !== this.#stage)
+      this.form.querySelector(".settings")?.toggleAttribute("open", needsAnotherTry);
+    this.#stage = stage;
   }
 
   /** @param {Job} job */

@@ -89,8 +89,7 @@ async function follow() {
 
 setUpForms(labelsSaved, async (form) => {
   await update();
-  const isLong = ["hunt", "explore", "watch"].includes(form.dataset.command ?? "");
-  form.nextElementSibling?.scrollIntoView({ block: isLong ? "start" : "nearest" });
+  form.nextElementSibling?.scrollIntoView({ block: "nearest" });
 });
 addEventListener("hashchange", switchView);
 addEventListener("focus", () => update(true));

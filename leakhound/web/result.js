@@ -27,6 +27,7 @@ import { ask, reportOf } from "./server.js";
  * @property {Record<"release" | "mend_first" | "not_tested", string | null>} [told]
  * @property {string} [error]
  * @property {Finding[]} [findings]
+ * @property {Finding[]} [suspects]
  * @property {import("./actions.js").Script[]} [scripts]
  * @property {{ actions: import("./actions.js").Action[] } | null} [coverage]
  * @property {string[]} [notices]
@@ -36,6 +37,7 @@ import { ask, reportOf } from "./server.js";
  */
 
 const MOST_CARDS = 100;
+const LONGEST_LINK = 300;
 /** @type {Record<string, string>} */
 const COMMANDS = {
   hunt: "Hunt",
@@ -96,33 +98,29 @@ function drawOutcome(run, { told, error }, mended) {
   ];
 }
 
-/** @param {RunRow} run @param {Fault[]} faults @param {Finding[]} harmless */
-function drawOthers(run, faults, harmless) {
-  const line = (
-    /** @type {string} */ kind,
-    /** @type {string} */ anchor,
-    /** @type {string} */ text,
-  ) => span(badge(kind), " ", link(`${reportOf(run.name)}#${anchor}`, text));
-  return [
-    faults.length > 0 && element("h2", {}, `${counted(faults.length, "fault")} in the app`),
-    list(
-      faults
-        .slice(0, MOST_CARDS)
-        .map(({ id, message }) => line("fault", `fault-${id}`, message.slice(0, 300))),
-    ),
-    harmless.length > 0 && element("h2", {}, "What grows and is no leak"),
-    list(
-      harmless
-        .slice(0, MOST_CARDS)
-        .map((own) => line(own.verdict, `finding-${own.fingerprint}`, own.told.sentence)),
-    ),
-  ];
+/** @param {Finding} finding @param {string} kind */
+const asItem = ({ fingerprint, told }, kind) => ({
+  kind,
+  anchor: `finding-${fingerprint}`,
+  text: told.sentence,
+});
+
+/** @param {RunRow} run @param {string} title @param {{ kind: string, anchor: string, text: string }[]} items */
+function drawLinks(run, title, items) {
+  const lines = items
+    .slice(0, MOST_CARDS)
+    .map(({ kind, anchor, text }) =>
+      span(badge(kind), " ", link(`${reportOf(run.name)}#${anchor}`, text.slice(0, LONGEST_LINK))),
+    );
+  return items.length > 0 ? [element("h2", {}, title), list(lines)] : [];
 }
 
 export class ResultView {
   #outcome = element("div", {});
   #findings = element("div", {});
-  #others = element("div", {});
+  #suspects = element("div", {});
+  #faults = element("div", {});
+  #harmless = element("div", {});
   #actions = element("div", { className: "actions" });
   #notices = element("div", {});
   /** @type {Map<string, FindingCard>} */
@@ -132,8 +130,10 @@ export class ResultView {
     { className: "result" },
     this.#outcome,
     this.#findings,
-    this.#others,
+    this.#suspects,
+    this.#faults,
     this.#actions,
+    this.#harmless,
     this.#notices,
   );
   isRunning = false;
@@ -148,15 +148,24 @@ export class ResultView {
     /** @type {{ row: RunRow, document: Result }} */
     const { row, document: result } = await ask(`${reportOf(this.name)}/result`);
     const { findings = [], scripts = [], notices = [] } = result;
-    const faults = result.faults ?? result.exploration?.faults ?? [];
+    const faults = (result.faults ?? result.exploration?.faults ?? []).map(({ id, message }) => ({
+      kind: "fault",
+      anchor: `fault-${id}`,
+      text: message,
+    }));
     const actions = result.coverage?.actions ?? scripts.map(asAction);
-    const harmless = findings.filter((own) => !isGrave(own));
+    const harmless = findings.filter((own) => !isGrave(own)).map((own) => asItem(own, own.verdict));
+    const suspects = (result.suspects ?? []).map((own) => asItem(own, "suspect"));
     const mended = findings.filter((own) => own.retesting?.outcome === "passed").length;
     this.isRunning = row.state === "running";
-    this.#outcome.className = toneOf(row);
+    this.#outcome.className = `outcome ${toneOf(row)}`;
     redraw(this.#outcome, [row, result.told, mended], () => drawOutcome(row, result, mended));
     this.#showCards(findings.filter(isGrave), row, result, soak);
-    redraw(this.#others, [faults, harmless], () => drawOthers(row, faults, harmless));
+    redraw(this.#suspects, suspects, () =>
+      drawLinks(row, "What grows and has no verdict yet", suspects),
+    );
+    redraw(this.#faults, faults, () => drawLinks(row, "Faults of the app", faults));
+    redraw(this.#harmless, harmless, () => drawLinks(row, "What grows and is no leak", harmless));
     const hasActions =
       !["explore", "watch", "heap"].includes(row.command ?? "") && row.state !== "failed";
     redraw(this.#actions, [actions, row.state], () =>
@@ -172,12 +181,8 @@ export class ResultView {
   #showCards(findings, row, { baseline }, soak) {
     const isAccepted = (/** @type {Finding} */ finding) =>
       Boolean(baseline?.unchanged.some((own) => own.fingerprint === finding.fingerprint));
-    const room = (/** @type {Finding} */ finding) => finding.exhaustion?.rounds ?? Number.MAX_VALUE;
-    const rank = (/** @type {Finding} */ own) =>
-      own.verdict === "leak" ? Number(isAccepted(own)) : 2;
-    const shown = findings
-      .sort((a, b) => rank(a) - rank(b) || room(a) - room(b))
-      .slice(0, MOST_CARDS);
+    const rank = (/** @type {Finding} */ own) => own.priority ?? Number.MAX_VALUE;
+    const shown = findings.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_CARDS);
     const cards = shown.map((finding) => {
       const card = this.#cards.get(finding.fingerprint) ?? new FindingCard();
       this.#cards.set(finding.fingerprint, card);

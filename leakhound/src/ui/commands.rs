@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 
-use Kind::{Address, Count, FileOrAddress, Files, List, Path, Switch, Text};
+use Kind::{Address, Count, FileOrAddress, Files, List, Password, Path, Switch, Text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -18,6 +18,8 @@ pub enum Kind {
     Path,
     FileOrAddress,
     Switch,
+    /// It is no argument, since every user of the machine can read those.
+    Password,
 }
 
 pub struct Field {
@@ -50,7 +52,7 @@ const fn on_files(name: &'static str, title: &'static str, fields: &'static [Fie
 }
 
 const ANY_COUNT: Kind = Count("above 0");
-pub const PASSWORD_LABEL: &str = "Password";
+pub const PASSWORD: Field = field("password", "Password", Password);
 const URL: Field = field("url", "The app's address", Address);
 const PID: Field = field("pid", "Its JVM", Count("such as the view App lists"));
 const SCRIPTS: Field = field("files", "Scripts", Files);
@@ -74,6 +76,7 @@ static COMMANDS: [Command; 9] = [
             BUDGET,
             MOST_ROUNDS,
             USER,
+            PASSWORD,
             LOGIN,
             field("explore", "Also explore the pages", Switch),
             field("openapi", "OpenAPI spec", FileOrAddress),
@@ -88,15 +91,19 @@ static COMMANDS: [Command; 9] = [
     on_the_app(
         "soak",
         "A re-test",
-        &[SCRIPTS, field("url", "Address", Text), PID, BUDGET, MOST_ROUNDS],
+        &[SCRIPTS, field("url", "Address", Text), PID, PASSWORD, BUDGET, MOST_ROUNDS],
     ),
-    on_the_app("explore", "An exploration", &[URL, BUDGET, USER, LOGIN, AVOID, ALLOW, POOL]),
+    on_the_app(
+        "explore",
+        "An exploration",
+        &[URL, BUDGET, USER, PASSWORD, LOGIN, AVOID, ALLOW, POOL],
+    ),
     on_the_app("watch", "A watch", &[URL, PID, field("duration", "For how long", Text)]),
     on_the_app("record", "A recording", &[URL, OUTPUT]),
     on_the_app(
         "profile",
         "A profile",
-        &[URL, SCRIPTS, PID, field("label", "Also test each script", Switch), OUTPUT],
+        &[URL, SCRIPTS, PID, PASSWORD, field("label", "Also test each script", Switch), OUTPUT],
     ),
     on_files("heap", "A reading of dumps", &[field("files", "Heap dumps", Files)]),
     on_files("train", "A training", &[field("files", "Features file", Files), OUTPUT]),

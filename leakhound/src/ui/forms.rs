@@ -9,7 +9,7 @@ use clap::Parser;
 use clap::error::{ContextKind, ErrorKind};
 use serde::Deserialize;
 
-use super::commands::{Command, Field, Kind, PASSWORD_LABEL};
+use super::commands::{Command, Field, Kind, PASSWORD};
 use super::workspace::Workspace;
 use crate::arguments::Arguments;
 
@@ -78,10 +78,7 @@ impl Form {
     pub fn check_password(&self, variable: &str) -> anyhow::Result<()> {
         let has_one = self.password().is_some() || std::env::var_os(variable).is_some();
         match self.value("user").filter(|_| !has_one) {
-            Some(user) => {
-                let message = format!("“{PASSWORD_LABEL}”: type that of {user}");
-                Err(Mistake { field: "password", message }.into())
-            }
+            Some(user) => Err(mistake(&PASSWORD, format!("type that of {user}"))),
             None => Ok(()),
         }
     }
@@ -102,7 +99,7 @@ impl Form {
             (Kind::Address, None) => {
                 return Err(anyhow!("type it, or pick the app in the view App"));
             }
-            (_, None) => vec![],
+            (Kind::Password, _) | (_, None) => vec![],
             (Kind::Address, Some(url)) => {
                 crate::parsers::address(url).map_err(|why| anyhow!(why))?;
                 vec![url.trim_start_matches('-').into()]

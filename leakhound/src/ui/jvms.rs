@@ -91,7 +91,9 @@ fn compare(
     chosen: Option<u32>,
     jvms: &[Listener],
 ) -> Result<Option<String>, String> {
-    let name = |(pid, program, _): &Listener| format!("JVM {pid} ({program})");
+    let name = |(pid, program, _): &Listener| {
+        format!("JVM {pid} ({})", program.rsplit('/').next().unwrap_or(program))
+    };
     let find = |pid| jvms.iter().find(|own| own.0 == pid).ok_or(pid);
     let chosen = chosen.map(find).transpose();
     let chosen = chosen.map_err(|pid| {
@@ -102,7 +104,7 @@ fn compare(
     match (chosen.filter(|own| !serves(own)), chosen.into_iter().chain(jvms).find(serves)) {
         (None, Some(server)) => Ok(Some(format!("{} serves this address.", name(server)))),
         (None, None) => Err(format!(
-            "No JVM of yours listens on port {port}. Start the app; or, if a proxy is in front of it, fill in “Its JVM”."
+            "No JVM of yours listens on port {port}. Start the app, unless leakhound.toml does. If a proxy is in front of it, fill in “Its JVM”."
         )),
         (Some(chosen), server) => Err(format!(
             "{} does not serve this address{}. Unless the requests are passed on to it, the wrong memory is measured.",
@@ -118,7 +120,7 @@ mod tests {
 
     #[test]
     fn a_jvm_that_does_not_serve_the_address_gets_a_warning() {
-        let jvms: [Listener; 2] = [(1, "shop.jar", &[80, 81]), (2, "Editor", &[])];
+        let jvms: [Listener; 2] = [(1, "/opt/shop.jar", &[80, 81]), (2, "Editor", &[])];
         let warning = |port, pid| compare(port, pid, &jvms).unwrap_err();
 
         for pid in [None, Some(1)] {

@@ -1,5 +1,6 @@
 //! Features files: their scores with the reasons, their labels, and new measurements.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -65,7 +66,8 @@ impl Features {
 /// What raises a score above that of an average script.
 fn reason(score: &Score, row: &Row, model: &Model) -> String {
     let mut raising: Vec<_> = score.shares.iter().filter(|(_, share)| *share > 0.0).collect();
-    raising.sort_by(|a, b| b.1.total_cmp(&a.1));
+    // Of equal shares, those of the later features say more: they are of what stays in memory.
+    raising.sort_by_key(|(feature, share)| Reverse(((share * 100.0).round() as u64, *feature)));
     let Some((_, largest)) = raising.first() else {
         return "Nothing that it does looks risky.".into();
     };

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::commands::{Command, PASSWORD_LABEL};
+use super::commands::{Command, PASSWORD};
 use crate::settings::Settings;
 
 /// A command to copy is matched too, so that its flags stay.
@@ -12,15 +12,14 @@ static FLAG: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"`[^`]*`|(^|[ (])--([a-z][a-z-]*)").ok());
 
 pub fn in_words_of_the_form(text: &str, command: &Command, password_variable: &str) -> String {
-    let text = text
-        .replace(
-            &format!("the environment variable {password_variable}"),
-            &format!("“{PASSWORD_LABEL}”"),
-        )
-        .replace(
-            "`leakhound profile --label` measures labels",
-            "type labels into the table, or profile with “Also test each script”",
-        );
+    let mut text = text.replace(
+        "`leakhound profile --label` measures labels",
+        "type labels into the table, or profile with “Also test each script”",
+    );
+    if let Some(field) = command.field(PASSWORD.name) {
+        let variable = format!("the environment variable {password_variable}");
+        text = text.replace(&variable, &format!("“{}”", field.label));
+    }
     let rename = |found: &Captures| {
         let name = found.get(2).map_or("", |own| own.as_str());
         match command.field(name) {

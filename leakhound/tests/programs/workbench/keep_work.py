@@ -93,7 +93,7 @@ def recombine_among_the_scripts():
     tester.expect_status("recombine", "done")
     page.reload()
     expect_scripts("recombine", ["scripts/visit.json", "scripts/visit_2.json"])
-    plan.write_text(plan.read_text().replace('"rounds": 500', '"rounds": 9'))
+    plan.write_text(plan.read_text().replace('"rounds": 100', '"rounds": 9'))
     tester.push("Write the test")
     expect(page.get_by_role("alertdialog")).to_be_visible()
     assert '"rounds": 9' in plan.read_text()
@@ -101,7 +101,7 @@ def recombine_among_the_scripts():
         answer("scripts holds a recombined test already", "Replace it")
     page.reload()
     tester.expect_status("recombine", "done")
-    assert '"rounds": 500' in plan.read_text()
+    assert '"rounds": 100' in plan.read_text()
 
 
 with workbench(address) as tester:
