@@ -16,8 +16,18 @@ use crate::runs::cancel_on_signals;
 use crate::settings::Settings;
 
 pub fn has_screen() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|own| !own.is_empty());
-    ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
+    let variable = |name| std::env::var(name).ok().filter(|own| !own.is_empty());
+    variable("WAYLAND_DISPLAY").is_some() || variable("DISPLAY").is_some_and(|own| may_exist(&own))
+}
+
+/// Containers and old sessions often name a display that is not there. Only a local one can be checked.
+fn may_exist(display: &str) -> bool {
+    let Some(number) = display.strip_prefix(':').and_then(|own| own.split('.').next()) else {
+        return true;
+    };
+    let socket = format!("/tmp/.X11-unix/X{number}");
+    let is_abstract = |all: String| all.lines().any(|line| line.ends_with(&socket));
+    Path::new(&socket).exists() || std::fs::read_to_string("/proc/net/unix").is_ok_and(is_abstract)
 }
 
 /// Whether it is in leakhound's own format, so that a new recording may take its place.
@@ -33,7 +43,10 @@ pub fn record(arguments: Record, settings: &Settings, output: Output) -> anyhow:
         file.display()
     );
     files::check_output(file, &[] as &[&str])?;
-    ensure!(arguments.headless || has_screen(), "recording needs a screen, and DISPLAY is not set");
+    ensure!(
+        arguments.headless || has_screen(),
+        "recording needs a screen, and DISPLAY is not set to one"
+    );
     let (programs, _proxy) = settings.browser_for(&arguments.url, arguments.programs)?;
     let mut options = replay::Options::new(programs);
     (options.setup.is_visible, options.setup.viewport) = (!arguments.headless, arguments.viewport);

@@ -59,8 +59,8 @@ export function drawActions(actions, isRunning) {
   };
   const rest = actions.length - MOST_ROWS;
   return [
-    element("h2", {}, counted(actions.length, "action")),
-    dim(isRunning ? element("progress", progress) : "", tally.join(" · ")),
+    element("h2", {}, counted(actions.length, "action"), isRunning ? " so far" : ""),
+    dim(countOf("waiting") > 0 ? element("progress", progress) : "", tally.join(" · ")),
     table(["Action", "State", "Repeated", "Remark"], sorted.slice(0, MOST_ROWS).map(row)),
     rest > 0 && dim(`The report has the other ${rest}.`),
   ];

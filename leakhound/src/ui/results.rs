@@ -38,7 +38,9 @@ impl Results {
             }
             self.rows[&run].1.clone()
         };
-        workspace.runs().into_iter().map(cached).collect()
+        let mut rows: Vec<Value> = workspace.runs().into_iter().map(cached).collect();
+        rows.sort_by(|a, b| b["startedAt"].as_str().cmp(&a["startedAt"].as_str()));
+        rows
     }
 
     /// Its row, and its result document with each finding's re-test.
@@ -47,7 +49,9 @@ impl Results {
         let row = row_of(run, &document);
         let is_later = |other: &Value| other["name"] != row["name"];
         let later: Vec<Value> = self.rows(workspace).into_iter().take_while(is_later).collect();
-        for finding in document["findings"].as_array_mut().into_iter().flatten() {
+        for finding in
+            document.get_mut("findings").and_then(Value::as_array_mut).into_iter().flatten()
+        {
             finding["retesting"] = json!(retests::describe(finding, &later, workspace));
         }
         json!({ "row": row, "document": document })
@@ -112,12 +116,19 @@ fn row_of(run: &Path, document: &Value) -> Value {
     let findings = document["findings"].as_array().into_iter().flatten();
     let verdicts =
         findings.filter_map(|own| Some((own["fingerprint"].as_str()?, own["verdict"].clone())));
+    let state = state_of(document, is_at_work(run));
+    let headline = match document["told"]["headline"].as_str() {
+        // A profile has no verdict to put first.
+        Some(_) if state == "cancelled" && document["command"] == "profile" => "Stopped early",
+        Some(headline) => headline,
+        None => "It cannot be read",
+    };
     json!({
         "name": name, "path": path, "line": command_line(&["report".into(), path.to_string()]).ok(),
         "command": document["command"], "url": document["url"], "exitCode": document["exit_code"],
-        "headline": document["told"]["headline"].as_str().unwrap_or("It cannot be read"),
-        "startedAt": start_of(&name), "seconds": document["seconds"],
-        "state": state_of(document, is_at_work(run)),
+        "headline": headline,
+        "startedAt": start_of(&name).or_else(|| last_change_of(run)), "seconds": document["seconds"],
+        "state": state,
         "sources": sources_of(document),
         "verdicts": verdicts.collect::<Value>(),
     })
@@ -137,6 +148,12 @@ fn state_of(document: &Value, is_at_work: bool) -> &'static str {
 fn start_of(name: &str) -> Option<String> {
     let time = format!("{}:{}:{}", name.get(..13)?, name.get(13..15)?, name.get(15..18)?);
     humantime::parse_rfc3339(&time).is_ok().then_some(time)
+}
+
+/// For a run that the user has renamed.
+fn last_change_of(run: &Path) -> Option<String> {
+    let time = run.join(EVENTS).metadata().ok()?.modified().ok()?;
+    Some(humantime::format_rfc3339_seconds(time.max(SystemTime::UNIX_EPOCH)).to_string())
 }
 
 /// Where its actions came from, without the scenarios that it wrote for itself.
@@ -178,6 +195,7 @@ mod tests {
             ("out/runs/2026-12-29T064732Z-2", "old/runs/2026-12-29T064732Z-2/trip.json");
         let document = json!({
             "run": run, "seconds": 4, "interrupted": true, "exploration": {},
+            "command": "profile", "told": { "headline": "Done" },
             "scripts": [{ "name": own }, { "name": "a.py" }],
             "coverage": { "actions": [{ "source": "a.py" }, { "source": "b.har" }] },
         });
@@ -185,7 +203,7 @@ mod tests {
         let row = row_of(Path::new(run), &document);
 
         assert_eq!(row["startedAt"], "2026-12-29T06:47:32Z");
-        assert_eq!(row["state"], "cancelled");
+        assert_eq!([&row["state"], &row["headline"]], ["cancelled", "Stopped early"]);
         assert_eq!(row["sources"], json!(["a.py", "b.har", "explorer"]));
         assert_eq!(start_of("the-nightly-run-of-today"), None);
     }

@@ -67,7 +67,7 @@ fn the_whole_flow_works_by_keyboard_on_the_shop() {
 
 #[test]
 fn nothing_that_a_user_made_is_overwritten_unasked_or_hidden() {
-    let desk = Desk::new().with_variable("DISPLAY", "").with_variable("WAYLAND_DISPLAY", "");
+    let desk = Desk::new().with_variable("DISPLAY", ":59999").with_variable("WAYLAND_DISPLAY", "");
     let diary = Server::diary(&[]);
 
     Workbench::start(&desk).use_with(&desk, "keep_work.py", &[&diary.url]);
