@@ -66,7 +66,8 @@ impl Report {
         let folder = if path.is_file() { path.with_file_name(".") } else { path.into() };
         let folder = run::runs_in(&folder)?.pop().ok_or_else(|| Error::NoRun(path.into()))?;
         let report = Self::new(run::read(&folder)?.iter().collect(), folder.components().as_path());
-        Ok(Self { kept_lines: kept_lines::read(&folder), ..report })
+        let report = Self { kept_lines: kept_lines::read(&folder), ..report };
+        Ok(report.running(run::is_being_written(&folder)))
     }
 
     /// The first run's folder.
@@ -79,6 +80,7 @@ impl Report {
     pub fn merged_with(mut self, other: Self) -> Self {
         self.whole.merge(other.whole);
         self.parts.extend(other.parts);
+        self.is_running |= other.is_running;
         self.kept_lines.extend(other.kept_lines);
         self
     }
@@ -146,7 +148,9 @@ impl Report {
     /// whether it is safe to release, and what to mend first.
     pub fn conclusion_to_text(&self) -> String {
         let answers = self.answers();
-        let lines = answers.release.into_iter().chain(answers.mend_first).map(|line| line + "\n");
+        // A single leak has just been told.
+        let mend_first = answers.mend_first.filter(|_| self.failing_leaks().len() > 1);
+        let lines = answers.release.into_iter().chain(mend_first).map(|line| line + "\n");
         self.comparison_to_text() + &text::printable(&lines.collect::<String>())
     }
 

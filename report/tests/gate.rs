@@ -152,6 +152,7 @@ fn each_format_points_at_the_place_that_is_new() {
         "app/Help.java"
     );
     assert_eq!(report.headline(), "1 new leak");
+    assert!(report.to_json()["told"]["mend_first"].as_str().unwrap().contains("(Help.java:7)"));
     for text in [
         report.to_text(),
         report.to_markdown(),

@@ -76,9 +76,11 @@
         getComputedStyle(this).getPropertyValue(name);
       const isTime = chart.x === "time";
       const showX = isTime ? clock : compact.format;
+      const exactX = isTime ? clock : new Intl.NumberFormat("en").format;
       const showY = chart.y === "bytes" ? bytes : compact.format;
       const exactY = chart.y === "bytes" ? bytes : new Intl.NumberFormat("en").format;
-      const lines = { stroke: colour("--line"), width: 1 };
+      // A grey that suits a dark screen and paper alike.
+      const lines = { stroke: "#8884", width: 1 };
       const axis = { stroke: colour("--dim"), grid: lines, ticks: lines };
       const whole = [...Array(12).keys()].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power));
       /** @type {uPlot.Options} */
@@ -100,7 +102,7 @@
         series: [
           {
             label: chart.x,
-            value: (_, x) => (x === null ? "" : isTime ? clock(x) : x.toLocaleString("en")),
+            value: (plot, x) => exactX(x ?? plot.data[0][plot.data[0].length - 1]),
           },
           ...all.map(({ label, dashed, points }, index) => ({
             label,

@@ -10,9 +10,13 @@
  * @property {number[]} faults
  */
 
+/** @typedef {{ state: number, column: number, row: number }} Cell */
+
 {
-  /** More states than this are packed into a grid, since their rings would be mostly empty. */
-  const MOST_IN_RINGS = 30;
+  /** The room for one state with its name, in pixels. */
+  const CELL = { width: 215, height: 150 };
+  /** Below this zoom a state's name is hard to read. */
+  const LEGIBLE = 0.7;
 
   /**
    * @template {keyof HTMLElementTagNameMap} Tag
@@ -29,6 +33,28 @@
 
   /** @param {Transition} own */
   const markOf = (own) => (own.leaks.length ? "leak" : own.faults.length ? "fault" : "");
+
+  /**
+   * Depth first, with a column for each depth and a row for each branch.
+   * @param {number[]} states
+   * @param {[number, number][]} ways
+   */
+  const asTree = (states, ways) => {
+    const onward = Map.groupBy(ways, ([from]) => from);
+    /** @type {Map<number, Cell>} */
+    const cells = new Map();
+    const waiting = states.map((state) => ({ state, column: 0 })).reverse();
+    let last = { column: Infinity, row: -1 };
+    for (let next; (next = waiting.pop()); ) {
+      const { state, column } = next;
+      if (cells.has(state)) continue;
+      last = { column, row: column > last.column ? last.row : last.row + 1 };
+      cells.set(state, { state, ...last });
+      const further = (onward.get(state) ?? []).map(([, to]) => ({ state: to, column: column + 1 }));
+      waiting.push(...further.reverse());
+    }
+    return [...cells.values()];
+  };
 
   class StateGraph extends HTMLElement {
     /** @type {Transition[]} */
@@ -75,7 +101,7 @@
       const [title, path] = ["b", "code"].map(
         (tag) => this.#buttons[state].querySelector(tag)?.textContent,
       );
-      return `${title?.slice(0, 26)}\n${path?.slice(0, 26)}`.trim();
+      return `${title?.slice(0, 24)}\n${path?.slice(0, 24)}`.trim();
     }
 
     /** @param {string} wanted */
@@ -102,7 +128,9 @@
         chosen === undefined
           ? [...this.#buttons.keys()]
           : [...new Set([chosen, ...shown.flatMap((own) => [own.from, own.to])])];
-      const edges = new Map(shown.map((own) => [`${own.from} ${own.to} ${markOf(own)}`, own]));
+      // A state's border tells what its own loops would, and the table lists them.
+      const between = shown.filter((own) => own.from !== own.to);
+      const edges = new Map(between.map((own) => [`${own.from} ${own.to} ${markOf(own)}`, own]));
       const graph = (this.#graph ??= this.#start());
       graph.elements().remove();
       graph.add([
@@ -122,7 +150,7 @@
           classes: markOf(own),
         })),
       ]);
-      this.#arrange(graph, chosen);
+      this.#arrange(graph, states, shown, chosen);
       this.#buttons.forEach(
         (button, state) => (button.ariaCurrent = state === chosen ? "true" : null),
       );
@@ -132,48 +160,39 @@
       this.dataset.drawn = String(states.length);
     }
 
-    /** @param {cytoscape.Core} graph @param {number | undefined} chosen */
-    #arrange(graph, chosen) {
-      const ways = graph.nodes().union(chosen === undefined ? "edge[?isWay]" : "edge");
-      const roots =
-        chosen === undefined
-          ? ways.nodes().filter((node) => node.incomers("[?isWay]").empty())
-          : ways.filter(".chosen");
-      const search = { roots, directed: chosen === undefined };
-      const common = { nodeDimensionsIncludeLabels: true, avoidOverlap: true };
-      /** @type {Map<cytoscape.NodeSingular, number>} */
-      const places = new Map();
-      const placeOf = (/** @type {cytoscape.NodeSingular} */ node) => places.get(node) ?? 0;
-      if (ways.nodes().length <= MOST_IN_RINGS) {
-        ways.bfs({
-          ...search,
-          visit: (node, _edge, _from, _index, depth) => void places.set(node, depth),
-        });
-        ways
-          .layout({
-            ...common,
-            name: "concentric",
-            concentric: (node) => -placeOf(graph.$id(node.id())),
-            levelWidth: () => 1,
-            minNodeSpacing: 20,
-          })
-          .run();
-      } else {
-        graph.edges().addClass("faint");
-        // Depth first, each branch stays together.
-        ways.dfs({ ...search, visit: (node, _edge, _from, index) => void places.set(node, index) });
-        ways
-          .layout({
-            ...common,
-            name: "grid",
-            avoidOverlapPadding: 40,
-            sort: (a, b) =>
-              placeOf(/** @type {cytoscape.NodeSingular} */ (a)) -
-              placeOf(/** @type {cytoscape.NodeSingular} */ (b)),
-          })
-          .run();
+    /**
+     * A tree shows the ways best. One that would be too small to read is packed into a grid.
+     * @param {cytoscape.Core} graph
+     * @param {number[]} states
+     * @param {Transition[]} shown
+     * @param {number | undefined} chosen
+     */
+    #arrange(graph, states, shown, chosen) {
+      /** @type {[number, number][]} */
+      const ways = shown
+        .filter((own) => chosen !== undefined || own.isWay)
+        .map(({ from, to }) => (to === chosen ? [to, from] : [from, to]));
+      const tree = asTree(states, ways);
+      const zoomFor = (/** @type {Cell[]} */ cells) =>
+        Math.min(
+          graph.width() / CELL.width / (1 + Math.max(...cells.map((own) => own.column))),
+          graph.height() / CELL.height / (1 + Math.max(...cells.map((own) => own.row))),
+        );
+      const turned = tree.map(({ state, column, row }) => ({ state, column: row, row: column }));
+      const shape = (graph.width() / CELL.width / graph.height()) * CELL.height;
+      const columns = Math.max(1, Math.round(Math.sqrt(tree.length * shape)));
+      const grid = tree.map(({ state }, at) => {
+        const [row, place] = [Math.floor(at / columns), at % columns];
+        // Every other row runs back, so that neighbours in the tree stay neighbours.
+        return { state, row, column: row % 2 ? columns - 1 - place : place };
+      });
+      const cells = [tree, turned].find((own) => zoomFor(own) >= LEGIBLE) ?? grid;
+      for (const { state, column, row } of cells) {
+        graph.$id(String(state)).position({ x: column * CELL.width, y: row * CELL.height });
       }
+      graph.edges().toggleClass("packed", cells === grid);
       graph.fit(undefined, 20);
+      if (graph.zoom() > 1) graph.zoom(1).center();
     }
 
     #start() {
@@ -181,6 +200,8 @@
         container: this.#part(".canvas"),
         style: this.#style(),
         maxZoom: 2,
+        // The wheel belongs to the page.
+        userZoomingEnabled: false,
         boxSelectionEnabled: false,
         autounselectify: true,
       });
@@ -207,11 +228,13 @@
             "background-color": colour("--well"),
             "border-width": 1,
             "border-color": colour("--dim"),
-            "font-size": 12,
+            "font-size": 14,
             "min-zoomed-font-size": 5,
             "text-valign": "bottom",
             "text-wrap": "wrap",
             "text-margin-y": 3,
+            "text-background-color": colour("--card"),
+            "text-background-opacity": 0.85,
           },
         },
         {
@@ -220,7 +243,6 @@
         },
         { selector: "node.fault", style: { "border-width": 6, "border-color": colour("--fault") } },
         { selector: "node.leak", style: { "border-width": 6, "border-color": colour("--bad") } },
-        { selector: "edge.faint", style: { opacity: 0.25 } },
         { selector: ".chosen", style: { "border-width": 4, "border-color": colour("--link") } },
         {
           selector: "edge",
@@ -231,9 +253,10 @@
             "target-arrow-shape": "triangle",
           },
         },
-        { selector: ":loop", style: { "control-point-step-size": 90 } },
-        { selector: "edge.fault", style: { ...line("--fault"), width: 5, "line-style": "dashed" } },
-        { selector: "edge.leak", style: { ...line("--bad"), width: 5 } },
+        // Bent, an arrow does not hide behind the states that it passes.
+        { selector: "edge.packed", style: { "curve-style": "unbundled-bezier", opacity: 0.6 } },
+        { selector: "edge.fault", style: { ...line("--fault"), width: 3, "line-style": "dashed" } },
+        { selector: "edge.leak", style: { ...line("--bad"), width: 3 } },
       ];
     }
 

@@ -151,6 +151,14 @@ pub fn writer_of(folder: &Path) -> Option<u32> {
     serde_json::from_str::<Header>(&header).ok()?.process
 }
 
+/// Whether a process on this machine still has the run's log open for its events.
+pub fn is_being_written(folder: &Path) -> bool {
+    let log = folder.join(EVENTS).canonicalize().ok();
+    let descriptors = writer_of(folder).and_then(|id| fs::read_dir(format!("/proc/{id}/fd")).ok());
+    let mut files = descriptors.into_iter().flatten().flatten();
+    files.any(|own| fs::read_link(own.path()).is_ok_and(|file| Some(file) == log))
+}
+
 /// The folder itself if it is a run's, and otherwise the runs under it, the oldest first.
 pub fn runs_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     if folder.join(EVENTS).is_file() {

@@ -28,4 +28,4 @@ pub use event::{
 };
 pub use exploration::{Acted, Explored, Fault, LeftOut, Reached};
 pub use finding::{Exhaustion, Finding, Frame, Kind, Place, Provocation, Verdict};
-pub use folder::{Error, FORMAT_VERSION, Run, read, runs_in, writer_of};
+pub use folder::{Error, FORMAT_VERSION, Run, is_being_written, read, runs_in, writer_of};

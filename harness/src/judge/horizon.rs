@@ -194,7 +194,7 @@ pub(super) fn at_the_end(
     } else if rounds_to_confirm(evidence, gauge).is_some() {
         (Verdict::Leak, format!("it is a known leak, and grew throughout {count} repetitions"))
     } else {
-        let doubt = "only a cache too large to fill in those could look the same";
+        let doubt = "only a cache that holds more than that could look the same";
         (Verdict::Leak, format!("it grew throughout {count} repetitions{cause}; {doubt}"))
     };
     let halt = if let Stop::Halted(halt) = stop { Some(halt.clone()) } else { None };

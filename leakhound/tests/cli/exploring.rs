@@ -127,6 +127,8 @@ fn each_fault_is_told_once_with_the_fewest_steps_that_show_it() {
     let page = format!("{}/report.html", run.document["run"].as_str().unwrap());
     let shown: Value = python(&desk, &[&program("read_report.py"), &page]).parse().unwrap();
     assert_eq!((&shown["problems"], &shown["screenshots"]), (&json!([]), &json!(6)));
+    assert_eq!(shown["steps"], 5 * 2 + 3);
+    assert!(shown["ticket"].as_str().unwrap().contains("step 2  click"));
     assert_eq!(shown["thumbnails"], json!(vec![280; run.list("states").len()]));
     assert!(
         shown["headline"].as_str().unwrap().starts_with("6 faults")

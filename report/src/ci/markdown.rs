@@ -6,13 +6,14 @@ use crate::{Report, text};
 
 /// Of each list. A CI system cuts a long summary off.
 const MOST_LISTED: usize = 50;
+const LONGEST_SENTENCE: usize = 800;
 
 impl Report {
     /// A summary for a CI job's page or a pull request.
     pub fn to_markdown(&self) -> String {
         let whole = &self.whole;
         let app =
-            whole.started.url.as_ref().map(|url| format!(" in {}", code(url))).unwrap_or_default();
+            whole.started.url.as_ref().map(|url| format!(" ({})", code(url))).unwrap_or_default();
         let mut page = format!("## leakhound: {}{app}\n", self.headline());
         let answers = self.answers();
         let answers = [answers.release, answers.mend_first, answers.not_tested];
@@ -31,15 +32,15 @@ impl Report {
             faults.map(|own| format!("- {} on {}", code(&own.message), code(&own.url))),
         );
         let scripts = self.scripts_without_a_verdict().map(|own| {
-            let why = code(own.error.as_deref().unwrap_or_default());
+            let why = plain(own.error.as_deref().unwrap_or_default());
             format!("- {} {} {why}", told::status(own.status), code(&own.name))
         });
         let left_out = whole
             .exploration
             .left_out()
             .into_iter()
-            .map(|own| format!("- {}: {}", code(&own.action), code(&own.reason)));
-        let flaw = self.flaw().map(|why| format!("- {}", code(why)));
+            .map(|own| format!("- {}: {}", code(&own.action), plain(&own.reason)));
+        let flaw = self.flaw().map(|why| format!("- {}", plain(why)));
         let open = whole.listed_actions(is_open).map(action);
         page += &list("Not tested:", flaw.into_iter().chain(scripts).chain(open).chain(left_out));
         let clean = whole.listed_actions(|own| own == Status::Clean);
@@ -76,7 +77,7 @@ impl Report {
 }
 
 fn action(action: &CoveredAction) -> String {
-    let why = code(action.reason.as_deref().unwrap_or_default());
+    let why = plain(action.reason.as_deref().unwrap_or_default());
     format!("- {} {} {why}", told::status(action.status), code(&action.name))
 }
 
@@ -96,11 +97,18 @@ fn plain(text: &str) -> String {
     let word = |word: &str| {
         let core =
             word.trim_start_matches(['(', '"']).trim_end_matches([')', '"', ',', '.', ':', ';']);
+        // A call keeps its own bracket.
+        let call = word.find(core).and_then(|at| word.get(at..=at + core.len()));
+        let core = call.filter(|own| own.contains('(') && own.ends_with(')')).unwrap_or(core);
         let is_number = core.chars().all(|own| own.is_ascii_digit() || ",.%".contains(own));
         let is_word = core.chars().all(|own| own.is_alphabetic() || "'-".contains(own));
         if is_number || is_word { word.into() } else { word.replacen(core, &code(core), 1) }
     };
-    text.split_whitespace().map(word).collect::<Vec<String>>().join(" ")
+    format!("{text:.LONGEST_SENTENCE$}")
+        .split_whitespace()
+        .map(word)
+        .collect::<Vec<String>>()
+        .join(" ")
 }
 
 /// In a code span nothing is markup, a link or a mention.

@@ -4,7 +4,7 @@ mod junit;
 mod markdown;
 mod sarif;
 
-use run::{Finding, Tested};
+use run::{Finding, Place, Tested};
 
 use crate::Report;
 use crate::comparison::{Change, Comparison, Found, Lost};
@@ -19,6 +19,12 @@ impl Report {
     /// The place for which a leak fails against the baseline.
     pub(crate) fn failing_place<'r>(&'r self, leak: &'r Finding) -> Option<&'r Found> {
         self.comparison.as_ref()?.gravest_of(leak).filter(|own| own.change != Change::Unchanged)
+    }
+
+    /// The same, if that is not the place which the finding itself tells.
+    pub(crate) fn further_failing_place<'r>(&'r self, leak: &'r Finding) -> Option<&'r Place> {
+        let place = self.failing_place(leak)?.leak.place.as_ref();
+        place.filter(|&own| Some(own) != leak.places.first())
     }
 
     /// The actions that the baseline has as tested, and that this run has not found.

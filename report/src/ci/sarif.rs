@@ -68,9 +68,7 @@ impl Report {
             Some(location(self.file_of(frame).unwrap_or(&guessed), frame.line))
         };
         let failing = self.failing_place(finding);
-        let further = failing
-            .and_then(|own| own.leak.place.as_ref())
-            .filter(|&own| Some(own) != finding.places.first());
+        let further = self.further_failing_place(finding);
         let stack = further.map_or(code::origin(finding), |own| &own.stored_at);
         let frames: Vec<_> = stack.iter().filter(|own| own.in_app).filter_map(at_frame).collect();
         let in_holder = || {

@@ -1,6 +1,6 @@
 //! What `web/line-chart.js` draws.
 
-use run::{Finding, Sample, Verdict};
+use run::{Finding, Kind, Sample, Verdict};
 use serde_json::{Value, json};
 
 use crate::Summary;
@@ -11,6 +11,7 @@ use crate::told::growth::units;
 const MOST_POINTS: usize = 1_500;
 /// A limit that is more times the size would flatten the line.
 const FARTHEST_LIMIT: u64 = 20;
+const RISING: &str = "A leak goes on rising, and a cache levels off.";
 
 fn series(label: &str, points: impl Iterator<Item = (f64, u64)>) -> Value {
     let mut points: Vec<_> = points.collect();
@@ -24,7 +25,8 @@ fn series(label: &str, points: impl Iterator<Item = (f64, u64)>) -> Value {
 pub(super) fn growth(finding: &Finding) -> Option<minijinja::Value> {
     let ends = [finding.sizes.first()?.0, finding.sizes.last()?.0];
     let what = match finding.objects_per_round {
-        Some(0.0) => "size",
+        // Native memory that has a line is counted in blocks.
+        Some(0.0) if finding.kind != Kind::Native || finding.stored_at.is_empty() => "size",
         _ => units(finding.kind).1,
     };
     let mut all = vec![series(what, finding.sizes.iter().map(|&(at, size)| (at as f64, size)))];
@@ -34,25 +36,31 @@ pub(super) fn growth(finding: &Finding) -> Option<minijinja::Value> {
         all.push(series("limit", ends.into_iter().map(|at| (at as f64, limit))));
         all[1]["dashed"] = true.into();
     }
-    let x = if finding.verdict == Verdict::Session { "new sessions" } else { "repetitions" };
-    let chart = json!({ "title": capitalized(what), "x": x, "y": "count", "series": all });
-    let caption = match (finding.verdict, finding.limit, finding.rounds_observed) {
-        (Verdict::Session, ..) => {
-            "The line rises because each repetition began a new session.".into()
+    let chart =
+        json!({ "title": capitalized(what), "x": "repetitions", "y": "count", "series": all });
+    let caption = match (finding.verdict, finding.rounds_observed) {
+        (Verdict::Bounded, _) if has_levelled(&finding.sizes) => {
+            "It levels off, which a leak does not.".into()
         }
-        (Verdict::Data, ..) => "The line rises because each repetition stored data.".into(),
-        (Verdict::Bounded, Some(limit), _) if limit > highest => {
-            format!("It was not filled to its limit of {}.", grouped(limit as f64))
-        }
-        (Verdict::Bounded, ..) => String::new(),
-        (_, _, Some(all)) if all > ends[1] => format!(
-            "{} of the {} repetitions. The others served to find the request that grows it.",
+        (Verdict::Bounded, _) if drawn_limit.is_some() => "It will stop at the dashed line.".into(),
+        // A line that only rises would argue against a verdict that rests on something else.
+        (Verdict::Bounded | Verdict::Session | Verdict::Data, _) => return None,
+        (_, Some(all)) if all > ends[1] => format!(
+            "{RISING} This shows {} of the {} repetitions; the others served to find the request.",
             grouped(ends[1] as f64),
             grouped(all as f64)
         ),
-        _ => "A leak goes on rising; a cache levels off.".into(),
+        _ => RISING.into(),
     };
     (ends[0] < ends[1]).then(|| minijinja::context! { data => chart.to_string(), caption })
+}
+
+fn has_levelled(sizes: &[(u64, u64)]) -> bool {
+    let slope = |pair: &[(u64, u64)]| {
+        (pair[1].1 as f64 - pair[0].1 as f64) / (pair[1].0 as f64 - pair[0].0 as f64)
+    };
+    let slopes: Vec<f64> = sizes.windows(2).map(slope).collect();
+    matches!(slopes[..], [first, .., last] if last < first * 0.6)
 }
 
 pub(super) fn course(summary: &Summary) -> Vec<String> {

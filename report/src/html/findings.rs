@@ -23,7 +23,9 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
     };
     let frames =
         |all: &[Frame]| all.iter().take(MOST_FRAMES).enumerate().map(frame).collect::<Value>();
-    let further = finding.places.iter().skip(1).filter_map(|own| own.stored_at.first());
+    let further = finding.places.iter().skip(1).filter_map(|place| {
+        place.stored_at.iter().take(FRAMES_WITH_SOURCE).find(|own| !finding.stored_at.contains(own))
+    });
     let is_made_elsewhere = finding.allocated_at.first() != finding.stored_at.first();
     let told = Told::of(finding, whole);
     let row = |row: &told::Row| context! { is_code => row.is_code(), ..Value::from_serialize(row) };

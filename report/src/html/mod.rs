@@ -101,6 +101,7 @@ impl Report {
             },
             is_running => self.is_running,
             started => whole.started,
+            jvm => whole.jvm,
             finished => whole.finished,
             grave,
             mild,

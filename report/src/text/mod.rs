@@ -29,7 +29,7 @@ pub(crate) fn further_places(finding: &Finding, summary: &Summary) -> Option<Str
 
 pub(crate) fn suspect(finding: &Finding, summary: &Summary) -> String {
     let sentence = Told::of(finding, summary).sentence;
-    format!("suspect: {}   {sentence}", finding.headline)
+    format!("suspect: {sentence}   ({})", told::code::short_name(finding))
 }
 
 /// `headline` is the result in a few words.
@@ -39,7 +39,7 @@ pub(crate) fn closing(summary: &Summary, headline: &str) -> String {
     let harmless: Vec<_> = summary.harmless_findings().collect();
     if !harmless.is_empty() {
         lines.push("Grows, and is no leak:".into());
-        lines.extend(harmless.into_iter().map(|own| harmless_line(own, summary)));
+        lines.extend(harmless.into_iter().map(harmless_line));
         lines.push(String::new());
     }
     for script in summary
@@ -55,8 +55,8 @@ pub(crate) fn closing(summary: &Summary, headline: &str) -> String {
     lines.extend(coverage::lines(summary));
     let time = match (&summary.finished, summary.seconds().map(duration)) {
         (_, None) => String::new(),
-        (Some(_), Some(time)) => format!(" in {time}"),
-        (None, Some(time)) => format!(", after {time}"),
+        (Some(end), Some(time)) if end.error.is_none() => format!(" in {time}"),
+        (_, Some(time)) => format!(", after {time}"),
     };
     let is_interrupted = summary.finished.as_ref().is_some_and(|own| own.interrupted);
     let interrupted = if is_interrupted { " Interrupted." } else { "" };
@@ -83,9 +83,10 @@ fn tally_of_scripts(summary: &Summary) -> String {
     if has_scripts { format!(" Scripts: {tally}.") } else { String::new() }
 }
 
-fn harmless_line(finding: &Finding, summary: &Summary) -> String {
-    let (title, sentence) = (told::verdict(finding.verdict), Told::of(finding, summary).sentence);
-    format!("  {title:<8} {sentence}\n{:11}{}: {}", "", finding.headline, told::reason(finding))
+fn harmless_line(finding: &Finding) -> String {
+    let (title, reason) = (told::verdict(finding.verdict), told::reason(finding));
+    let limit = told::growth::limit(finding).map(|own| format!("; it stops at {own}"));
+    format!("  {title:<8} {}: {reason}{}", finding.headline, limit.unwrap_or_default())
 }
 
 /// Nothing, if it has no entries.

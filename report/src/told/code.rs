@@ -58,9 +58,9 @@ pub(crate) fn holder_in_path(finding: &Finding) -> Option<usize> {
         .or(last_step_named(finding, "[each class]"))
 }
 
-/// The class of what the field refers to, such as `HashMap`.
+/// The class of what the field refers to, such as `HashMap`. An inner class's name tells little.
 pub(super) fn class_of_holder(finding: &Finding) -> Option<&str> {
-    Some(finding.path[step_of_field(finding)?].split_once(": ")?.1)
+    Some(finding.path[step_of_field(finding)?].split_once(": ")?.1).filter(|own| !own.contains('$'))
 }
 
 fn step_of_field(finding: &Finding) -> Option<usize> {
@@ -100,7 +100,7 @@ pub(crate) fn frame(frame: &Frame) -> String {
     format!("{class}.{}({})", frame.method, place(frame))
 }
 
-fn place(frame: &Frame) -> String {
+pub(super) fn place(frame: &Frame) -> String {
     let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
     format!("{}{line}", frame.file.as_deref().unwrap_or("unknown source"))
 }

@@ -21,7 +21,7 @@ pub(crate) fn units(kind: Kind) -> (&'static str, &'static str) {
     }
 }
 
-pub(super) fn count(kind: Kind, objects: Option<f64>) -> Option<String> {
+fn count(kind: Kind, objects: Option<f64>) -> Option<String> {
     let (one, many) = units(kind);
     objects.filter(|&count| count > 0.0).map(|count| counted(count, one, many))
 }
@@ -66,6 +66,12 @@ pub(super) fn holder(finding: &Finding) -> Option<String> {
     Some(format!("{}{}{facts}", finding.holder.as_ref()?, class.unwrap_or_default()))
 }
 
+/// Such as `1,000 entries (2 MB)`.
+pub(crate) fn limit(finding: &Finding) -> Option<String> {
+    let weight = finding.bytes_when_full.map(|bytes| format!(" ({})", size(bytes)));
+    Some(count(finding.kind, finding.limit.map(|own| own as f64))? + &weight.unwrap_or_default())
+}
+
 /// Whether it grew under traffic that was not leakhound's, so that only time measures it.
 pub(crate) fn is_timed(finding: &Finding) -> bool {
     finding.bytes_per_second.is_some()
@@ -92,7 +98,10 @@ pub(crate) fn exhaustion(finding: &Finding, summary: &Summary) -> Option<String>
     Some(match () {
         () if is_timed(finding) => format!("{what} in {time} if it goes on like this"),
         () if has_a_known_rate(end, summary) => {
-            format!("{after}, which takes {time} at {}", frequency(end.rounds_per_second))
+            format!(
+                "{after}, which takes {time} if it happens {}",
+                frequency(end.rounds_per_second)
+            )
         }
         () => after,
     })

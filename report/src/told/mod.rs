@@ -31,8 +31,18 @@ pub(crate) struct Row {
 impl Row {
     /// Whether its text is only names from the code, or a command.
     pub(crate) fn is_code(&self) -> bool {
-        ["script", "also by", "path", "stored at", "taken at", "made at", "known as", "re-test"]
-            .contains(&self.label)
+        [
+            "script",
+            "on page",
+            "also by",
+            "path",
+            "stored at",
+            "taken at",
+            "made at",
+            "known as",
+            "re-test",
+        ]
+        .contains(&self.label)
     }
 }
 
@@ -44,6 +54,7 @@ impl Told {
         let has_own_name = finding.holder.as_ref() != Some(&finding.headline);
         let mut rows = vec![
             ("script", action::script(finding, summary).cloned()),
+            ("on page", action::page(finding, summary).filter(|_| is_grave)),
             ("only with", action::inputs(finding)),
             (if finding.kind == Kind::Pool { "pool" } else { "held by" }, growth::holder(finding)),
         ];

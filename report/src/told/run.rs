@@ -3,7 +3,7 @@
 use run::{Finding, Verdict};
 use serde::Serialize;
 
-use super::{capitalized, code, growth, listed};
+use super::{action, capitalized, code, growth, listed};
 use crate::figures::{counted, duration};
 use crate::status::{is_open, is_skipped, is_tested};
 use crate::{Outcome, Report, Summary, text};
@@ -68,7 +68,7 @@ impl Report {
         }
     }
 
-    fn failing_leaks(&self) -> Vec<&Finding> {
+    pub(crate) fn failing_leaks(&self) -> Vec<&Finding> {
         let fails = |own: &&Finding| own.verdict == Verdict::Leak && self.excuse(own).is_none();
         self.whole.by_priority().into_iter().filter(fails).collect()
     }
@@ -78,7 +78,10 @@ impl Report {
         let unaccepted =
             if self.comparison.is_some() { " that the baseline does not accept" } else { "" };
         Some(match self.outcome() {
-            Outcome::Misuse => "Cannot say: the run ended with an error.".into(),
+            Outcome::Misuse => {
+                let error = text::one_line(whole.finished.as_ref()?.error.as_ref()?);
+                format!("Cannot say: {}.", error.trim_end_matches('.'))
+            }
             _ if whole.started.command == "profile" => return None,
             Outcome::Leak => {
                 let leaks = counted(self.failing_leaks().len() as f64, "leak", "leaks");
@@ -127,6 +130,13 @@ impl Report {
         let ending = match (&whole.finished, whole.seconds()) {
             (None, Some(seconds)) => Some(format!("the run stopped after {}", duration(seconds))),
             (None, None) => Some("the run stopped before its end".into()),
+            (Some(end), _)
+                if !end.interrupted
+                    && !whole.exploration.is_whole()
+                    && whole.exploration.has_begun() =>
+            {
+                Some("the exploration is incomplete".into())
+            }
             (Some(_), _) => self.flaw().map(String::from),
         };
         let counts = counts.into_iter().filter(|own| own.0 > 0);
@@ -145,10 +155,18 @@ impl Report {
             count => counted(count as f64, "tested action", "tested actions"),
         };
         let leak = if whole.with(Verdict::Leak).next().is_some() { "new leak" } else { "leak" };
+        let has_unreached = whole.coverage.unreached.as_ref().is_some_and(|own| !own.is_empty());
+        let is_partial = has_unreached || self.missing_shards() > 0;
         match whole.started.command.as_str() {
             "explore" => "No fault showed. An exploration does not look for leaks.".into(),
             "heap" => format!("These heap dumps show no {leak}."),
+            "soak" => format!(
+                "No {leak} showed in what was repeated; the rest of the app was not tested."
+            ),
             "watch" => format!("No {leak} showed under the traffic that was watched."),
+            _ if is_partial => {
+                format!("No {leak} in {tested}, but parts of the app were not reached.")
+            }
             _ => format!("Safe to release, as far as this run shows: no {leak} in {tested}."),
         }
     }
@@ -164,28 +182,40 @@ impl Report {
                 fault.url, fault.message
             )));
         };
-        let line = code::line(leak).map(|own| format!(" ({own})")).unwrap_or_default();
+        let (stack, action, end) = match self.further_failing_place(leak) {
+            Some(own) => {
+                (&own.stored_at[..], action::name(own.scripts.first(), &own.step, whole), None)
+            }
+            None => (code::origin(leak), action::of(leak, whole), growth::exhaustion(leak, whole)),
+        };
+        let line = stack.first().map(|own| format!(" ({})", code::place(own))).unwrap_or_default();
         let first = if leaks.len() > 1 { " first" } else { "" };
-        let action = super::action::of(leak, whole).map(|own| format!("{own} grows it"));
-        let why = action
-            .into_iter()
-            .chain(growth::exhaustion(leak, whole))
-            .reduce(|all, one| format!("{all}, and {one}"));
+        let action = action.map(|own| format!("{own} causes it"));
+        let why = action.into_iter().chain(end).reduce(|all, one| format!("{all}, and {one}"));
         let why = why.map(|own| format!(" {}.", capitalized(&own))).unwrap_or_default();
         Some(format!("Mend {}{line}{first}.{why}", code::short_name(leak)))
     }
 
+    fn without_a_result(&self) -> Option<String> {
+        let scripts = self.scripts_without_a_verdict().map(|own| (&own.name, &own.error));
+        let actions = self.whole.listed_actions(is_open).map(|own| (&own.name, &own.reason));
+        let open: Vec<_> = scripts.chain(actions).collect();
+        let named = open.iter().take(NAMED_GAPS).map(|(name, _)| format!("{name:.80}"));
+        let more = open
+            .get(NAMED_GAPS..)
+            .filter(|rest| !rest.is_empty())
+            .map(|rest| format!("{} more", rest.len()));
+        let names = listed(&named.chain(more).collect::<Vec<_>>())?;
+        let yet = if self.is_running { " yet" } else { "" };
+        let why = match open[..] {
+            [(_, Some(why))] => format!(" ({})", text::one_line(why)),
+            _ => String::new(),
+        };
+        Some(format!("There is no result{yet} for {names}{why}."))
+    }
+
     fn not_tested(&self) -> Option<String> {
         let whole = &self.whole;
-        let scripts = self.scripts_without_a_verdict().map(|own| &own.name);
-        let open: Vec<_> =
-            scripts.chain(whole.listed_actions(is_open).map(|own| &own.name)).collect();
-        let mut names: Vec<_> =
-            open.iter().take(NAMED_GAPS).map(|own| format!("{own:.80}")).collect();
-        names
-            .extend((open.len() > NAMED_GAPS).then(|| format!("{} more", open.len() - NAMED_GAPS)));
-        let yet = if self.is_running { " yet" } else { "" };
-        let open = listed(&names).map(|names| format!("There is no result{yet} for {names}."));
         let skipped = match whole.coverage.is_kept {
             true => whole.coverage.with(is_skipped).count(),
             false => whole.exploration.end.as_ref().map_or(0, |end| end.skipped.len()),
@@ -216,6 +246,6 @@ impl Report {
         let counts = counts.map(|(count, one, many, rest)| {
             format!("{} {rest}.", counted(count as f64, one, many))
         });
-        open.into_iter().chain(counts).reduce(|all, one| format!("{all} {one}"))
+        self.without_a_result().into_iter().chain(counts).reduce(|all, one| format!("{all} {one}"))
     }
 }

@@ -27,7 +27,10 @@ pub(super) fn of(finding: &Finding, summary: &Summary) -> String {
     };
     match finding.verdict {
         Verdict::Leak => format!("{}, and {}.", keeps(), why_it_stays(finding)),
-        Verdict::Bounded => format!("{}, {}.", grows(), limit(finding)),
+        Verdict::Bounded => match growth::limit(finding) {
+            Some(limit) => format!("{}, but that stops at {limit}.", grows()),
+            None => format!("{}, but only up to a point.", grows()),
+        },
         Verdict::Session => {
             let gain =
                 growth::gains(finding.kind, finding.objects_per_round, finding.bytes_per_round);
@@ -78,13 +81,5 @@ fn why_it_stays(finding: &Finding) -> &'static str {
         (_, Some(false), true) => "nothing ever removes it",
         (_, Some(false), false) => "the code that could remove it never ran",
         _ => "the total keeps rising",
-    }
-}
-
-fn limit(finding: &Finding) -> String {
-    let weight = finding.bytes_when_full.map(|bytes| format!(" ({})", size(bytes)));
-    match growth::count(finding.kind, finding.limit.map(|own| own as f64)) {
-        Some(limit) => format!("but that stops at {limit}{}", weight.unwrap_or_default()),
-        None => "but that does not last".into(),
     }
 }
