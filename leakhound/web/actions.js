@@ -62,6 +62,11 @@ export function drawActions(actions, isRunning) {
     element("h2", {}, counted(actions.length, "action"), isRunning ? " so far" : ""),
     dim(countOf("waiting") > 0 ? element("progress", progress) : "", tally.join(" · ")),
     table(["Action", "State", "Repeated", "Remark"], sorted.slice(0, MOST_ROWS).map(row)),
+    !isRunning &&
+      countOf("untested") + countOf("failed") > 0 &&
+      dim(
+        "An action without a result may still leak. If the app has refused it, hunt again with a data pool of values that the app accepts, or with a script that does it.",
+      ),
     rest > 0 && dim(`The report has the other ${rest}.`),
   ];
 }

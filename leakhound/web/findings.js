@@ -43,7 +43,7 @@ const ROWS_OF_CODE = [
 ];
 const OUTCOMES = {
   passed: "The re-test has passed",
-  leaks: "It still leaks in the re-test",
+  leaks: "It leaks in the re-test",
   unsettled: "The re-test has not settled it",
 };
 
@@ -88,7 +88,13 @@ export class FindingCard {
     const job = retesting && soak?.files[0] === retesting.file ? soak : undefined;
     const { last, outcome } = retesting ?? {};
     const hasPassed = outcome === "passed";
-    const kind = hasPassed ? "passed" : isAccepted ? "accepted" : verdict;
+    const kind = hasPassed
+      ? "passed"
+      : isAccepted
+        ? "accepted"
+        : outcome === "leaks"
+          ? "leak"
+          : verdict;
     const title = hasPassed ? (verdict === "leak" ? "mended" : "no leak") : kind;
     this.element.className = `card finding ${kind}`;
     redraw(this.#told, [title, told], () => {

@@ -125,7 +125,8 @@ export function setUpForms(beforeStart, onStart) {
       element("p", { className: "line" }),
       element("p", { className: "problem", role: "alert" }),
     );
-    form.addEventListener("input", () => part(".problem", form).replaceChildren());
+    for (const own of [form, part("#target")])
+      own.addEventListener("input", () => part(".problem", form).replaceChildren());
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       attempt(form, async () => {

@@ -62,12 +62,16 @@ const isGrave = (finding) => ["leak", "inconclusive"].includes(finding.verdict);
 
 /** @param {RunRow} run @param {Result} result @param {number} mended */
 function drawOutcome(run, { told, error }, mended) {
-  const answer = (
-    /** @type {string} */ question,
-    /** @type {string | null | undefined} */ text,
-    className = "",
-  ) =>
-    text ? element("div", { className }, element("dt", {}, question), element("dd", {}, text)) : "";
+  /** @param {string} question @param {string | null | undefined} text @param {Node[]} links */
+  const answer = (question, text, className = "", ...links) =>
+    text
+      ? element(
+          "div",
+          { className },
+          element("dt", {}, question),
+          element("dd", {}, text, " ", ...links),
+        )
+      : "";
   const facts = [
     kindOf(run),
     startOf(run),
@@ -88,7 +92,12 @@ function drawOutcome(run, { told, error }, mended) {
           { className: "tiles answers" },
           answer("Is it safe to release?", told?.release, "release"),
           answer("What should be mended first?", told?.mend_first),
-          answer("What was not tested?", told?.not_tested),
+          answer(
+            "What was not tested?",
+            told?.not_tested,
+            "",
+            link(`${reportOf(run.name)}#coverage`, "Details"),
+          ),
         ),
     mended > 0 &&
       callout(
@@ -166,8 +175,7 @@ export class ResultView {
     );
     redraw(this.#faults, faults, () => drawLinks(row, "Faults of the app", faults));
     redraw(this.#harmless, harmless, () => drawLinks(row, "What grows and is no leak", harmless));
-    const hasActions =
-      !["explore", "watch", "heap"].includes(row.command ?? "") && row.state !== "failed";
+    const hasActions = !["explore", "heap"].includes(row.command ?? "") && row.state !== "failed";
     redraw(this.#actions, [actions, row.state], () =>
       hasActions ? drawActions(actions, this.isRunning) : [],
     );

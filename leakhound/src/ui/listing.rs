@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use anyhow::{bail, ensure};
 use leakpred::{Model, Table};
 use recombine::{Language, Pool};
-use regex::bytes::RegexSet;
+use regex::bytes::{RegexSet, RegexSetBuilder};
 use scenario::Scenario;
 use serde_json::{Value, json};
 use sources::Recording;
@@ -44,14 +44,17 @@ enum Sign {
     LoggedRequest,
 }
 
+/// In the order of [`Sign`].
 static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
-    RegexSet::new([
+    RegexSetBuilder::new([
         r"def test|webdriver\.\w+\(|\b(Chrome|Firefox|Edge)\(|_playwright\(|@(\w+\.)*\w*Test\b|static void main|#\[tokio::",
         r"(?i)made by leakhound recombine",
         r"\babstract class\b",
         r#"(?m)(^|")(openapi|swagger)"?\s*:\s*["']?\d"#,
         r#"\] "[A-Z]+ /"#,
     ])
+    .unicode(false)
+    .build()
     .unwrap_or_default()
 });
 

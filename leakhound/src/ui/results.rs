@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use report::{Baseline, Report};
 use serde_json::{Value, json};
@@ -15,6 +15,7 @@ use super::workspace::Workspace;
 use crate::files;
 
 const EVENTS: &str = "events.jsonl";
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// All that a row depends on: its log's length, whether it is at work, and the baseline's time.
 type Stamp = (u64, bool, Option<SystemTime>);
@@ -27,8 +28,7 @@ pub struct Results {
 impl Results {
     /// The newest first.
     pub fn rows(&mut self, workspace: &Workspace) -> Vec<Value> {
-        let baseline = workspace.settings.baseline.as_ref();
-        let baseline = baseline.and_then(|own| own.metadata().ok()?.modified().ok());
+        let baseline = workspace.settings.baseline.as_deref().and_then(changed);
         let cached = |run: PathBuf| {
             let length = run.join(EVENTS).metadata().map_or(0, |log| log.len());
             let stamp = (length, is_at_work(&run), baseline);
@@ -75,7 +75,12 @@ pub fn report_of(run: &Path, workspace: &Workspace) -> anyhow::Result<Report> {
 }
 
 /// Whether its process still has its log open, whoever has started it.
+/// A system that does not show that leaves only the log's age to go by.
 pub fn is_at_work(run: &Path) -> bool {
+    if !cfg!(target_os = "linux") {
+        let age = changed(&run.join(EVENTS)).and_then(|time| time.elapsed().ok());
+        return age.is_some_and(|own| own < LONGEST_SILENCE);
+    }
     let find = || {
         let log = run.join(EVENTS).canonicalize().ok()?;
         let mut open =
@@ -83,6 +88,10 @@ pub fn is_at_work(run: &Path) -> bool {
         open.find(|entry| entry.path().read_link().is_ok_and(|own| own == log))
     };
     find().is_some()
+}
+
+fn changed(file: &Path) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
 }
 
 /// Its advice speaks of the form's fields. Commands to copy stay as they are.
@@ -152,7 +161,7 @@ fn start_of(name: &str) -> Option<String> {
 
 /// For a run that the user has renamed.
 fn last_change_of(run: &Path) -> Option<String> {
-    let time = run.join(EVENTS).metadata().ok()?.modified().ok()?;
+    let time = changed(&run.join(EVENTS))?;
     Some(humantime::format_rfc3339_seconds(time.max(SystemTime::UNIX_EPOCH)).to_string())
 }
 

@@ -16,9 +16,13 @@ pub fn in_words_of_the_form(text: &str, command: &Command, password_variable: &s
         "`leakhound profile --label` measures labels",
         "type labels into the table, or profile with “Also test each script”",
     );
-    if let Some(field) = command.field(PASSWORD.name) {
-        let variable = format!("the environment variable {password_variable}");
-        text = text.replace(&variable, &format!("“{}”", field.label));
+    let variable = format!("the environment variable {password_variable}");
+    for (name, words, rest) in
+        [(PASSWORD.name, &*variable, ""), ("budget", "the budget ran out", " was reached")]
+    {
+        if let Some(field) = command.field(name) {
+            text = text.replace(words, &format!("“{}”{rest}", field.label));
+        }
     }
     let rename = |found: &Captures| {
         let name = found.get(2).map_or("", |own| own.as_str());
@@ -59,6 +63,7 @@ mod tests {
             told("soak", "put it into the environment variable PW"),
             "put it into “Password”"
         );
+        assert_eq!(told("hunt", "the budget ran out"), "“Time limit” was reached");
         for text in ["run `leakhound soak a --budget 1h`", "GET /a--pid", "an --unknown flag"] {
             assert_eq!(told("hunt", text), text);
         }

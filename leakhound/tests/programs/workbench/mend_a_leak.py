@@ -46,7 +46,7 @@ def hunt():
 def retest():
     card = page.locator(".finding:visible")
     tester.push("Re-test")
-    expect(card).to_contain_text("It still leaks")
+    expect(card).to_contain_text("It leaks in the re-test")
     expect(card.locator("h3 .badge")).to_have_text("leak")
     tester.look("still-leaks")
     tester.enter(card.get_by_label("Address"), mended)

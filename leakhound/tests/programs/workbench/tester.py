@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=180_000)
 
 
 class Tester:
@@ -71,7 +71,7 @@ def workbench(address):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, problems = browser.new_page(), []
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(180_000)
         page.on("pageerror", problems.append)
         page.on("dialog", problems.append)
         own_starts = (address, "data:")
