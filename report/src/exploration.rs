@@ -118,10 +118,12 @@ impl Exploration {
     }
 
     pub(crate) fn reach(&self) -> String {
-        let end = self.end.clone().unwrap_or_default();
+        let states = counted(self.states.len() as f64, "state", "states");
+        let Some(end) = &self.end else {
+            return format!("Reached {states}; the exploration has not ended.");
+        };
         format!(
-            "Reached {} and took {} of {} in {}, with seed {}.",
-            counted(self.states.len() as f64, "state", "states"),
+            "Reached {states} and took {} of {} in {}, with seed {}.",
             end.taken,
             counted(end.actions as f64, "action", "actions"),
             counted(self.events as f64, "event", "events"),

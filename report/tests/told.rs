@@ -202,6 +202,8 @@ fn a_run_without_an_end_tells_its_suspects() {
     assert_eq!(answer(&report, "headline"), "Stopped early, with 2 suspects");
     assert!(report.to_text().contains("2 suspects, after 42s."));
     assert!(views(&report).iter().all(|view| view.contains("each time, which may be a leak")));
+    let exploring = killed(&[json!({ "event": "reached" })]).to_html().unwrap();
+    assert!(exploring.contains("the exploration has not ended") && !exploring.contains("0 of 0"));
     assert_eq!(answer(&running, "headline"), "2 suspects so far");
     assert!(answer(&running, "release").starts_with("Too early to say"));
     assert_eq!(hunt(&events).to_json()["suspects"], json!([]));

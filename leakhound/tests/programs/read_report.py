@@ -19,7 +19,7 @@ with sync_playwright() as playwright:
     expect(page.locator("state-graph canvas").first).to_be_visible()
     page.locator("#fault-0").get_by_role("link", name="Link").click()
     expect(page.locator(":target")).to_have_id("fault-0")
-    page.evaluate("navigator.clipboard.writeText = () => Promise.reject(new Error('refused'))")
+    page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject(new Error()); }")
     page.locator("#fault-0").get_by_role("button", name="Copy as a ticket").click()
     expect(page.locator("#fault-0 .ticket")).to_be_visible()
     page.set_viewport_size({"width": 360, "height": 700})

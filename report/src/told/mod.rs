@@ -2,6 +2,7 @@
 
 pub(crate) mod action;
 pub(crate) mod code;
+mod gaps;
 pub(crate) mod growth;
 mod run;
 mod sentence;

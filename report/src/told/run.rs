@@ -3,12 +3,10 @@
 use run::{Finding, Verdict};
 use serde::Serialize;
 
-use super::{action, capitalized, code, growth, listed};
-use crate::figures::{counted, duration};
-use crate::status::{is_open, is_skipped, is_tested};
+use super::{action, capitalized, code, growth};
+use crate::figures::counted;
+use crate::status::is_tested;
 use crate::{Outcome, Report, Summary, text};
-
-const NAMED_GAPS: usize = 3;
 
 #[derive(Serialize)]
 pub(crate) struct Answers {
@@ -92,58 +90,12 @@ impl Report {
                 format!("Not safe to release: the app has shown {faults}.")
             }
             _ if self.is_running => "Too early to say: the run is still going.".into(),
+            Outcome::Incomplete if whole.started.command == "watch" && self.flaw().is_none() => {
+                "Cannot say: the traffic that was watched does not suffice for a verdict.".into()
+            }
             Outcome::Incomplete => format!("Cannot say: {}.", self.doubts()),
             _ => self.all_clear(),
         })
-    }
-
-    fn doubts(&self) -> String {
-        let whole = &self.whole;
-        let is_needed = |name: &&String| !whole.may_stay_untested(name);
-        let unsettled = whole.with(Verdict::Inconclusive).filter(|own| self.excuse(own).is_none());
-        let counts = [
-            (
-                unsettled.chain(whole.open_suspects()).count(),
-                "possible leak is",
-                "possible leaks are",
-                "not settled",
-            ),
-            (
-                self.scripts_without_a_verdict().map(|own| &own.name).filter(is_needed).count(),
-                "script has",
-                "scripts have",
-                "no result",
-            ),
-            (
-                whole.listed_actions(is_open).map(|own| &own.name).filter(is_needed).count(),
-                "action has",
-                "actions have",
-                "no result",
-            ),
-            (
-                self.gone().count(),
-                "action that was tested before was",
-                "actions that were tested before were",
-                "not found",
-            ),
-        ];
-        let ending = match (&whole.finished, whole.seconds()) {
-            (None, Some(seconds)) => Some(format!("the run stopped after {}", duration(seconds))),
-            (None, None) => Some("the run stopped before its end".into()),
-            (Some(end), _)
-                if !end.interrupted
-                    && !whole.exploration.is_whole()
-                    && whole.exploration.has_begun() =>
-            {
-                Some("the exploration is incomplete".into())
-            }
-            (Some(_), _) => self.flaw().map(String::from),
-        };
-        let counts = counts.into_iter().filter(|own| own.0 > 0);
-        let counts = counts
-            .map(|(count, one, many, rest)| format!("{} {rest}", counted(count as f64, one, many)));
-        listed(&ending.into_iter().chain(counts).collect::<Vec<_>>())
-            .unwrap_or_else(|| "nothing was tested".into())
     }
 
     /// Says no more than the run has looked at.
@@ -175,8 +127,12 @@ impl Report {
         let whole = &self.whole;
         let leaks = self.failing_leaks();
         let Some(leak) = leaks.first().filter(|_| whole.started.command != "profile") else {
-            let fault =
-                whole.exploration.faults.values().max_by_key(|own| (own.confirmed, own.count))?;
+            let fault = whole
+                .exploration
+                .faults
+                .values()
+                .rev()
+                .max_by_key(|own| (own.confirmed, own.count))?;
             return Some(text::one_line(&format!(
                 "Mend the fault on {}: {}",
                 fault.url, fault.message
@@ -194,58 +150,5 @@ impl Report {
         let why = action.into_iter().chain(end).reduce(|all, one| format!("{all}, and {one}"));
         let why = why.map(|own| format!(" {}.", capitalized(&own))).unwrap_or_default();
         Some(format!("Mend {}{line}{first}.{why}", code::short_name(leak)))
-    }
-
-    fn without_a_result(&self) -> Option<String> {
-        let scripts = self.scripts_without_a_verdict().map(|own| (&own.name, &own.error));
-        let actions = self.whole.listed_actions(is_open).map(|own| (&own.name, &own.reason));
-        let open: Vec<_> = scripts.chain(actions).collect();
-        let named = open.iter().take(NAMED_GAPS).map(|(name, _)| format!("{name:.80}"));
-        let more = open
-            .get(NAMED_GAPS..)
-            .filter(|rest| !rest.is_empty())
-            .map(|rest| format!("{} more", rest.len()));
-        let names = listed(&named.chain(more).collect::<Vec<_>>())?;
-        let yet = if self.is_running { " yet" } else { "" };
-        let why = match open[..] {
-            [(_, Some(why))] => format!(" ({})", text::one_line(why)),
-            _ => String::new(),
-        };
-        Some(format!("There is no result{yet} for {names}{why}."))
-    }
-
-    fn not_tested(&self) -> Option<String> {
-        let whole = &self.whole;
-        let skipped = match whole.coverage.is_kept {
-            true => whole.coverage.with(is_skipped).count(),
-            false => whole.exploration.end.as_ref().map_or(0, |end| end.skipped.len()),
-        };
-        let counts = [
-            (self.missing_shards(), "shard is", "shards are", "not part of this report"),
-            (
-                self.gone().count(),
-                "action of the baseline was",
-                "actions of the baseline were",
-                "not found",
-            ),
-            (skipped, "action was", "actions were", "skipped on purpose"),
-            (
-                whole.exploration.left_out().len(),
-                "control was",
-                "controls were",
-                "seen and not used",
-            ),
-            (
-                whole.coverage.unreached.as_ref().map_or(0, Vec::len),
-                "route of the app was",
-                "routes of the app were",
-                "never reached",
-            ),
-        ];
-        let counts = counts.into_iter().filter(|own| own.0 > 0);
-        let counts = counts.map(|(count, one, many, rest)| {
-            format!("{} {rest}.", counted(count as f64, one, many))
-        });
-        self.without_a_result().into_iter().chain(counts).reduce(|all, one| format!("{all} {one}"))
     }
 }
