@@ -33,6 +33,7 @@ import { ask, isAtWork, reportOf } from "./server.js";
 
 const ROWS_OF_CODE = [
   "script",
+  "on page",
   "also by",
   "path",
   "stored at",

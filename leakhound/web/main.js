@@ -38,7 +38,8 @@ function switchView() {
 /** What a job has just written is what the user wants to go on with. @param {Jobs} jobs */
 async function adoptOutputs(jobs) {
   for (const [command, job] of Object.entries(jobs)) {
-    const key = `adopted ${command}`;
+    // Each start of the server has another path, and counts its jobs anew.
+    const key = `adopted ${location.pathname} ${command}`;
     if (!job?.output || isAtWork(job) || memory.get(key, 0) === job.number) continue;
     memory.set(key, job.number);
     const select = { profile: field("features"), train: field("model") }[command];

@@ -89,7 +89,7 @@ function drawOutcome(run, { told, error }, mended) {
       ? callout(error, "bad")
       : element(
           "dl",
-          { className: "tiles answers" },
+          { className: "answers", hidden: !(told?.release || told?.not_tested) },
           answer("Is it safe to release?", told?.release, "release"),
           answer("What should be mended first?", told?.mend_first),
           answer(

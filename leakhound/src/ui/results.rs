@@ -58,14 +58,15 @@ impl Results {
     }
 }
 
-/// As `leakhound report` would have it.
+/// With the baseline of the settings, unless the run has ended without one.
 pub fn report_of(run: &Path, workspace: &Workspace) -> anyhow::Result<Report> {
     let report = Report::open(run)?.running(is_at_work(run));
     let baseline = workspace.settings.baseline.as_ref().and_then(|own| workspace.inside(own).ok());
-    // Only these commands take a baseline.
-    let takes_one =
-        || !["profile", "explore"].iter().any(|own| report.to_json()["command"] == *own);
-    Ok(match baseline.filter(|_| takes_one()) {
+    let has_one = || match files::read(&run.join("result.json"), str::parse::<Value>) {
+        Ok(stored) => stored["baseline"].is_object(),
+        Err(_) => !["profile", "explore"].iter().any(|own| report.to_json()["command"] == *own),
+    };
+    Ok(match baseline.filter(|own| own.exists() && has_one()) {
         Some(file) if file.extension().is_some_and(|own| own.eq_ignore_ascii_case("toml")) => {
             report.compared_with(&files::read(&file, Baseline::from_toml)?)
         }
