@@ -31,17 +31,6 @@ import { ask, isAtWork, reportOf } from "./server.js";
  * @property {Retesting | null} retesting
  */
 
-const ROWS_OF_CODE = [
-  "script",
-  "on page",
-  "also by",
-  "path",
-  "stored at",
-  "taken at",
-  "made at",
-  "known as",
-  "re-test",
-];
 const OUTCOMES = {
   passed: "The re-test has passed",
   leaks: "It leaks in the re-test",
@@ -101,7 +90,7 @@ export class FindingCard {
     redraw(this.#told, [title, told], () => {
       const rows = told.rows.flatMap(({ label, text }) => [
         element("dt", {}, label),
-        element("dd", {}, ROWS_OF_CODE.includes(label) ? code(text) : text),
+        element("dd", {}, text.startsWith("leakhound ") ? code(text) : text),
       ]);
       return [
         element("h3", {}, badge(kind, title), " ", told.sentence),

@@ -1,6 +1,7 @@
 //! The workspace's files, by what the forms can use them for.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -39,18 +40,16 @@ const KINDS: [&str; 8] =
 enum Sign {
     Test,
     Recombined,
-    AbstractClass,
     Spec,
     LoggedRequest,
 }
 
-/// In the order of [`Sign`].
+/// In the order of [`Sign`]. `\xBF` ends a byte order mark.
 static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
     RegexSetBuilder::new([
         r"def test|webdriver\.\w+\(|\b(Chrome|Firefox|Edge)\(|_playwright\(|@(\w+\.)*\w*Test\b|static void main|#\[tokio::",
         r"(?i)made by leakhound recombine",
-        r"\babstract class\b",
-        r#"(?m)(^|")(openapi|swagger)"?\s*:\s*["']?\d"#,
+        r#"(?m)(^|"|\xBF)(openapi|swagger)"?\s*:\s*["']?\d"#,
         r#"\] "[A-Z]+ /"#,
     ])
     .unicode(false)
@@ -118,16 +117,21 @@ fn start_of(file: &Path) -> Vec<u8> {
     limited.and_then(|mut own| own.read_to_end(&mut bytes)).map(|_| bytes).unwrap_or_default()
 }
 
+fn names_scripts(csv: &str) -> Result<bool, Infallible> {
+    Ok(!matches!(Table::from_csv(csv), Err(leakpred::Error::NoHeader)))
+}
+
 fn kinds_of(file: &Path) -> &'static [&'static str] {
     let start = std::cell::LazyCell::new(|| start_of(file));
     let signs = std::cell::LazyCell::new(|| SIGNS.matches(&start));
     let has = |sign: Sign| signs.iter().any(|own| own == sign as usize);
     let mentions = |word: &str| String::from_utf8_lossy(&start).contains(word);
+    let class = file.file_stem().unwrap_or_default().display();
     match Language::of(file) {
         Some(_) if has(Sign::Recombined) || !has(Sign::Test) => &[],
         Some(Language::Python) if file.ends_with("conftest.py") => &[],
-        // An app's own sources and unit tests are often in the workspace too.
-        Some(Language::Java) if has(Sign::AbstractClass) => &[],
+        Some(Language::Java) if mentions(&format!("abstract class {class} ")) => &[],
+        // An app's own sources are often in the workspace too.
         Some(Language::Java) if mentions("void main") && !mentions("selenium") => &[],
         Some(_) => &["scripts"],
         None if ends_with(file, &[".hprof", ".hprof.gz"]) => &["dumps"],
@@ -135,15 +139,13 @@ fn kinds_of(file: &Path) -> &'static [&'static str] {
             let is_one = ends_with(file, &[".har", ".json", ".gz"]) || has(Sign::LoggedRequest);
             if is_one { &["recordings"] } else { &[] }
         }
+        None if ends_with(file, &[".csv"]) && start.len() == MOST_BYTES_OF_A_SCRIPT => &["pools"],
         None if ends_with(file, &[".json", ".yaml", ".yml"]) && has(Sign::Spec) => &["specs"],
-        None if ends_with(file, &[".csv"]) => {
-            let is_short = start.len() < MOST_BYTES_OF_A_SCRIPT;
-            if is_short && files::read(file, Table::from_csv).is_ok() {
-                &["features"]
-            } else {
-                &["pools"]
-            }
-        }
+        // A features file with a mistake stays in its list, where the mistake is shown.
+        None if ends_with(file, &[".csv"]) => match files::read(file, names_scripts) {
+            Ok(true) => &["features"],
+            _ => &["pools"],
+        },
         None if !ends_with(file, &[".json", ".side"]) || start.len() == MOST_BYTES_OF_A_SCRIPT => {
             &[]
         }
@@ -183,10 +185,12 @@ mod tests {
             ("access.log", r#"::1 - - [01/Jan/2026:00:00:00 +0000] "GET / HTTP/1.1" 200 5"#),
             ("build.log", "compiling"),
             ("visit.har", "{}"),
-            ("api.yaml", "info: {}\nopenapi: 3.0.1"),
+            ("api.yaml", "\u{feff}openapi: 3.0.1"),
             ("old.json", r#"{"swagger":"2.0"}"#),
             ("compose.yaml", "services:\n  openapi: 3"),
             ("crash.hprof", ""),
+            ("mistyped.csv", "script,new\na,many"),
+            ("queries.csv", "q\ntea"),
             ("values.json", r#"[{"q":"tea"}]"#),
         ] {
             std::fs::write(home.path().join(name), text).unwrap();
@@ -195,6 +199,7 @@ mod tests {
         assert_eq!(listed(home.path(), "recordings"), ["access.log", "visit.har"]);
         assert_eq!(listed(home.path(), "specs"), ["api.yaml", "old.json"]);
         assert_eq!(listed(home.path(), "dumps"), ["crash.hprof"]);
-        assert_eq!(listed(home.path(), "pools"), ["values.json"]);
+        assert_eq!(listed(home.path(), "pools"), ["queries.csv", "values.json"]);
+        assert_eq!(listed(home.path(), "features"), ["mistyped.csv"]);
     }
 }

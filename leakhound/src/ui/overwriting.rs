@@ -39,7 +39,7 @@ pub fn check_output(form: &Form, output: &Path) -> Result<(), Question> {
         "train" => ("a model", files::read_model(Some(output)).is_ok()),
         // New measurements are added to it.
         "profile" if files::read(output, Table::from_csv).is_ok() => return Ok(()),
-        "profile" => ("a features file", false),
+        "profile" => ("a features file that can be read", false),
         // The command itself replaces no file of the user's in a folder.
         "recombine" if output.is_dir() && !has_a_test(output) => return Ok(()),
         _ => ("a recombined test", output.is_dir()),
