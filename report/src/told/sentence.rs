@@ -75,8 +75,9 @@ fn growth_without_an_action(finding: &Finding) -> String {
 fn why_it_stays(finding: &Finding) -> &'static str {
     match (finding.kind, finding.removal_ran, finding.removed_at.is_empty()) {
         (Kind::Pool, ..) => "does not give it back",
-        (Kind::File | Kind::Socket, ..) => "they are never closed",
-        (Kind::Thread | Kind::Classloader, ..) => "their number keeps rising",
+        (Kind::File | Kind::Socket | Kind::Thread | Kind::Classloader, ..) => {
+            "their number keeps rising"
+        }
         (Kind::Native, ..) => "it is never released",
         (_, Some(false), true) => "nothing ever removes it",
         (_, Some(false), false) => "the code that could remove it never ran",
