@@ -1,5 +1,7 @@
 //! `leakhound record` and `leakhound export`.
 
+use std::path::Path;
+
 use anyhow::{Context, ensure};
 use recombine::Target;
 use replay::Recorder;
@@ -13,14 +15,38 @@ use crate::output::Output;
 use crate::runs::cancel_on_signals;
 use crate::settings::Settings;
 
+pub fn has_screen() -> bool {
+    let variable = |name| std::env::var(name).ok().filter(|own| !own.is_empty());
+    variable("WAYLAND_DISPLAY").is_some() || variable("DISPLAY").is_some_and(|own| may_exist(&own))
+}
+
+/// Containers and old sessions often name a display that is not there. Only a local one can be checked.
+fn may_exist(display: &str) -> bool {
+    let Some(number) = display.strip_prefix(':').and_then(|own| own.split('.').next()) else {
+        return true;
+    };
+    let socket = format!("/tmp/.X11-unix/X{number}");
+    let is_abstract = |all: String| all.lines().any(|line| line.ends_with(&socket));
+    Path::new(&socket).exists() || std::fs::read_to_string("/proc/net/unix").is_ok_and(is_abstract)
+}
+
+/// Whether it is in leakhound's own format, so that a new recording may take its place.
+pub fn is_own_scenario(file: &Path) -> bool {
+    Scenario::is_in(file) && !Scenario::is_imported(file)
+}
+
 pub fn record(arguments: Record, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
     let file = &arguments.output;
-    let is_own = Scenario::is_in(file) && !Scenario::is_imported(file);
-    ensure!(is_own || !file.exists(), "{} exists, and is no scenario", file.display());
+    ensure!(
+        is_own_scenario(file) || !files::is_taken(file),
+        "{} exists, and is no scenario",
+        file.display()
+    );
     files::check_output(file, &[] as &[&str])?;
-    let has_screen =
-        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
-    ensure!(arguments.headless || has_screen, "recording needs a screen, and DISPLAY is not set");
+    ensure!(
+        arguments.headless || has_screen(),
+        "recording needs a screen, and DISPLAY is not set to one"
+    );
     let (programs, _proxy) = settings.browser_for(&arguments.url, arguments.programs)?;
     let mut options = replay::Options::new(programs);
     (options.setup.is_visible, options.setup.viewport) = (!arguments.headless, arguments.viewport);

@@ -4,7 +4,7 @@ mod junit;
 mod markdown;
 mod sarif;
 
-use run::{Finding, Tested};
+use run::{Finding, Place, Tested};
 
 use crate::Report;
 use crate::comparison::{Change, Comparison, Found, Lost};
@@ -21,13 +21,19 @@ impl Report {
         self.comparison.as_ref()?.gravest_of(leak).filter(|own| own.change != Change::Unchanged)
     }
 
+    /// The same, if that is not the place which the finding itself tells.
+    pub(crate) fn further_failing_place<'r>(&'r self, leak: &'r Finding) -> Option<&'r Place> {
+        let place = self.failing_place(leak)?.leak.place.as_ref();
+        place.filter(|&own| Some(own) != leak.places.first())
+    }
+
     /// The actions that the baseline has as tested, and that this run has not found.
-    fn gone(&self) -> impl Iterator<Item = &Lost> {
+    pub(crate) fn gone(&self) -> impl Iterator<Item = &Lost> {
         self.comparison.iter().flat_map(Comparison::gone)
     }
 
     /// Why the run as a whole is not to be relied on.
-    fn flaw(&self) -> Option<&str> {
+    pub(crate) fn flaw(&self) -> Option<&str> {
         match &self.whole.finished {
             None => Some("the run has not ended"),
             Some(end) if end.interrupted => Some("the run was interrupted"),
