@@ -275,3 +275,20 @@ fn source_lines_outlast_the_sources() {
     fs::write(run.folder().join("source-lines.json"), "{").unwrap();
     assert!(!has_line());
 }
+
+#[test]
+fn an_action_keeps_what_its_own_place_weighs_and_not_the_average_of_all() {
+    let places = json!([{ "bytes_per_round": 2_044 }, { "bytes_per_round": 724 }]);
+    let report = hunt(&[leak(json!({ "bytes_per_round": 1_772, "places": places }))]);
+
+    assert!(report.to_text().contains(&format!("{SEARCH} keeps 2.0 kB each time")));
+}
+
+#[test]
+fn a_profile_that_was_cancelled_is_not_done() {
+    let headline = |interrupted| {
+        let started = json!({ "event": "started", "command": "profile" });
+        killed(&[started, json!({ "event": "finished", "interrupted": interrupted })]).headline()
+    };
+    assert_eq!([headline(false), headline(true)], ["Done", "Stopped early"]);
+}

@@ -127,12 +127,7 @@ fn row_of(run: &Path, document: &Value) -> Value {
     let verdicts =
         findings.filter_map(|own| Some((own["fingerprint"].as_str()?, own["verdict"].clone())));
     let state = state_of(document, is_at_work(run));
-    let headline = match document["told"]["headline"].as_str() {
-        // A profile has no verdict to put first.
-        Some(_) if state == "cancelled" && document["command"] == "profile" => "Stopped early",
-        Some(headline) => headline,
-        None => "It cannot be read",
-    };
+    let headline = document["told"]["headline"].as_str().unwrap_or("It cannot be read");
     json!({
         "name": name, "path": path, "line": command_line(&["report".into(), path.to_string()]).ok(),
         "command": document["command"], "url": document["url"], "exitCode": document["exit_code"],
@@ -205,7 +200,6 @@ mod tests {
             ("out/runs/2026-12-29T064732Z-2", "old/runs/2026-12-29T064732Z-2/trip.json");
         let document = json!({
             "run": run, "seconds": 4, "interrupted": true, "exploration": {},
-            "command": "profile", "told": { "headline": "Done" },
             "scripts": [{ "name": own }, { "name": "a.py" }],
             "coverage": { "actions": [{ "source": "a.py" }, { "source": "b.har" }] },
         });
@@ -213,7 +207,7 @@ mod tests {
         let row = row_of(Path::new(run), &document);
 
         assert_eq!(row["startedAt"], "2026-12-29T06:47:32Z");
-        assert_eq!([&row["state"], &row["headline"]], ["cancelled", "Stopped early"]);
+        assert_eq!(row["state"], "cancelled");
         assert_eq!(row["sources"], json!(["a.py", "b.har", "explorer"]));
         assert_eq!(start_of("the-nightly-run-of-today"), None);
     }

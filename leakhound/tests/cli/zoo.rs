@@ -41,7 +41,8 @@ fn each_shape_gets_its_holder_step_input_and_line() {
     assert_eq!(hunt.finding("Tickets.printed")["step"], "GET /receipt/*");
     let frames = hunt.finding("Shapes.frames");
     assert!(frames["bytes_per_round"].as_f64().unwrap() > 4096.0);
-    assert!(frames["retained_bytes"].as_u64().unwrap() > 600 * 4096);
+    let rounds = frames["rounds_observed"].as_u64().unwrap();
+    assert!(frames["retained_bytes"].as_u64().unwrap() > rounds.max(200) * 4096);
     let end = |key: &str| frames["exhaustion"][key].as_f64().unwrap();
     assert!((end("seconds") * 2.0 - end("rounds")).abs() <= 2.0);
     assert!(hunt.finding("Shapes.hook")["holder"].as_str().unwrap().starts_with("java.io."));

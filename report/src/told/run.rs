@@ -28,7 +28,10 @@ impl Summary {
             },
             (0, _) if suspects > 0 => counted(suspects as f64, "suspect", "suspects"),
             (0, _) if self.finished.is_none() => "No result".into(),
-            (0, _) if self.started.command == "profile" => "Done".into(),
+            (0, _) if self.started.command == "profile" => {
+                let is_cut_short = self.finished.as_ref().is_some_and(|own| own.interrupted);
+                if is_cut_short { "Stopped early" } else { "Done" }.into()
+            }
             (0, Outcome::Clean) => "No leak found".into(),
             (0, _) => "No leak confirmed".into(),
             (count, _) => counted(count as f64, "leak", "leaks"),

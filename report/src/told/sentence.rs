@@ -19,7 +19,10 @@ pub(super) fn of(finding: &Finding, summary: &Summary) -> String {
         None => format!("{name} {}", growth_without_an_action(finding)),
     };
     let keeps = || {
-        let own = growth::keeps(finding.kind, finding.objects_per_round, finding.bytes_per_round);
+        // The finding's own bytes are an average over the entries of all its places.
+        let weighed = finding.places.first().filter(|_| finding.places.len() > 1);
+        let bytes = weighed.and_then(|own| own.bytes_per_round).or(finding.bytes_per_round);
+        let own = growth::keeps(finding.kind, finding.objects_per_round, bytes);
         let kept = action.as_ref().zip(own).filter(|_| !growth::is_timed(finding));
         kept.map_or_else(grows, |(action, own)| {
             format!("{action} {own} {}", when(finding.provocation))
