@@ -281,7 +281,7 @@ fn an_action_keeps_what_its_own_place_weighs_and_not_the_average_of_all() {
     let places = json!([{ "bytes_per_round": 2_044 }, { "bytes_per_round": 724 }]);
     let report = hunt(&[leak(json!({ "bytes_per_round": 1_772, "places": places }))]);
 
-    assert!(report.to_text().contains(&format!("{SEARCH} keeps 2.0 kB each time")));
+    assert!(report.to_text().contains(&format!("{SEARCH} keeps 2 kB each time")));
 }
 
 #[test]
