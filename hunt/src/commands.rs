@@ -302,6 +302,11 @@ fn with_suite(
             named.join(", ")
         ));
     }
+    for test in &suite.recombined {
+        run.notice(format!(
+            "{test} is not run, since it may repeat the scripts beside it; name the file to run it"
+        ));
+    }
     let mut actions = Actions::new(&context, browsers.as_ref());
     (actions.exploration, actions.release) = (exploration, release);
     recalled.into_iter().for_each(|own| actions.recall(own));

@@ -30,6 +30,8 @@ pub(crate) struct Suite {
     pub(crate) broken: Vec<(String, String)>,
     /// Source files that test nothing by themselves.
     pub(crate) helpers: Vec<String>,
+    /// Recombined tests that lie among other scripts, and are not run.
+    pub(crate) recombined: Vec<String>,
     /// The scripts and the scenarios, in their order.
     files: Vec<PathBuf>,
 }
@@ -92,6 +94,7 @@ impl Suite {
         let dropped: Vec<Script>;
         (dropped, self.scripts) = std::mem::take(&mut self.scripts).into_iter().partition(repeats);
         self.files.retain(|file| dropped.iter().all(|script| script.path() != file));
+        self.recombined = dropped.iter().map(|script| name_of(script.path())).collect();
     }
 
     /// Keeps every `count`th script by name, so that jobs agree whatever their machines' order.
@@ -215,6 +218,10 @@ mod tests {
         };
 
         assert_eq!(found(&[&own, &apart]), [script.clone(), alone]);
+        assert_eq!(
+            Suite::collect(std::slice::from_ref(&own)).unwrap().recombined,
+            [name_of(&among)]
+        );
         assert_eq!(found(&[&among, &own]), [among.clone(), script]);
     }
 }

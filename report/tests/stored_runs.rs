@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use report::{Outcome, Summary};
+use report::{Outcome, Report, Summary};
 use run::Event;
 
 fn sample() -> Vec<Event> {
@@ -37,4 +37,10 @@ fn a_run_is_clean_only_if_it_ended_and_each_script_has_a_result() {
         outcome(|event| !matches!(event, Event::Found(_) | Event::Finished(_))),
         Outcome::Incomplete
     );
+}
+
+#[test]
+fn source_lines_of_format_1_are_shown() {
+    let report = Report::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/run-1")).unwrap();
+    assert!(report.to_html().unwrap().contains("printed.add(ticket);</mark>"));
 }
