@@ -76,7 +76,7 @@ fn a_long_soak_outlasts_its_browser_and_its_driver_and_still_renders_when_it_is_
     let recoveries = report.document["notices"].to_string().matches("is started anew").count();
     assert_eq!((report.status, recoveries), (3, 2));
     let page = fs::read_to_string(desk.path(report.document["report"].as_str().unwrap())).unwrap();
-    assert!(page.contains("The run has not ended") && page.contains("The JVM over time"));
+    assert!(page.contains("The run has not ended") && page.contains("memory during the run"));
 }
 
 #[test]
