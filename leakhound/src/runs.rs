@@ -19,7 +19,7 @@ use crate::settings::Settings;
 const TIME_TO_EXPLORE: Duration = Duration::from_secs(60);
 
 pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    let tell_rate = telling_of_rate(arguments.hunting.rate, settings);
+    let rate = arguments.hunting.rate;
     let mut options = settings.options(arguments.hunting)?;
     (options.url, options.explore) = (Some(arguments.url), arguments.explore);
     settings.add_exploring(arguments.exploring, &mut options);
@@ -37,7 +37,7 @@ pub fn hunt(arguments: Hunt, settings: &Settings, output: Output) -> anyhow::Res
     reporter.add_catalogues(&mut options, settings.out());
     options.searches_anew = arguments.explore;
     run_with(reporter, settings, output, |run, cancel| {
-        tell_rate(run);
+        tell_if_rate_is_given(rate, settings, run);
         Ok(hunt::hunt(&options, &arguments.scripts, run, cancel)?)
     })
 }
@@ -79,7 +79,7 @@ pub fn profile(arguments: Profile, settings: &Settings, output: Output) -> anyho
 }
 
 pub fn soak(arguments: Soak, settings: &Settings, output: Output) -> anyhow::Result<Outcome> {
-    let tell_rate = telling_of_rate(arguments.hunting.rate, settings);
+    let rate = arguments.hunting.rate;
     let mut options = settings.options(arguments.hunting)?;
     options.url = arguments.url;
     let length = arguments
@@ -89,7 +89,7 @@ pub fn soak(arguments: Soak, settings: &Settings, output: Output) -> anyhow::Res
         .or(arguments.length.duration.map(Length::Duration));
     let length = length.unwrap_or(Length::UntilDecided);
     in_a_run(arguments.reporting, settings, output, |run, cancel| {
-        tell_rate(run);
+        tell_if_rate_is_given(rate, settings, run);
         let name = arguments.name.as_deref();
         let driver = match (&arguments.script, &arguments.command, &arguments.checkpoint_file) {
             (Some(script), ..) => return Ok(hunt::soak(&options, script, length, run, cancel)?),
@@ -136,9 +136,10 @@ pub fn heap(arguments: Heap, settings: &Settings, output: Output) -> anyhow::Res
 }
 
 /// The options always have a rate, and do not show whether the user has chosen it.
-fn telling_of_rate(flag: Option<f64>, settings: &Settings) -> impl Fn(&Run) + use<> {
-    let is_given = flag.is_some() || settings.rate.is_some();
-    move |run| is_given.then_some(run::Event::RateGiven).into_iter().for_each(|own| run.emit(own))
+fn tell_if_rate_is_given(flag: Option<f64>, settings: &Settings, run: &Run) {
+    if flag.is_some() || settings.rate.is_some() {
+        run.emit(run::Event::RateGiven);
+    }
 }
 
 /// A flag that Ctrl-C, SIGTERM and SIGHUP set, so that the work cleans up before it ends.

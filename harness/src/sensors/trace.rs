@@ -136,12 +136,10 @@ impl Trace {
         (tag, gain): (u32, u64),
         before: Site,
     ) -> Site {
-        let sites_of = |keepers: &[Keeper]| {
-            let all = keepers.iter().flat_map(|keeper| self.census.allocations(keeper));
-            self.sites(all.filter(|own| self.tags.get(&own.stack) == Some(&tag)), facts.kind)
-        };
+        let is_of_the_batch = |own: &&Allocation| self.tags.get(&own.stack) == Some(&tag);
+        let kept = keepers.iter().flat_map(|keeper| self.census.allocations(keeper));
         let mut site = Site { attempts: before.attempts + 1, ..before };
-        let mut sites = sites_of(keepers);
+        let mut sites = self.sites(kept.filter(is_of_the_batch), facts.kind);
         // What was made once is lazy set-up, unless it is the collection's own array.
         let expected = (gain / 4).clamp(2, 8);
         let is_regular = |site: &Origin| site.objects >= expected;
@@ -161,12 +159,11 @@ impl Trace {
             let is_lost = |site: &Origin| {
                 site.objects >= expected.max(gain / 2) && site.frames[0] == best.frames[0]
             };
-            let dropped =
-                self.census.allocations(&Keeper::AbandonedDescriptors).iter().filter(|own| {
-                    let is_opened = |stack: &Vec<Frame>| !is_accepted(stack);
-                    self.tags.get(&own.stack) == Some(&tag)
-                        && self.stacks.get(&own.stack).is_some_and(is_opened)
-                });
+            let is_opened = |own: &&Allocation| {
+                self.stacks.get(&own.stack).is_some_and(|stack| !is_accepted(stack))
+            };
+            let dropped = self.census.allocations(&Keeper::AbandonedDescriptors).iter();
+            let dropped = dropped.filter(is_of_the_batch).filter(is_opened);
             site.is_abandoned = self.sites(dropped, facts.kind).iter().any(is_lost);
         }
         site.is_sure = is_sure;

@@ -82,13 +82,7 @@ pub fn is_at_work(run: &Path) -> bool {
         let age = changed(&run.join(EVENTS)).and_then(|time| time.elapsed().ok());
         return age.is_some_and(|own| own < LONGEST_SILENCE);
     }
-    let find = || {
-        let log = run.join(EVENTS).canonicalize().ok()?;
-        let mut open =
-            std::fs::read_dir(format!("/proc/{}/fd", run::writer_of(run)?)).ok()?.flatten();
-        open.find(|entry| entry.path().read_link().is_ok_and(|own| own == log))
-    };
-    find().is_some()
+    run::is_being_written(run)
 }
 
 fn changed(file: &Path) -> Option<SystemTime> {

@@ -8,7 +8,7 @@ use super::pictures::Pictures;
 use crate::comparison::sends;
 use crate::sources::FRAMES_WITH_SOURCE;
 use crate::told::{self, Told, code, growth};
-use crate::{Report, text};
+use crate::{Report, Summary, text};
 
 const MOST_FRAMES: usize = 40;
 /// A trip is long, and what leads to the leaking step says most.
@@ -37,8 +37,8 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
     context! {
         badge,
         rows => told.rows.iter().map(row).collect::<Value>(),
+        ticket => ticket(whole, finding, &told),
         told,
-        ticket => ticket(report, finding),
         name => code::short_name(finding),
         line => code::line(finding),
         how_soon => growth::exhaustion(finding, whole),
@@ -59,8 +59,7 @@ pub(super) fn view(report: &Report, finding: &Finding, pictures: &mut Pictures) 
 }
 
 /// Plain text, which every tracker takes, and which stands without the report.
-fn ticket(report: &Report, finding: &Finding) -> String {
-    let (whole, told) = (&report.whole, Told::of(finding, &report.whole));
+fn ticket(whole: &Summary, finding: &Finding, told: &Told) -> String {
     let rows = told.rows.iter().map(|row| format!("- {}: {}\n", row.label, row.text));
     let app = whole.started.url.as_ref().map(|url| format!(" in {url}")).unwrap_or_default();
     text::printable(&format!(
